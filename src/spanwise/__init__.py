@@ -1,0 +1,1 @@
+"""Cut text into labelled spans, exactly."""

@@ -1,0 +1,94 @@
+"""A text and its analysis: what readers, models, scorers and writers pass to each other."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from spanwise.errors import Source
+
+
+@dataclass(slots=True)
+class Span:
+    """A stretch of a text: ``text == doc.text[start:end]``.
+
+    ``score`` is the span's posterior probability, and ``None`` in gold data. ``is_word`` marks a
+    plain word, whose label is its part of speech or ``None``. ``token_start`` and ``token_end``
+    (exclusive) are set when the text was given as tokens.
+    """
+
+    start: int
+    end: int
+    label: str | None
+    text: str
+    score: float | None = None
+    is_word: bool = False
+    token_start: int | None = field(default=None, compare=False)
+    token_end: int | None = field(default=None, compare=False)
+
+
+@dataclass(slots=True)
+class Phrase:
+    """A node of a phrase tree above the spans.
+
+    ``head`` is the offset at which the phrase's head word starts, where the data names one.
+    """
+
+    start: int
+    end: int
+    label: str
+    text: str
+    score: float | None = None
+    head: int | None = None
+
+
+@dataclass(slots=True)
+class Alternative:
+    """One whole analysis of a text, and its probability."""
+
+    probability: float
+    spans: list[Span]
+
+
+@dataclass(slots=True)
+class Doc:
+    """An untouched text with everything known about it. Offsets are string indices, end exclusive.
+
+    ``spans`` are ordered by start, outer before inner; a model's never overlap. ``phrases`` are in
+    the same order, so a parent comes before its children. ``tokens`` holds the offsets of the
+    tokens where the data or the caller gave some. ``source`` is where a reader found the document.
+    """
+
+    text: str
+    spans: list[Span] = field(default_factory=list)
+    _: KW_ONLY
+    tokens: list[tuple[int, int]] | None = None
+    intent: str | None = None
+    intent_score: float | None = None
+    phrases: list[Phrase] = field(default_factory=list)
+    alternatives: list[Alternative] = field(default_factory=list)
+    meta: dict[str, Any] = field(default_factory=dict)
+    source: Source | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def entities(self) -> list[Span]:
+        """The spans that are not plain words."""
+        return [span for span in self.spans if not is_plain_word(span)]
+
+
+def is_plain_word(span: Span) -> bool:
+    """Whether a span is a word rather than an entity, slot or chunk."""
+    return span.is_word or span.label is None
+
+
+def in_order(spans: Iterable[Span]) -> list[Span]:
+    """Sort by start, the outer span first, and an entity before the word that it coincides with."""
+    return sorted(spans, key=lambda span: (span.start, -span.end, is_plain_word(span)))
+
+
+def outermost(spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
+    """Split spans into a disjoint set, and those that an earlier or outer one overlaps."""
+    kept: list[Span] = []
+    covered: list[Span] = []
+    for span in in_order(spans):
+        (covered if kept and span.start < kept[-1].end else kept).append(span)
+    return kept, covered

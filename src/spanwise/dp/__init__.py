@@ -1,0 +1,1 @@
+"""Numba kernels for exact inference, on NumPy arrays."""

@@ -1,0 +1,47 @@
+"""The errors and warnings that Spanwise raises on purpose."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A place in a user's file. Lines count from 1."""
+
+    path: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.path if self.line is None else f"{self.path}, line {self.line}"
+
+
+def located(message: str, source: Source | None) -> str:
+    """Put the place, when it is known, in front of a message."""
+    return message if source is None else f"{source}: {message}"
+
+
+class SpanwiseError(Exception):
+    """A fault that the user can mend. The message gives the value, the cause and the remedy."""
+
+
+class DataError(SpanwiseError, ValueError):
+    """A file or a document that cannot be read, written, scored or learnt from."""
+
+    def __init__(self, message: str, source: Source | None = None) -> None:
+        super().__init__(located(message, source))
+        self.source = source
+
+
+class ConfigError(SpanwiseError, ValueError):
+    """A setting that is unknown, out of range or at odds with another."""
+
+
+class ModelError(SpanwiseError):
+    """A model that is missing, damaged, too new, or in the way of a new one."""
+
+
+class MissingExtraError(SpanwiseError, ImportError):
+    """A feature whose optional packages are not installed."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data was changed, guessed or left out, by a documented rule."""

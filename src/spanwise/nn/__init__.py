@@ -1,0 +1,1 @@
+"""Encoders, span features and heads."""

@@ -1,0 +1,1 @@
+"""Model folders and the one prediction path. Torch is loaded on demand."""

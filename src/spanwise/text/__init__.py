@@ -1,0 +1,1 @@
+"""From text to what a network reads: units, sub-words, windows, lexicons and gold structure."""

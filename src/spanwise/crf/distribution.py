@@ -1,0 +1,200 @@
+"""A distribution over labelled segmentations."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spanwise.crf import objectives
+from spanwise.crf.backend import Backend, Inputs, NumbaBackend, Sums
+from spanwise.crf.functions import Expectations, LogPartition, MaxMarginals
+from spanwise.crf.segmentations import Gold, Segmentation, Segments
+from spanwise.dp.semimarkov.batch import Floats, Integers, check_shapes
+from spanwise.dp.semimarkov.inference import read_paths
+from spanwise.dp.semimarkov.kbest import ranked_paths
+
+BackendName = Literal["numba", "triton"]
+
+
+class SemiCRF:
+    """An exact first-order semi-Markov CRF over a batch of sequences.
+
+    A segmentation is a list of `(start, end, label)` that covers an item from left to right, ends
+    exclusive. Its score is the sum of its segments' scores and of the transitions between them.
+    Results are on the device of `scores`, in float64 for float64 scores and else in float32.
+
+    Args:
+        scores: [B, N, W, C]; `scores[b, i, w, c]` scores segment `[i, i + w + 1)` with label `c`.
+            `-inf` forbids a segment. Cells that reach past an item's length are never read.
+        transitions: [C, C], indexed `[previous, next]`; `-inf` forbids.
+        lengths: [B] integers from 0 to N; N for every item by default.
+        backend: "numba" works on the CPU, and copies tensors there from any other device.
+            "triton" keeps the forward, backward and Viterbi passes on the GPU.
+    """
+
+    def __init__(
+        self,
+        scores: Tensor,
+        transitions: Tensor | None = None,
+        lengths: Tensor | Sequence[int] | Integers | None = None,
+        *,
+        backend: BackendName = "numba",
+    ) -> None:
+        _check_floats("scores", scores)
+        if transitions is not None:
+            _check_floats("transitions", transitions)
+        sizes = _lengths(lengths, scores)
+        check_shapes(scores.shape, None if transitions is None else transitions.shape, sizes)
+        self.scores, self.transitions = scores, transitions
+        self._dtype = torch.promote_types(scores.dtype, torch.float32)
+        self._backend_name, self._backend = backend, _backend(backend, scores)
+        device = scores.device if backend == "triton" else torch.device("cpu")
+        self._inputs = Inputs(
+            scores.to(device).to(self._dtype).contiguous(),
+            None if transitions is None else transitions.to(device).double().contiguous(),
+            sizes,
+        )
+        self._results: dict[tuple[str, bool], Tensor] = {}
+
+    @property
+    def lengths(self) -> Tensor:
+        """[B] The length of each item."""
+        return torch.tensor(self._inputs.lengths, device=self.scores.device)
+
+    @property
+    def log_partition(self) -> Tensor:
+        """[B] The log of the summed weight of all segmentations; `-inf` where there is none."""
+        return self._output(self._log_partition())
+
+    @property
+    def marginals(self) -> Tensor:
+        """[B, N, W, C] The probability of each segment; 0 if forbidden or in the padding."""
+        return self._once(
+            "marginals",
+            lambda: Expectations.apply(*self._inputs, self._sums, self._backend, False)[0],
+        )
+
+    @property
+    def max_marginals(self) -> Tensor:
+        """[B, N, W, C] The score of the best segmentation with each segment, or `-inf`."""
+        return self._once("max_marginals", lambda: MaxMarginals.apply(*self._inputs))
+
+    @cached_property
+    def mode(self) -> list[Segmentation]:
+        """The best segmentation of each item. Raises `ValueError` if an item has none."""
+        paths = self._backend.viterbi(self._inputs)
+        _require_paths(paths.scores)
+        return paths.tolist()
+
+    def log_prob(self, gold: Gold) -> Tensor:
+        """[B] The log-probability of one segmentation an item; `-inf` if it is forbidden."""
+        segments = Segments.of_gold(gold, self._inputs)
+        return self._output(-objectives.excess(self._log_partition(), segments, self._inputs))
+
+    def margin_loss(self, gold: Gold) -> Tensor:
+        """[B] The structured hinge loss, at a cost of 1 for each segment that is not gold."""
+        segments = Segments.of_gold(gold, self._inputs)
+        rival = objectives.best_score(self._inputs, self._backend, segments)
+        return self._output(objectives.excess(rival, segments, self._inputs).relu())
+
+    def entropy(self) -> Tensor:
+        """[B] The entropy in nats; 0 where there is no segmentation."""
+        # A small difference of two large numbers, so float64 throughout.
+        inputs = self._inputs._replace(scores=self._inputs.scores.double())
+        sums = self._backend.forward(inputs)
+        marginals, counts = Expectations.apply(*inputs, sums, self._backend, True)
+        log_z = LogPartition.apply(*inputs, sums, self._backend)
+        entropy = log_z - _expected(inputs.scores, marginals)
+        if inputs.transitions is not None:
+            entropy = entropy - _expected(inputs.transitions, counts)
+        return self._output(entropy.masked_fill((log_z == -torch.inf) | (entropy < 0), 0.0))
+
+    def topk(self, k: int) -> list[list[tuple[float, Segmentation]]]:
+        """Each item's k best `(score, segmentation)`, best first; fewer if it has fewer."""
+        ranked = ranked_paths(self._inputs.batch(), k)
+        _require_paths(np.array([paths[0][0] if paths else 0.0 for paths in ranked]))
+        return [
+            [(score, list(map(tuple, rows.tolist()))) for score, rows in paths] for paths in ranked
+        ]
+
+    def sample(self, *, generator: torch.Generator | None = None) -> list[Segmentation]:
+        """Draw one segmentation an item. Raises `ValueError` if an item has none."""
+        chart, shape = self._sums.chart(), (*self.scores.shape[:2], 2)
+        _require_paths(chart.totals)
+        device = "cpu" if generator is None else generator.device
+        uniforms = torch.rand(shape, dtype=torch.float64, generator=generator, device=device)
+        return read_paths(self._inputs.batch(), chart, uniforms.numpy(force=True)).tolist()
+
+    def constrain(self, allowed: Tensor) -> "SemiCRF":
+        """The distribution over the segmentations that use only allowed segments.
+
+        `allowed` is boolean, with the shape of `scores`; an axis of size 1 is broadcast.
+        """
+        if not isinstance(allowed, Tensor) or allowed.dtype != torch.bool:
+            raise TypeError(f"allowed must be a boolean tensor, but is {_describe(allowed)}")
+        sizes = zip(allowed.shape, self.scores.shape, strict=False)
+        if allowed.ndim != 4 or any(size not in (1, wanted) for size, wanted in sizes):
+            raise ValueError(
+                f"allowed must have the shape of scores, {list(self.scores.shape)}, "
+                f"but has {list(allowed.shape)}"
+            )
+        scores = torch.where(allowed.to(self.scores.device), self.scores, -torch.inf)
+        return SemiCRF(scores, self.transitions, self._inputs.lengths, backend=self._backend_name)
+
+    @cached_property
+    def _sums(self) -> Sums:
+        return self._backend.forward(self._inputs)
+
+    def _log_partition(self) -> Tensor:
+        return LogPartition.apply(*self._inputs, self._sums, self._backend)
+
+    def _output(self, result: Tensor) -> Tensor:
+        return result.to(self._dtype).to(self.scores.device)
+
+    def _once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
+        """Cache by grad mode, so that a look under `no_grad` does not cut a later gradient."""
+        key = (name, torch.is_grad_enabled())
+        if key not in self._results:
+            self._results[key] = self._output(compute())
+        return self._results[key]
+
+
+def _backend(name: str, scores: Tensor) -> Backend:
+    if name == "numba":
+        return NumbaBackend()
+    raise ValueError(f"backend must be 'numba' or 'triton', but is {name!r}")
+
+
+def _describe(value: object) -> str:
+    return f"a tensor of {value.dtype}" if isinstance(value, Tensor) else type(value).__name__
+
+
+def _check_floats(name: str, value: Tensor) -> None:
+    if not isinstance(value, Tensor) or not value.is_floating_point():
+        raise TypeError(f"{name} must be a floating-point tensor, but is {_describe(value)}")
+
+
+def _lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tensor) -> Integers:
+    if lengths is None:
+        return np.full(scores.shape[:1], scores.shape[1] if scores.ndim > 1 else 0, np.int64)
+    sizes = np.asarray(lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths)
+    if sizes.size and sizes.dtype.kind not in "iu":
+        raise TypeError(f"lengths must be integers, not {sizes.dtype}; of a mask, take mask.sum(1)")
+    return sizes.astype(np.int64)
+
+
+def _expected(values: Tensor, uses: Tensor) -> Tensor:
+    return (uses * torch.where(uses > 0, values, 0.0)).flatten(1).sum(1)
+
+
+def _require_paths(totals: Floats) -> None:
+    for item in np.flatnonzero(~np.isfinite(totals)):
+        if np.isnan(totals[item]):
+            raise ValueError(f"item {item} has NaN or +inf among its scores or the transitions")
+        raise ValueError(
+            f"item {item} has no legal segmentation: each one has a segment or a transition "
+            "that scores -inf or is not allowed"
+        )

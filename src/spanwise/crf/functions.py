@@ -1,0 +1,103 @@
+"""The kernels as autograd functions. `scores` and `transitions` come first, for autograd to see."""
+
+from typing import Any, NoReturn
+
+import torch
+from torch import Tensor
+from torch.autograd import Function
+
+from spanwise.crf.backend import Backend, Inputs, Sums
+from spanwise.dp import semimarkov
+from spanwise.dp.semimarkov.batch import Integers
+from spanwise.dp.semimarkov.covariance import covariances
+
+Gradients = tuple[Tensor | None, ...]
+
+
+def _save(ctx: Any, inputs: Inputs, sums: Sums, backend: Backend) -> None:
+    ctx.save_for_backward(inputs.scores, inputs.transitions, *sums)
+    ctx.lengths, ctx.backend = inputs.lengths, backend
+
+
+def _restore(ctx: Any) -> tuple[Inputs, Sums]:
+    scores, transitions, *sums = ctx.saved_tensors
+    return Inputs(scores, transitions, ctx.lengths), Sums(*sums)
+
+
+class LogPartition(Function):
+    """[B] in float64. Its gradient is the marginals, which are computed only when asked for."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        scores: Tensor,
+        transitions: Tensor | None,
+        lengths: Integers,
+        sums: Sums,
+        backend: Backend,
+    ) -> Tensor:
+        _save(ctx, Inputs(scores, transitions, lengths), sums, backend)
+        return sums.totals.clone()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Gradients:
+        (inputs, sums), count = _restore(ctx), ctx.needs_input_grad[1]
+        weights = gradients[0].masked_fill(sums.totals == -torch.inf, 0.0)
+        if torch.is_grad_enabled():  # the caller wants to differentiate this gradient
+            marginals, counts = Expectations.apply(*inputs, sums, ctx.backend, count)
+            marginals = marginals * weights.to(marginals.dtype)[:, None, None, None]
+        else:
+            marginals, counts = ctx.backend.backward(inputs, sums, weights, count=count)
+        links = (counts * weights[:, None, None]).sum(0) if count else None
+        return marginals, links, None, None, None
+
+
+class Expectations(Function):
+    """The marginals and, with `count`, each item's expected uses of each transition."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        scores: Tensor,
+        transitions: Tensor | None,
+        lengths: Integers,
+        sums: Sums,
+        backend: Backend,
+        count: bool,
+    ) -> tuple[Tensor, Tensor]:
+        inputs = Inputs(scores, transitions, lengths)
+        _save(ctx, inputs, sums, backend)
+        return backend.backward(inputs, sums, torch.ones_like(sums.totals), count=count)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Gradients:
+        if torch.is_grad_enabled():
+            raise RuntimeError(
+                "SemiCRF has two derivatives of log_partition and one of marginals and entropy; "
+                "take this last one without create_graph=True"
+            )
+        (inputs, sums), (values, link_values) = _restore(ctx), gradients
+        batch, device = inputs.batch(), inputs.scores.device
+        if not link_values.numel():
+            link_values = torch.zeros(len(values), *batch.transitions.shape)
+        arrays = values.numpy(force=True), link_values.numpy(force=True)
+        cells, links = (
+            torch.from_numpy(part).to(device) for part in covariances(batch, sums.chart(), *arrays)
+        )
+        return cells, links.sum(0) if ctx.needs_input_grad[1] else None, None, None, None, None
+
+
+class MaxMarginals(Function):
+    """Refuses a gradient, where a detached result would silently contribute none."""
+
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
+        *arrays, threads = Inputs(scores, transitions, lengths).batch()
+        links = None if transitions is None else arrays[1]
+        return torch.from_numpy(
+            semimarkov.max_marginals(arrays[0], links, lengths, threads=threads)
+        )
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> NoReturn:
+        raise RuntimeError("max_marginals has no gradient; use max_marginals.detach()")

@@ -1,0 +1,36 @@
+"""The training losses, by name."""
+
+from typing import Literal, get_args
+
+from torch import Tensor
+
+from spanwise.crf import objectives
+from spanwise.crf.distribution import SemiCRF
+from spanwise.crf.segmentations import Gold, Segments
+
+LossKind = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
+
+
+def segmentation_loss(dist: SemiCRF, gold: Gold, kind: LossKind) -> Tensor:
+    """[B] The loss of each item; `inf`, with a zero gradient, where its gold path is forbidden.
+
+    With `f` a path's score and `cost` its number of segments that are not gold:
+
+        perceptron      1 + max f - f(gold)
+        margin          max (f + cost) - f(gold)
+        likelihood      logsumexp f - f(gold)
+        softmax-margin  logsumexp (f + cost) - f(gold)
+    """
+    if kind not in get_args(LossKind):
+        raise ValueError(f"kind must be one of {', '.join(get_args(LossKind))}, but is {kind!r}")
+    if kind == "likelihood":
+        return -dist.log_prob(gold)
+    if kind == "margin":
+        return dist.margin_loss(gold)
+    inputs, backend = dist._inputs, dist._backend
+    segments = Segments.of_gold(gold, inputs)
+    if kind == "perceptron":
+        rival = objectives.best_score(inputs, backend) + 1.0
+    else:
+        rival = objectives.log_partition(objectives.with_cost(inputs, segments), backend)
+    return dist._output(objectives.excess(rival, segments, inputs))

@@ -1,0 +1,95 @@
+"""Checks segmentations and scores them, with whole-batch array operations."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from spanwise.crf.backend import Inputs
+from spanwise.dp.semimarkov.batch import Integers, Paths
+
+Segmentation = list[tuple[int, int, int]]
+Gold = Sequence[Sequence[tuple[int, int, int]]]
+
+
+class Segments(NamedTuple):
+    """The segments of one path for each item, in order."""
+
+    items: Integers  # [M]
+    rows: Integers  # [M, 3] start, end, label
+
+    @classmethod
+    def of_paths(cls, paths: Paths) -> "Segments":
+        return cls(np.repeat(np.arange(len(paths.scores)), np.diff(paths.offsets)), paths.segments)
+
+    @classmethod
+    def of_gold(cls, gold: Gold, inputs: Inputs) -> "Segments":
+        """Raise `ValueError` unless each segmentation tiles its item with cells of the scores."""
+        if len(gold) != len(inputs.lengths):
+            raise ValueError(
+                f"gold has {len(gold)} segmentations, but the batch has {len(inputs.lengths)} items"
+            )
+        rows = _rows(gold)
+        segments = cls(np.repeat(np.arange(len(gold)), [len(path) for path in gold]), rows)
+        segments._check(inputs)
+        return segments
+
+    def cells(self, shape: torch.Size) -> Integers:
+        """[M] Indices into the flattened scores."""
+        starts, ends, labels = self.rows.T
+        return ((self.items * shape[1] + starts) * shape[2] + ends - starts - 1) * shape[3] + labels
+
+    def score(self, inputs: Inputs) -> Tensor:
+        """[B] The score of each item's path, in float64."""
+        scores, transitions, lengths = inputs
+        result = scores.new_zeros(len(lengths), dtype=torch.float64)
+        result = _add(result, self.items, scores, self.cells(scores.shape))
+        if transitions is None:
+            return result
+        inner, labels = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
+        links = labels[inner - 1] * len(transitions) + labels[inner]
+        return _add(result, self.items[inner], transitions, links)
+
+    def _check(self, inputs: Inputs) -> None:
+        _, _, widths, labels = inputs.scores.shape
+        starts, ends, label = self.rows.T
+        expected = np.zeros_like(starts)
+        expected[1:] = np.where(self.items[1:] == self.items[:-1], ends[:-1], 0)
+        self._refuse(ends <= starts, "is empty; ends are exclusive")
+        self._refuse(
+            starts != expected,
+            "leaves a gap or overlaps; segments must cover every position, in order, from 0",
+        )
+        self._refuse(ends - starts > widths, f"is wider than the width limit of scores, {widths}")
+        self._refuse((label < 0) | (label >= labels), f"has a label outside 0 to {labels - 1}")
+        covered = np.bincount(self.items, ends - starts, len(inputs.lengths))
+        for item in np.flatnonzero(covered != inputs.lengths):
+            raise ValueError(
+                f"gold[{item}] covers {covered[item]:.0f} positions, "
+                f"but the item's length is {inputs.lengths[item]}"
+            )
+
+    def _refuse(self, faulty: NDArray[np.bool_], reason: str) -> None:
+        if faulty.any():
+            row = faulty.argmax()
+            segment = tuple(self.rows[row].tolist())
+            raise ValueError(f"segment {segment} of gold[{self.items[row]}] {reason}")
+
+
+def _rows(gold: Gold) -> Integers:
+    message = "gold must hold, for each item, a list of (start, end, label) integers"
+    try:
+        rows = np.array([segment for path in gold for segment in path])
+    except (TypeError, ValueError) as error:
+        raise ValueError(message) from error
+    if len(rows) and (rows.shape[1:] != (3,) or rows.dtype.kind not in "iu"):
+        raise ValueError(message)
+    return rows.astype(np.int64, copy=False).reshape(-1, 3)
+
+
+def _add(totals: Tensor, items: Integers, source: Tensor, cells: Integers) -> Tensor:
+    picked = source.flatten().index_select(0, torch.as_tensor(cells, device=source.device))
+    return totals.index_add(0, torch.as_tensor(items, device=source.device), picked.double())

@@ -1,0 +1,107 @@
+"""What the kernels take and give."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.dp.threads import over_batch
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.int64]
+
+
+class Paths(NamedTuple):
+    """One segmentation for each item of a batch."""
+
+    scores: Floats  # [B] float64
+    segments: Integers  # [M, 3] rows of (start, end, label), item after item
+    offsets: Integers  # [B + 1] item b has the rows offsets[b]:offsets[b + 1]
+
+    @classmethod
+    def join(cls, items: Sequence[tuple[float, Integers]]) -> "Paths":
+        """Gather a score and the rows of each item."""
+        return cls(
+            np.array([score for score, _ in items], np.float64),
+            np.concatenate([np.empty((0, 3), np.int64), *(rows for _, rows in items)]),
+            np.cumsum([0, *(len(rows) for _, rows in items)], dtype=np.int64),
+        )
+
+    def tolist(self) -> list[list[tuple[int, int, int]]]:
+        """Each item's segments as tuples."""
+        rows = list(zip(*self.segments.T.tolist(), strict=True))
+        return [rows[first:last] for first, last in pairwise(self.offsets.tolist())]
+
+
+class Chart(NamedTuple):
+    """A forward pass: the log-sum, or the maximum, of the scores of prefixes. All float64."""
+
+    totals: Floats  # [B] whole paths
+    ending: Floats  # [B, N + 1, C] prefixes of length t whose last label is c
+    entering: Floats  # [B, N + 1, C] prefixes of length t, with the transition into label c
+
+
+class Batch(NamedTuple):
+    """Checked input in the layout of the kernels, which test no index themselves."""
+
+    scores: Floats  # [B, N, W, C] float32 or float64
+    transitions: Floats  # [C, C] float64, or [0, 0] for none
+    lengths: Integers  # [B]
+    threads: int
+
+    @classmethod
+    def of(
+        cls, scores: Floats, transitions: Floats | None, lengths: Integers, threads: int = 1
+    ) -> "Batch":
+        """Check the arrays, and copy only those that are not in that layout already."""
+        lengths = np.ascontiguousarray(lengths, np.int64)
+        check_shapes(scores.shape, None if transitions is None else transitions.shape, lengths)
+        scores = np.ascontiguousarray(scores, np.float64 if scores.itemsize > 4 else np.float32)
+        if transitions is None:
+            return cls(scores, np.empty((0, 0)), lengths, threads)
+        return cls(scores, np.ascontiguousarray(transitions, np.float64), lengths, threads)
+
+    def empty_chart(self) -> Chart:
+        items, positions, _, labels = self.scores.shape
+        shape = (items, positions + 1, labels)
+        return Chart(np.empty(items), np.empty(shape), np.empty(shape))
+
+    def run(self, kernel: Callable[..., None], *arguments: Any) -> None:
+        """Call `kernel(first, last, scores, transitions, lengths, *arguments)` over all items."""
+        arguments = (self.scores, self.transitions, self.lengths, *arguments)
+        if self.threads <= 1:
+            kernel(0, len(self.lengths), *arguments)
+            return
+        _, _, widths, labels = self.scores.shape
+        cells = self.lengths * (widths + len(self.transitions)) * max(labels, 16)
+        over_batch(kernel, arguments, cells, self.threads)
+
+
+def check_shapes(
+    scores: tuple[int, ...], transitions: tuple[int, ...] | None, lengths: Integers
+) -> None:
+    """Raise `ValueError` unless the shapes and the lengths fit one another."""
+    if len(scores) != 4 or 0 in scores[2:]:
+        raise ValueError(
+            "scores must have the shape [batch, length, width, labels], with at least one width "
+            f"and one label, but has {list(scores)}"
+        )
+    items, positions, _, labels = scores
+    if transitions is not None and transitions != (labels, labels):
+        raise ValueError(
+            f"transitions must have the shape [{labels}, {labels}] to match the labels of scores, "
+            f"but has {list(transitions)}"
+        )
+    if lengths.shape != (items,):
+        raise ValueError(
+            f"lengths must have the shape [{items}] to match the batch of scores, "
+            f"but has {list(lengths.shape)}"
+        )
+    for item, length in enumerate(lengths.tolist()):
+        if not 0 <= length <= positions:
+            raise ValueError(
+                f"lengths[{item}] is {length}, but must be from 0 to {positions}, "
+                "the length of scores"
+            )

@@ -1,0 +1,124 @@
+"""Second derivatives of the log partition, which are the gradient of the marginals.
+
+Give each segment and each transition a value, and a path the sum of its values. The Hessian times
+those values is the covariance of the path's value with the use of each segment and transition.
+"""
+
+import math
+
+import numpy as np
+
+from spanwise.dp.jit import kernel
+from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers
+from spanwise.dp.semimarkov.inference import suffix_chart
+from spanwise.dp.semimarkov.steps import NEVER
+
+
+def covariances(
+    batch: Batch, chart: Chart, values: Floats, link_values: Floats
+) -> tuple[Floats, Floats]:
+    """Covariances [B, N, W, C] and [B, C, C] for values of those shapes ([B, 0, 0] if unlinked)."""
+    values = np.ascontiguousarray(values, batch.scores.dtype)
+    link_values = np.ascontiguousarray(link_values, np.float64)
+    result = np.zeros_like(values), np.zeros_like(link_values)
+    batch.run(_covary, *chart, suffix_chart(batch, chart), values, link_values, *result)
+    result[0][np.isnan(chart.totals)] = result[1][np.isnan(chart.totals)] = np.nan
+    return result
+
+
+@kernel
+def _term(log_probability: float, value: float) -> float:
+    """Probability times value, where what cannot happen counts for nothing whatever its value."""
+    return math.exp(log_probability) * value if log_probability > -700.0 else 0.0
+
+
+@kernel
+def _prefix_means(
+    item: Floats,
+    transitions: Floats,
+    length: int,
+    ending: Floats,
+    entering: Floats,
+    values: Floats,
+    link_values: Floats,
+) -> tuple[Floats, Floats]:
+    """The mean value of the prefixes that each cell of `ending` and of `entering` stands for."""
+    _, widths, labels = item.shape
+    ended, entered = np.zeros((length + 1, labels)), np.zeros((length + 1, labels))
+    linked = len(transitions) > 0
+    for t in range(1, length + 1):
+        for w in range(min(widths, t)):
+            i = t - 1 - w
+            for c in range(labels):
+                share = entering[i, c] + item[i, w, c] - ending[t, c]
+                ended[t, c] += _term(share, entered[i, c] + values[i, w, c])
+        for p in range(labels if t < length else 0):
+            for c in range(labels):
+                share = ending[t, p] + (transitions[p, c] if linked else 0.0) - entering[t, c]
+                entered[t, c] += _term(share, ended[t, p] + (link_values[p, c] if linked else 0.0))
+    return ended, entered
+
+
+@kernel
+def _covary(
+    first: int,
+    last: int,
+    scores: Floats,
+    transitions: Floats,
+    lengths: Integers,
+    totals: Floats,
+    endings: Floats,
+    enterings: Floats,
+    suffixes: Floats,
+    values: Floats,
+    link_values: Floats,
+    result: Floats,
+    link_result: Floats,
+) -> None:
+    _, _, widths, labels = scores.shape
+    linked = len(transitions) > 0
+    for b in range(first, last):
+        item, length, log_z = scores[b], lengths[b], totals[b]
+        if length == 0 or not log_z > NEVER:
+            continue
+        ending, entering, suffix = endings[b], enterings[b], suffixes[b]
+        ended, entered = _prefix_means(
+            item, transitions, length, ending, entering, values[b], link_values[b]
+        )
+        mean = 0.0
+        for c in range(labels):
+            mean += _term(ending[length, c] - log_z, ended[length, c])
+        later = np.zeros((length + 1, labels))  # the mean value of each cell of `suffix`
+        for t in range(length - 1, -1, -1):
+            for w in range(min(widths, length - t)):
+                for c in range(labels):
+                    rest = item[t, w, c] + suffix[t + w + 1, c]
+                    value = values[b, t, w, c] + later[t + w + 1, c]
+                    excess = entered[t, c] + value - mean
+                    result[b, t, w, c] = _term(entering[t, c] + rest - log_z, excess)
+            for c in range(labels if t > 0 else 0):
+                rest, value = _starting(item, length, suffix, values[b], later, t, c)
+                for p in range(labels):
+                    step = rest + (transitions[p, c] if linked else 0.0)
+                    gain = value + (link_values[b, p, c] if linked else 0.0)
+                    later[t, p] += _term(step - suffix[t, p], gain)
+                    if linked:
+                        excess = ended[t, p] + gain - mean
+                        link_result[b, p, c] += _term(ending[t, p] + step - log_z, excess)
+
+
+@kernel
+def _starting(
+    item: Floats, length: int, suffix: Floats, values: Floats, later: Floats, t: int, c: int
+) -> tuple[float, float]:
+    """The log-sum and the mean value of the suffixes from t whose first label is c."""
+    reach, top, mass, value = min(item.shape[1], length - t), NEVER, 0.0, 0.0
+    for w in range(reach):
+        top = max(top, item[t, w, c] + suffix[t + w + 1, c])
+    if top == NEVER:
+        return NEVER, 0.0
+    for w in range(reach):
+        share = item[t, w, c] + suffix[t + w + 1, c] - top
+        mass += math.exp(share)
+        value += _term(share, values[t, w, c] + later[t + w + 1, c])
+    return top + math.log(mass), value / mass

@@ -1,0 +1,98 @@
+"""Allocates for the kernels and calls them."""
+
+import numpy as np
+
+from spanwise.dp.semimarkov import maxima, sums
+from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers, Paths
+from spanwise.dp.semimarkov.trace import trace
+
+
+def viterbi(
+    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
+) -> Paths:
+    """Each item's best path. From the end back, a tie goes to the lower label, then width."""
+    return best_paths(Batch.of(scores, transitions, lengths, threads))
+
+
+def log_partition(
+    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
+) -> Floats:
+    """[B] The log of the summed weight of all paths, in float64."""
+    return sum_chart(Batch.of(scores, transitions, lengths, threads)).totals
+
+
+def marginals(
+    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
+) -> Floats:
+    """[B, N, W, C] The probability of each segment; 0 in the padding."""
+    batch = Batch.of(scores, transitions, lengths, threads)
+    return expectations(batch, sum_chart(batch), np.ones(len(batch.lengths)), count=False)[0]
+
+
+def max_marginals(
+    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
+) -> Floats:
+    """[B, N, W, C] The score of the best path through each segment; `-inf` in the padding."""
+    batch = Batch.of(scores, transitions, lengths, threads)
+    chart, through = max_chart(batch), np.empty_like(batch.scores)
+    batch.run(maxima.backward, chart.totals, chart.entering, through)
+    return through
+
+
+def posteriors(
+    scores: Floats, transitions: Floats | None, lengths: Integers, paths: Paths, *, threads: int = 1
+) -> tuple[Floats, Floats]:
+    """The log partition [B], and the marginal probability [M] of each row of `paths.segments`."""
+    batch = Batch.of(scores, transitions, lengths, threads)
+    segments = np.ascontiguousarray(paths.segments, np.int64).reshape(-1, 3)
+    offsets = np.ascontiguousarray(paths.offsets, np.int64)
+    if len(offsets) != len(batch.lengths) + 1:
+        raise ValueError(f"paths has {len(offsets) - 1} items, but scores has {len(scores)}")
+    chart = sum_chart(batch)
+    suffixes = suffix_chart(batch, chart)
+    return chart.totals, sums.segment_probabilities(
+        batch.scores, batch.lengths, chart.totals, chart.entering, suffixes, segments, offsets
+    )
+
+
+def sum_chart(batch: Batch) -> Chart:
+    chart = batch.empty_chart()
+    batch.run(sums.forward, *chart)
+    return chart
+
+
+def max_chart(batch: Batch) -> Chart:
+    chart = batch.empty_chart()
+    batch.run(maxima.forward, *chart)
+    return chart
+
+
+def suffix_chart(batch: Batch, chart: Chart) -> Floats:
+    """[B, N + 1, C] The log-sum of the suffixes from each boundary, after each label."""
+    suffixes, unused = np.empty_like(chart.ending), np.empty((0, 0, 0))
+    no_marginals = np.empty((0, 0, 0, 0), batch.scores.dtype)
+    batch.run(sums.backward, *chart, chart.totals, suffixes, no_marginals, unused)
+    return suffixes
+
+
+def expectations(
+    batch: Batch, chart: Chart, weights: Floats, *, count: bool
+) -> tuple[Floats, Floats]:
+    """Marginals times each item's weight, and each item's expected transitions [B, C, C].
+
+    The latter are not weighted, and are [B, 0, 0] without `count` or without transitions.
+    """
+    labels = len(batch.transitions) if count else 0
+    result, counts = np.empty_like(batch.scores), np.zeros((len(weights), labels, labels))
+    batch.run(sums.backward, *chart, weights, np.empty((0, 0, 0)), result, counts)
+    return result, counts
+
+
+def best_paths(batch: Batch) -> Paths:
+    return read_paths(batch, max_chart(batch), np.empty((len(batch.lengths), 0, 2)))
+
+
+def read_paths(batch: Batch, chart: Chart, uniforms: Floats) -> Paths:
+    """Trace one path an item; see `trace`. The scores are the chart's totals."""
+    rows = trace(batch.scores, batch.transitions, batch.lengths, *chart, uniforms)
+    return Paths(chart.totals, *rows)

@@ -1,0 +1,88 @@
+"""The k best paths, found lazily from one chart of maxima (Lawler's partition of the paths).
+
+Every path but the best is a detour from a better one: it keeps a suffix of that path, takes
+another segment before the suffix, and reaches that segment by the best prefix.
+"""
+
+import heapq
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers, Paths
+from spanwise.dp.semimarkov.inference import max_chart
+from spanwise.dp.semimarkov.trace import trace_prefix
+
+
+def topk(scores: Floats, transitions: Floats | None, lengths: Integers, k: int) -> list[Paths]:
+    """Element r holds each item's r-th best path: `-inf` and no segments where there is none."""
+    ranked = ranked_paths(Batch.of(scores, transitions, lengths), k)
+    missing = (-np.inf, np.empty((0, 3), np.int64))
+    return [
+        Paths.join([item[r] if r < len(item) else missing for item in ranked]) for r in range(k)
+    ]
+
+
+def ranked_paths(batch: Batch, k: int) -> list[list[tuple[float, Integers]]]:
+    """For each item, the score and the rows of up to k paths, best first."""
+    if k < 1:
+        raise ValueError(f"k must be at least 1, but is {k}")
+    chart = max_chart(batch)
+    return [list(_Search(batch, chart, item).paths(k)) for item in range(len(batch.lengths))]
+
+
+class _Search:
+    def __init__(self, batch: Batch, chart: Chart, item: int) -> None:
+        self.scores, self.transitions = batch.scores[item], batch.transitions
+        self.length, self.best = int(batch.lengths[item]), float(chart.totals[item])
+        self.ending, self.entering = chart.ending[item], chart.entering[item]
+
+    def paths(self, k: int) -> Iterator[tuple[float, Integers]]:
+        nothing, order = np.empty((0, 3), np.int64), count()
+        if np.isnan(self.best):
+            yield self.best, nothing
+        # An entry: minus the score, a tie-breaker, the detour's segment and the suffix after it.
+        queue = [(-self.best, next(order), nothing, nothing)] if self.best > -np.inf else []
+        while queue and k:
+            cost, _, segment, suffix = heapq.heappop(queue)
+            fixed = np.concatenate([segment, suffix])
+            path = np.concatenate([self._prefix(fixed), fixed])
+            yield -cost, path
+            k -= 1
+            for loss, row, other in self._detours(path, len(path) - len(fixed), k):
+                heapq.heappush(queue, (cost + loss, next(order), other, path[row + 1 :]))
+
+    def _prefix(self, suffix: Integers) -> Integers:
+        end, following = (suffix[0, 0], suffix[0, 2]) if len(suffix) else (self.length, -1)
+        rows, best = np.empty((end, 3), np.int64), np.empty((0, 2))
+        found = trace_prefix(
+            self.scores, self.transitions, self.ending, self.entering, end, following, best, rows
+        )
+        return rows[:found][::-1]
+
+    def _detours(self, path: Integers, free: int, k: int) -> Iterator[tuple[float, int, Integers]]:
+        """The k cheapest ways to replace one of the first `free` segments: loss, row, segment."""
+        if not (free and k):
+            return
+        starts, ends, labels = path[:free].T
+        w = np.arange(self.scores.shape[1])
+        others = (
+            ends[:, None] - 1 - w
+        )  # [free, W] starts of the segments that end at the same place
+        legal = (others >= 0)[:, :, None]
+        cells = np.where(legal, self.scores[others.clip(0), w], -np.inf)
+        values = self.entering[others.clip(0)] + cells  # [free, W, C]
+        if len(self.transitions):
+            following = path[1 : free + 1, 2]
+            values[: len(following)] += self.transitions.T[following][:, None]
+        own = (np.arange(free), ends - starts - 1, labels)
+        losses = values[own][:, None, None] - values
+        losses[own] = np.inf
+        flat = losses.ravel()
+        limit = np.partition(flat, k - 1)[k - 1] if k < len(flat) else np.inf
+        chosen = np.flatnonzero((flat <= limit) & (flat < np.inf))
+        chosen = chosen[np.argsort(flat[chosen], kind="stable")[:k]]
+        for row, width, label in zip(*np.unravel_index(chosen, losses.shape), strict=True):
+            segment = np.array([[others[row, width], ends[row], label]])
+            yield float(losses[row, width, label]), int(row), segment

@@ -1,0 +1,117 @@
+"""The step across a boundary: from one row of a chart, through the transitions, to another.
+
+It is taken once a position, never once a span. A backward pass gives it transposed transitions.
+"""
+
+import math
+
+import numpy as np
+
+from spanwise.dp.fastexp import exp, log
+from spanwise.dp.jit import kernel
+from spanwise.dp.lanes import LANES, any_above, largest, load, maximum, splat, store, total
+from spanwise.dp.semimarkov.batch import Floats
+
+NEVER = -math.inf
+# Stands in for a maximum of -inf, so that subtracting it from -inf gives -inf and not NaN.
+FLOOR = -1.7e308
+# Sums run on exponentials scaled to at most 1, where float64 loses terms below exp(-708). A sum
+# above exp(-RANGE) has lost nothing that counts; a smaller one is done again in log space.
+RANGE = 600.0
+
+
+@kernel
+def row_max(chart: Floats, row: int) -> float:
+    top = splat(NEVER)
+    for c in range(0, chart.shape[1], LANES):
+        top = maximum(top, load(chart, (row, c), NEVER))
+    return largest(top)
+
+
+@kernel
+def row_logsumexp(chart: Floats, row: int) -> float:
+    if chart.shape[1] == 1:
+        return chart[row, 0]
+    top, sums = max(row_max(chart, row), FLOOR), splat(0.0)
+    for c in range(0, chart.shape[1], LANES):
+        sums += exp(load(chart, (row, c), NEVER) - top)
+    return top + log(total(sums))
+
+
+@kernel
+def fill_row(chart: Floats, row: int, value: float) -> None:
+    for c in range(0, chart.shape[1], LANES):
+        store(chart, (row, c), value)
+
+
+@kernel
+def exponentiate(transitions: Floats) -> tuple[Floats, float]:
+    """`exp(transitions - peak)`, and the peak, which is NaN if any transition is NaN or +inf."""
+    labels, peak, check = len(transitions), FLOOR, splat(0.0)
+    for p in range(labels):
+        peak = max(peak, row_max(transitions, p))
+    factors = np.empty((labels, labels))
+    for p in range(labels):
+        for c in range(0, labels, LANES):
+            row = exp(load(transitions, (p, c), NEVER) - peak)
+            store(factors, (p, c), row)
+            check += row
+    return factors, peak + 0.0 * total(check)
+
+
+@kernel
+def max_step(source: Floats, row: int, transitions: Floats, target: Floats, into: int) -> None:
+    """`target[into, c] = max over p of source[row, p] + transitions[p, c]`."""
+    labels = len(transitions)
+    if labels == 0:
+        fill_row(target, into, row_max(source, row))
+    for c in range(0, labels, LANES):
+        top = splat(NEVER)
+        for p in range(labels):
+            if source[row, p] > NEVER:
+                top = maximum(top, load(transitions, (p, c), NEVER) + source[row, p])
+        store(target, (into, c), top)
+
+
+@kernel
+def sum_step(
+    source: Floats,
+    row: int,
+    transitions: Floats,
+    factors: Floats,
+    peak: float,
+    shares: Floats,
+    target: Floats,
+    into: int,
+) -> None:
+    """As `max_step` with log-sum-exp, by a product with `factors`. `shares` [C] is scratch."""
+    labels = len(transitions)
+    top = row_max(source, row) if labels else row_logsumexp(source, row)
+    if labels == 0 or top == NEVER:
+        fill_row(target, into, top)
+        return
+    for c in range(0, labels, LANES):
+        store(shares, (c,), exp(load(source, (row, c), NEVER) - top))
+    for c in range(0, labels, LANES):
+        sums = splat(0.0)
+        for p in range(labels):
+            if shares[p] > 0.0:
+                sums += load(factors, (p, c), 1.0) * shares[p]
+        if any_above(splat(math.exp(-RANGE)), sums):
+            _sum_in_log_space(source, row, transitions, target, into, c)
+        else:
+            store(target, (into, c), log(sums) + (top + peak))
+
+
+@kernel
+def _sum_in_log_space(
+    source: Floats, row: int, transitions: Floats, target: Floats, into: int, c: int
+) -> None:
+    top, sums = splat(FLOOR), splat(0.0)
+    for p in range(len(transitions)):
+        if source[row, p] > NEVER:
+            top = maximum(top, load(transitions, (p, c), NEVER) + source[row, p])
+    for p in range(len(transitions)):
+        if source[row, p] > NEVER:
+            sums += exp(load(transitions, (p, c), NEVER) + source[row, p] - top)
+    store(target, (into, c), top + log(sums))

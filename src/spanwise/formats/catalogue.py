@@ -1,0 +1,123 @@
+"""The formats, what each can hold, and how a file's format is told."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import PurePath
+
+from spanwise.doc import Doc
+from spanwise.errors import ConfigError, DataError, Source
+from spanwise.formats import brackets, conll, conllu, jsonl, mtod, ontonotes, seq, tags, words
+from spanwise.formats.lines import Line, Reading, quote
+from spanwise.formats.sentences import is_unspaced
+from spanwise.formats.tokens import Writing
+
+_SAMPLE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """``holds`` names the parts of a document that survive writing, besides text and spans."""
+
+    read: Callable[[Sequence[Line], Reading], list[Doc]]
+    write: Callable[[Iterable[Doc], Writing], Iterator[str]] | None
+    suffixes: tuple[str, ...] = ()
+    holds: tuple[str, ...] = ()
+
+
+_TREES = ("labels", "word marks", "phrases")
+FORMATS = {
+    "jsonl": Format(
+        jsonl.read,
+        jsonl.write,
+        (".jsonl", ".ndjson", ".json"),
+        (*_TREES, "heads", "intents", "scores", "alternatives", "meta", "empty documents"),
+    ),
+    "conll": Format(
+        conll.read,
+        conll.write,
+        (".conll", ".bio", ".iob", ".iob2", ".iobes", ".bioes", ".bilou", ".bmes"),
+        ("labels",),
+    ),
+    "conllu": Format(conllu.read, conllu.write, (".conllu",), (*_TREES, "heads", "intents")),
+    "words": Format(words.read, words.write, (".words", ".seg"), ("word marks", "empty documents")),
+    "seq": Format(seq.read, seq.write, (".seq",), ("labels", "intents")),
+    "mtod": Format(mtod.read, None),
+    "brackets": Format(
+        brackets.read, brackets.write, (".brackets", ".ptb", ".mrg", ".fid", ".tree"), _TREES
+    ),
+    "ontonotes": Format(ontonotes.read, ontonotes.write, ("_conll", ".ontonotes"), _TREES),
+}
+WRITABLE = [name for name, format in FORMATS.items() if format.write]
+
+
+def check_name(name: str, known: Iterable[str], kind: str) -> str:
+    if name not in known:
+        raise ConfigError(f"{quote(name)} is not {kind}; choose from {', '.join(known)}")
+    return name
+
+
+def by_suffix(path: str | PurePath) -> str | None:
+    ending = PurePath(path).name.lower()
+    return next((name for name, f in FORMATS.items() if ending.endswith(f.suffixes)), None)
+
+
+def detect(path: str | PurePath, lines: Sequence[Line]) -> str:
+    """Tell the format of a file that is not blank, by its extension or else by its shape."""
+    sample = list(islice((text for text, _ in lines if text.strip()), _SAMPLE))
+    rows = [text for text in sample if not conll.is_comment(text)] or sample
+    named = by_suffix(path)
+    if named not in (None, "conll"):
+        return named
+    # Several column formats go by the extension .conll.
+    if _most(rows, ontonotes.looks_like) or rows[0].startswith("#begin document"):
+        return "ontonotes"
+    if _most(rows, _is_conllu_row):
+        return "conllu"
+    found = named or _by_shape(rows)
+    if found is None:
+        raise DataError(
+            "the format is not clear from the extension or the first lines; name it with "
+            f"--format ({', '.join(FORMATS)})",
+            Source(lines[0].source.path),
+        )
+    return found
+
+
+def _by_shape(rows: list[str]) -> str | None:
+    if _most(rows, lambda text: text.lstrip().startswith('{"')):
+        return "jsonl"
+    if _most(rows, mtod.looks_like):
+        return "mtod"
+    if _most(rows, lambda text: seq.split_item(text.split()[0]) is not None):
+        return "seq"
+    if _most(rows, _is_tagged_row):
+        return "conll"
+    trees = [text.strip() for text in rows if not brackets.is_markup(text)]
+    if trees and trees[0].startswith("(") and _most(trees, lambda text: text[0] in "()"):
+        return "brackets"
+    if is_unspaced(rows) and _is_segmented(rows):
+        return "words"
+    return None
+
+
+def _most(rows: list[str], test: Callable[[str], bool]) -> bool:
+    return 2 * sum(map(test, rows)) >= len(rows)
+
+
+def _is_conllu_row(text: str) -> bool:
+    cells = text.strip().split("\t")
+    return len(cells) == 10 and bool(conllu.ID.fullmatch(cells[0]))
+
+
+def _is_tagged_row(text: str) -> bool:
+    cells = conll.cells(text)
+    return len(cells) > 1 and any(map(tags.is_tag, cells))
+
+
+def _is_segmented(rows: list[str]) -> bool:
+    """Raw text has few spaces, and taking its lines for words would teach a model nonsense."""
+    found = [text.split() for text in rows]
+    count = sum(map(len, found))
+    is_table = len(found) > 9 and len(set(map(len, found))) == 1 and len(found[0]) <= 2
+    return count > len(found) and sum(map(len, rows)) <= 8 * count and not is_table

@@ -1,0 +1,221 @@
+"""CoNLL-U: words with their UPOS, phrases from the dependencies, entities from ``NER=`` in MISC."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from spanwise.doc import Doc
+from spanwise.errors import DataError, Source
+from spanwise.formats import dependencies, tags
+from spanwise.formats.dependencies import ROOT
+from spanwise.formats.lines import Line, Notes, Reading, blocks, quote
+from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble, visible
+from spanwise.formats.tokens import Tokens, Writing, one_word, words_of
+
+ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
+_COMMENT = re.compile(r"#\s*(text|intent)\s*=(.*)")
+
+
+@dataclass(slots=True)
+class _Row:
+    form: str
+    upos: str | None
+    head: str
+    misc: dict[str, str]
+    source: Source
+
+
+@dataclass(slots=True)
+class _Block:
+    """A sentence's words, and its multiword tokens by first word, each with the word after it."""
+
+    words: list[_Row] = field(default_factory=list)
+    multiwords: dict[int, tuple[_Row, int]] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class _Leaf:
+    """A stretch of text, and the words that it stands for: several only in a contraction."""
+
+    form: str
+    words: range
+    glued: bool
+
+
+def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+    sentences, tagged = [], []
+    for block in map(_parse, blocks(lines)):
+        if block.words:
+            leaves = list(_leaves(block, reading.notes))
+            sentences.append(_sentence(block, leaves, reading))
+            rows = [block.words[leaf.words[0]] for leaf in leaves]
+            tagged.append([(row.misc.get("NER", "O"), row.source) for row in rows])
+    for sentence, entities in zip(sentences, tags.decode(tagged, reading.notes), strict=True):
+        sentence.segments += entities
+    return assemble(sentences, reading.notes)
+
+
+def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+    for number, doc in enumerate(docs, 1):
+        text = " ".join(doc.text.splitlines()).strip()
+        if text != doc.text:
+            writing.notes.add("the format cannot hold line breaks or outer spaces", doc.source)
+        yield f"# sent_id = {number}\n# text = {text}\n"
+        if doc.intent:
+            intent = one_word(doc.intent, doc, writing.notes, r"[^\S ]")
+            yield f"# intent = {intent}\n"
+        yield from _rows(doc, writing)
+        yield "\n"
+
+
+def _parse(lines: list[Line]) -> _Block:
+    block = _Block()
+    for text, source in lines:
+        if text.lstrip().startswith("#"):
+            if comment := _COMMENT.fullmatch(text.strip()):
+                block.comments[comment[1]] = comment[2].strip()
+            continue
+        match, row = _row(text, source)
+        if match[2] == ".":
+            continue
+        if int(match[1]) != len(block.words) + 1:
+            raise DataError(
+                f"expected word {len(block.words) + 1} but found {match[0]}; number the words "
+                "from 1, and leave one blank line between sentences only",
+                source,
+            )
+        if match[2] == "-":
+            block.multiwords[len(block.words)] = row, int(match[3])
+        else:
+            block.words.append(row)
+    for start, (row, end) in block.multiwords.items():
+        if not start < end <= len(block.words):
+            raise DataError("the range names words that do not follow; mend its ID", row.source)
+    return block
+
+
+def _row(text: str, source: Source) -> tuple[re.Match[str], _Row]:
+    cells = [cell.strip(" ") for cell in text.strip(" \t").split("\t")]
+    if len(cells) != 10:
+        raise DataError(
+            f"expected 10 columns but found {len(cells)}; CoNLL-U parts them with tabs, and "
+            "writes _ in an empty one",
+            source,
+        )
+    match = ID.fullmatch(cells[0])
+    if match is None:
+        raise DataError(f"{quote(cells[0])} is not a word's ID; write a number", source)
+    if not cells[1].strip():
+        raise DataError("the word has no FORM; write it in the second column", source)
+    misc = dict(item.partition("=")[::2] for item in cells[9].split("|"))
+    upos = None if cells[3] in ("_", "") else cells[3]
+    return match, _Row(cells[1], upos, cells[6], misc, source)
+
+
+def _leaves(block: _Block, notes: Notes) -> Iterator[_Leaf]:
+    start = 0
+    while start < len(block.words):
+        token, end = block.multiwords.get(start, (block.words[start], start + 1))
+        glued = token.misc.get("SpaceAfter") == "No"
+        forms = [word.form for word in block.words[start:end]]
+        if visible("".join(forms)) == visible(token.form):
+            for index, form in enumerate(forms, start):
+                yield _Leaf(form, range(index, index + 1), glued or index + 1 < end)
+        else:
+            notes.add(
+                "a contraction stays one word, with its parts' tags joined by +",
+                token.source,
+                token.form,
+            )
+            yield _Leaf(token.form, range(start, end), glued)
+        start = end
+
+
+def _sentence(block: _Block, leaves: list[_Leaf], reading: Reading) -> Sentence:
+    labels = [
+        "+".join(filter(None, (block.words[i].upos for i in x.words))) or None for x in leaves
+    ]
+    words = [
+        Segment(index, index + 1, label, is_word=True)
+        for index, (leaf, label) in enumerate(zip(leaves, labels, strict=True))
+        if label or "NER" not in block.words[leaf.words[0]].misc
+    ]
+    return Sentence(
+        block.words[0].source,
+        [leaf.form for leaf in leaves],
+        words,
+        _phrases(block, leaves, labels, reading),
+        text=block.comments.get("text"),
+        glued={index for index, leaf in enumerate(leaves) if leaf.glued},
+        intent=block.comments.get("intent") or None,
+    )
+
+
+def _phrases(
+    block: _Block, leaves: list[_Leaf], labels: list[str | None], reading: Reading
+) -> list[Constituent]:
+    if all(word.head == "_" for word in block.words):
+        return []
+    heads = [_head(word, len(block.words)) for word in block.words]
+    depths = dependencies.depths(heads, [word.source for word in block.words])
+    leaf_of = {ROOT: ROOT} | {word: at for at, leaf in enumerate(leaves) for word in leaf.words}
+    # A contraction hangs where its highest word does.
+    heads = [leaf_of[heads[min(leaf.words, key=depths.__getitem__)]] for leaf in leaves]
+    lifted = dependencies.lift(heads)
+    if reading.report_lifting and lifted != heads:
+        reading.notes.add(
+            "a non-projective tree has arcs lifted to give phrases", block.words[0].source
+        )
+    return dependencies.constituents(lifted, labels)
+
+
+def _head(word: _Row, length: int) -> int:
+    match = ID.fullmatch(word.head)
+    if match is None or match[2] or int(word.head) > length:
+        raise DataError(
+            f"HEAD is {quote(word.head)}; write a number from 0 to {length}", word.source
+        )
+    return int(word.head) - 1
+
+
+def _rows(doc: Doc, writing: Writing) -> Iterator[str]:
+    tokens = Tokens(doc, writing.notes, spaces=True)
+    words = {
+        index: word.label
+        for word in tokens.segments(words_of(doc))
+        for index in range(word.start, word.end)
+    }
+    entities = [
+        entity._replace(label=one_word(entity.label or "", doc, writing.notes, r"\|"))
+        for entity in tokens.segments(doc.entities)
+    ]
+    entity_tags = tags.encode(entities, len(tokens), writing.scheme)
+    heads = _written_heads(tokens)
+    for index, (form, (_, end)) in enumerate(zip(tokens.texts, tokens.offsets, strict=True)):
+        misc = []
+        if entity_tags[index] != "O" or index not in words:
+            misc.append(f"NER={entity_tags[index]}")
+        if doc.text[end : end + 1].strip():
+            misc.append("SpaceAfter=No")
+        arc = "_\t_"
+        if heads:
+            arc = "0\troot" if heads[index] == ROOT else f"{heads[index] + 1}\tdep"
+        upos = words.get(index) or "_"
+        yield f"{index + 1}\t{form}\t_\t{upos}\t_\t_\t{arc}\t_\t{'|'.join(misc) or '_'}\n"
+
+
+def _written_heads(tokens: Tokens) -> list[int] | None:
+    doc = tokens.doc
+    position = {start: index for index, (start, _) in enumerate(tokens.offsets)}
+    if any(phrase.head not in position for phrase in doc.phrases):
+        tokens.notes.add("the format cannot hold phrases that name no head word", doc.source)
+        return None
+    phrases = [
+        Constituent(
+            *tokens.positions(phrase.start, phrase.end), phrase.label, position[phrase.head]
+        )
+        for phrase in doc.phrases
+        if phrase.head is not None
+    ]
+    return dependencies.heads_of(phrases, len(tokens)) if phrases else None

@@ -1,0 +1,132 @@
+"""Numbered lines out of a file, and the tally of what reading or writing changed."""
+
+import io
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from spanwise.errors import ConfigError, DataError, DataWarning, Source, located
+
+STDIN = "-"
+MAX_LINE = 50_000_000
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Line(NamedTuple):
+    """A line without its line end."""
+
+    text: str
+    source: Source
+
+
+@dataclass(slots=True)
+class Notes:
+    """Counts each kind of change, to give one warning a kind, with the first place."""
+
+    _kinds: dict[str, tuple[int, Source | None, str | None]] = field(default_factory=dict)
+
+    def add(self, kind: str, source: Source | None, example: str | None = None) -> None:
+        count, source, example = self._kinds.get(kind, (0, source, example))
+        self._kinds[kind] = count + 1, source, example
+
+    def warn(self) -> None:
+        for kind, (count, source, example) in self._kinds.items():
+            message = kind if example is None else f"{kind}: {quote(example)}"
+            if count > 1:
+                message += f" (the first of {count})"
+            warnings.warn(located(message, source), DataWarning, stacklevel=3)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What every reader is given besides its lines."""
+
+    encoding: str = "utf-8"
+    column: int | None = None
+    report_lifting: bool = False
+    notes: Notes = field(default_factory=Notes)
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """A user's value for a message: short, with control characters escaped."""
+    shown = repr(value[: limit + 1] if isinstance(value, str) else value)
+    return shown if len(shown) <= limit + 2 else shown[:limit] + "…"
+
+
+def read_lines(path: str | Path, encoding: str) -> Iterator[Line]:
+    """Yield the lines of a file, or of standard input for ``-``. LF, CRLF and CR end a line."""
+    name = "standard input" if path == STDIN else str(path)
+    number = 0
+    with _open(path, encoding) as stream:
+        try:
+            while text := stream.readline(MAX_LINE + 1):
+                number += 1
+                yield _checked(text.removesuffix("\n"), Source(name, number), encoding)
+        except UnicodeError:
+            raise _wrong_encoding(encoding, Source(name)) from None
+
+
+def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """The runs of lines between blank lines."""
+    block: list[Line] = []
+    for line in lines:
+        if line.text.strip():
+            block.append(line)
+        elif block:
+            yield block
+            block = []
+    if block:
+        yield block
+
+
+def filled(lines: Iterable[Line]) -> list[Line]:
+    """The lines that are not blank."""
+    return [line for line in lines if line.text.strip()]
+
+
+@contextmanager
+def _open(path: str | Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise ConfigError(
+            f"unknown encoding {quote(encoding)}; give --encoding a name such as utf-8 or gb18030"
+        ) from None
+    # Undecodable bytes become lone surrogates, so that the error can name their line.
+    if path == STDIN:
+        wrapper = io.TextIOWrapper(sys.stdin.buffer, encoding, errors="surrogateescape")
+        try:
+            yield wrapper
+        finally:
+            if not wrapper.closed:
+                wrapper.detach()
+        return
+    try:
+        stream = Path(path).open(encoding=encoding, errors="surrogateescape")  # noqa: SIM115
+    except OSError as error:
+        message = f"cannot be read ({error.strerror}); check the path"
+        raise DataError(message, Source(str(path))) from None
+    with stream:
+        yield stream
+
+
+def _checked(text: str, source: Source, encoding: str) -> Line:
+    if len(text) > MAX_LINE:
+        raise DataError(f"the line has over {MAX_LINE:,} characters; split it", source)
+    # UTF-16 without a byte order mark is often valid UTF-8, with a NUL beside each letter.
+    if SURROGATE.search(text) or (source.line == 1 and 3 * text.count("\0") > len(text)):
+        raise _wrong_encoding(encoding, source)
+    return Line(text.removeprefix("\ufeff") if source.line == 1 else text, source)
+
+
+def _wrong_encoding(encoding: str, source: Source) -> DataError:
+    return DataError(
+        f"this is not {encoding} text; name the file's encoding with --encoding "
+        "(such as gb18030, big5, cp1252 or utf-16)",
+        source,
+    )

@@ -1,0 +1,80 @@
+"""Two analyses of the same texts, matched by position and by visible characters."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import accumulate
+from os.path import commonprefix
+
+from spanwise.doc import Doc, Span, in_order
+from spanwise.errors import DataError
+from spanwise.formats.lines import Notes, quote
+from spanwise.formats.sentences import visible
+
+
+def visible_before(text: str) -> list[int]:
+    """For each offset, how many characters before it are not whitespace."""
+    return list(accumulate((not character.isspace() for character in text), initial=0))
+
+
+def pair_up(
+    first: Iterable[Doc], second: Iterable[Doc], names: tuple[str, str]
+) -> list[tuple[Doc, Doc]]:
+    """Pair documents in order, skipping blank ones. Only their spacing may differ."""
+    left, right = ([doc for doc in docs if doc.text.strip()] for docs in (first, second))
+    pairs = list(zip(left, right, strict=False))
+    for number, (one, other) in enumerate(pairs, 1):
+        if one.text != other.text and visible(one.text) != visible(other.text):
+            at = max(len(commonprefix([visible(one.text), visible(other.text)])) - 10, 0)
+            place = "" if one.source is None else f" ({one.source})"
+            raise DataError(
+                f"document {number} reads {_excerpt(other.text, at)} in {names[1]} but "
+                f"{_excerpt(one.text, at)} in {names[0]}{place}; give both the same texts in the "
+                "same order",
+                other.source,
+            )
+    if len(left) != len(right):
+        raise DataError(
+            f"{len(left)} documents in {names[0]} but {len(right)} in {names[1]}; give both the "
+            "same texts in the same order",
+            max(left, right, key=len)[len(pairs)].source,
+        )
+    return pairs
+
+
+def overlay(docs: list[Doc], others: list[Doc], notes: Notes) -> list[Doc]:
+    """Give each document the entities of its partner, in place of any of its own."""
+    pairs = iter(pair_up(docs, others, ("the main file", "the entity file")))
+    return [_with_entities(*next(pairs), notes) if doc.text.strip() else doc for doc in docs]
+
+
+def _excerpt(text: str, skipped: int) -> str:
+    start = visible_before(text).index(skipped)
+    return quote(text[start : start + 40].strip())
+
+
+def _with_entities(doc: Doc, other: Doc, notes: Notes) -> Doc:
+    places = [index for index, character in enumerate(doc.text) if not character.isspace()]
+    before = visible_before(other.text)
+    starts = {start: index for index, (start, _) in enumerate(doc.tokens or [])}
+    ends = {end: index + 1 for index, (_, end) in enumerate(doc.tokens or [])}
+    if doc.entities:
+        notes.add("the entity file replaces a document's own entities", doc.source)
+    spans = [span for span in doc.spans if span.is_word or span.label is None]
+    for entity in other.entities:
+        start, end = places[before[entity.start]], places[before[entity.end] - 1] + 1
+        if doc.tokens and not (start in starts and end in ends):
+            notes.add(
+                "an entity starts or ends inside a word of the main file", other.source, entity.text
+            )
+        spans.append(
+            Span(
+                start,
+                end,
+                entity.label,
+                doc.text[start:end],
+                entity.score,
+                token_start=starts.get(start),
+                token_end=ends.get(end),
+            )
+        )
+    return replace(doc, spans=in_order(spans))

@@ -1,0 +1,182 @@
+"""Read files, folders and standard input."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from os import PathLike, fspath
+from pathlib import Path
+
+from spanwise.doc import Doc
+from spanwise.errors import ConfigError, DataError, Source
+from spanwise.formats import conll, jsonl, seq
+from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
+from spanwise.formats.lines import STDIN, Line, Reading, filled, read_lines
+from spanwise.formats.pairing import overlay
+
+AnyPath = str | PathLike[str]
+
+_NOT_DATA = re.compile(r"\.|(readme|licen[cs]e)(\.|$)|.*\.md$", re.IGNORECASE)
+_TRAINING = re.compile(r"train(ing)?(?![a-z])", re.IGNORECASE)
+_HELD_OUT = re.compile(r"(?<![a-z])(test[ab]?|dev(el(opment)?)?|valid(ation)?)(?![a-z])", re.I)
+
+
+def read(
+    path: AnyPath,
+    *,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    column: int | None = None,
+    entities: AnyPath | None = None,
+    report_lifting: bool = False,
+) -> list[Doc]:
+    """Read labelled documents from a file, from a folder's files in name order, or from ``-``.
+
+    ``format`` follows from extension and shape unless given. ``column`` names the tag column of
+    CoNLL files, from 1, or from -1 at the right. ``entities`` is a second file with the same
+    sentences, whose entities are laid over these. ``report_lifting`` warns of non-projective
+    dependency trees, whose phrases come from lifted arcs.
+    """
+    if format is not None:
+        check_name(format, FORMATS, "a format that can be read")
+    reading = Reading(encoding, column, report_lifting)
+    docs = _read(fspath(path), format, reading)
+    if entities is not None:
+        others = _read(fspath(entities), None, Reading(encoding, notes=reading.notes))
+        if not any(doc.entities for doc in others):
+            raise DataError(
+                "there are no entities to lay over the data; check the path",
+                Source(fspath(entities)),
+            )
+        docs = overlay(docs, others, reading.notes)
+    reading.notes.warn()
+    return docs
+
+
+def read_scored(path: AnyPath, *, encoding: str = "utf-8") -> tuple[list[Doc], list[Doc]]:
+    """Read gold and predicted documents from the last two columns of a file, as conlleval does."""
+    name, reading = fspath(path), Reading(encoding)
+    if Path(name).is_dir() or by_suffix(name) not in (None, "conll"):
+        raise DataError(
+            "there is nothing to compare it with; give --predicted or --model", Source(name)
+        )
+    gold, predicted = conll.read_scored(list(read_lines(name, encoding)), reading)
+    if not gold:
+        raise _empty(name)
+    reading.notes.warn()
+    return gold, predicted
+
+
+def read_vocabulary(path: AnyPath, *, encoding: str = "utf-8") -> set[str]:
+    """Read a word list: the first item of each line, so that counts and tags may follow."""
+    words = {text.split()[0] for text, _ in filled(read_lines(fspath(path), encoding))}
+    if not words:
+        raise DataError("the word list is empty; write a word on each line", Source(fspath(path)))
+    return words
+
+
+def read_texts(
+    path: AnyPath | None = None, *, format: str | None = None, encoding: str = "utf-8"
+) -> Iterator[Doc]:
+    """Lazily read texts to tag from a file, or from standard input for ``None`` or ``-``.
+
+    The format ``text`` has a document on each line, an empty one too. ``jsonl`` has a ``text``
+    key, and the other keys become ``meta``. A labelled format gives its texts and tokens.
+    """
+    name = STDIN if path is None else fspath(path)
+    if format is not None:
+        check_name(format, ["text", *FORMATS], "a format that can be read")
+    format = format or by_suffix(name)
+    if format not in (None, "text", "jsonl") or (name != STDIN and seq.is_folder(Path(name))):
+        for doc in read(name, format=format, encoding=encoding):
+            yield Doc(doc.text, tokens=doc.tokens, meta=doc.meta, source=doc.source)
+        return
+    lines: Iterator[Line] = read_lines(name, encoding)
+    if format is None:
+        format, lines = _sniff(lines)
+    for line in lines:
+        if format == "text":
+            yield Doc(line.text, source=line.source)
+        elif line.text.strip():
+            record = jsonl.parse(line)
+            yield Doc(record["text"], meta=jsonl.meta_of(record, {"text"}), source=line.source)
+
+
+def _sniff(lines: Iterator[Line]) -> tuple[str, Iterator[Line]]:
+    """Input is JSON Lines if its first line that is not blank is an object with a text."""
+    head, format = [], "text"
+    for line in lines:
+        head.append(line)
+        if line.text.strip():
+            format = "jsonl" if _is_record(line.text) else "text"
+            break
+    return format, chain(head, lines)
+
+
+def _is_record(text: str) -> bool:
+    try:
+        return text.lstrip().startswith("{") and "text" in json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _empty(name: str) -> DataError:
+    source = Source("standard input" if name == STDIN else name)
+    return DataError("it is empty or holds no documents; check the path and the contents", source)
+
+
+def _read(name: str, format: str | None, reading: Reading) -> list[Doc]:
+    path = Path(name)
+    if format in (None, "seq") and path.name in (seq.TOKENS, seq.TAGS):
+        path = path.parent
+    if name != STDIN and path.is_dir():
+        docs = _read_folder(path, format, reading)
+    else:
+        docs = _read_file(name, format, reading)
+    if not docs:
+        raise _empty(name)
+    return docs
+
+
+def _read_file(name: str, format: str | None, reading: Reading) -> list[Doc]:
+    lines = list(read_lines(name, reading.encoding))
+    if not any(text.strip() for text, _ in lines):
+        return []
+    if format is None:
+        format = (
+            "conll" if reading.column is not None and not by_suffix(name) else detect(name, lines)
+        )
+    _check_column(name, format, reading)
+    return FORMATS[format].read(lines, reading)
+
+
+def _check_column(name: str, format: str, reading: Reading) -> None:
+    if reading.column is not None and format != "conll":
+        raise ConfigError(
+            f"{name} is read as {format}, and --column is for conll; leave it out, or add "
+            "--format conll"
+        )
+
+
+def _read_folder(folder: Path, format: str | None, reading: Reading) -> list[Doc]:
+    if format in (None, "seq") and seq.is_folder(folder):
+        _check_column(str(folder), "seq", reading)
+        return seq.read_folder(folder, reading)
+    entries = sorted(entry for entry in folder.iterdir() if not _NOT_DATA.match(entry.name))
+    training = [entry.name for entry in entries if _TRAINING.search(entry.name)]
+    held_out = [e.name for e in entries if _HELD_OUT.search(e.name) and e.name not in training]
+    if training and held_out:
+        raise DataError(
+            f"the folder holds several splits ({training[0]}, {held_out[0]}); name one of them",
+            Source(str(folder)),
+        )
+    docs = []
+    for entry in entries:
+        if entry.is_dir():
+            if entry.resolve() not in (folder.resolve(), *folder.resolve().parents):
+                docs += _read_folder(entry, format, reading)
+        elif found := _read_file(str(entry), format, reading):
+            docs += found
+        else:
+            reading.notes.add("the file holds no documents", Source(str(entry)))
+    return docs

@@ -1,0 +1,99 @@
+"""Tag schemes: between one tag a token and labelled segments."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from spanwise.errors import DataError, Source
+from spanwise.formats.lines import Notes, quote
+from spanwise.formats.sentences import Segment
+
+# The prefixes of a span's first, inner and last token, and of a span of one token.
+SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU", "bmes": "BMES"}
+UNTYPED = "ENTITY"
+
+_TAG = re.compile(r"([BIMELSU])(?:[-_](\S.*))?")
+_ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
+_OUTSIDE = {"O", "NoLabel"}
+
+Tagged = Sequence[tuple[str, Source]]
+
+
+def is_outside(tag: str) -> bool:
+    return tag in _OUTSIDE
+
+
+def is_tag(value: str) -> bool:
+    return value in _OUTSIDE or _TAG.fullmatch(value) is not None
+
+
+def decode(sentences: Sequence[Tagged], notes: Notes) -> list[list[Segment]]:
+    """Find the spans of a file's sentences, in any scheme, by conlleval's rules.
+
+    Tags without a type mark words if the file has no ``O``, and otherwise untyped entities.
+    """
+    are_words = not any(is_outside(tag) for tags in sentences for tag, _ in tags)
+    decoder = _Decoder(None if are_words else UNTYPED, notes)
+    segments = [decoder.decode(tags) for tags in sentences]
+    is_iob1 = decoder.adjacent_begins > 0 and decoder.free_begins == 0
+    if not is_iob1:
+        for tag, source in decoder.strays:
+            notes.add("a tag that continues no span opens one, as in conlleval", source, tag)
+    return segments
+
+
+def encode(segments: Iterable[Segment], length: int, scheme: str) -> list[str]:
+    """Tag ``length`` tokens with disjoint, ordered segments."""
+    first, inner, last, single = SCHEMES[scheme]
+    tags = ["O"] * length
+    previous = None
+    for start, end, label, _ in segments:
+        prefixes = [single] if end - start == 1 else [first, *inner * (end - start - 2), last]
+        if scheme == "iob1" and previous == (start, label):
+            prefixes[0] = "B"
+        tags[start:end] = prefixes if label is None else [f"{p}-{label}" for p in prefixes]
+        previous = end, label
+    return tags
+
+
+class _Decoder:
+    """Keeps the evidence that tells IOB1, where ``B`` only parts like spans, from stray tags."""
+
+    def __init__(self, untyped: str | None, notes: Notes) -> None:
+        self.untyped = untyped
+        self.notes = notes
+        self.strays: list[tuple[str, Source]] = []
+        self.adjacent_begins = 0
+        self.free_begins = 0
+
+    def decode(self, tags: Tagged) -> list[Segment]:
+        segments: list[Segment] = []
+        is_open = False
+        for index, (tag, source) in enumerate(tags):
+            if is_outside(tag):
+                is_open = False
+                continue
+            role, label = self._parse(tag, source)
+            follows_like = is_open and segments[-1].label == label
+            if follows_like and role in "IE":
+                segments[-1] = segments[-1]._replace(end=index + 1)
+            else:
+                segments.append(Segment(index, index + 1, label, is_word=label is None))
+                if role in "IE":
+                    self.strays.append((tag, source))
+                elif follows_like:
+                    self.adjacent_begins += 1
+                else:
+                    self.free_begins += 1
+            is_open = role in "BI"
+        return segments
+
+    def _parse(self, tag: str, source: Source) -> tuple[str, str | None]:
+        match = _TAG.fullmatch(tag)
+        if match is None:
+            raise DataError(
+                f"{quote(tag)} is not a tag; write O, or B-, I-, M-, E-, L-, S- or U- and a label",
+                source,
+            )
+        if match[2] is None and self.untyped is not None:
+            self.notes.add(f"a tag without a type gets the label {UNTYPED}", source, tag)
+        return _ROLES[match[1]], match[2] or self.untyped

@@ -1,0 +1,124 @@
+"""From documents to tokens, for the writers of token formats."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import regex
+
+from spanwise.doc import Doc, Span, is_plain_word, outermost
+from spanwise.formats.lines import Notes
+from spanwise.formats.sentences import (
+    UNSPACED,
+    Offsets,
+    Segment,
+    is_unspaced,
+    join,
+    trim,
+    unspaced_glue,
+    visible,
+)
+
+_RUN = re.compile(r"\S+")
+_RUN_WITH_SPACES = re.compile(r"\S+(?: \S+)*")
+_CHARACTER = regex.compile(r"\X")
+_UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
+
+
+@dataclass(frozen=True, slots=True)
+class Writing:
+    """What every writer is given besides its documents."""
+
+    scheme: str = "iob2"
+    notes: Notes = field(default_factory=Notes)
+
+
+class Tokens:
+    """A document's visible text, cut so that every span and phrase is a run of whole tokens.
+
+    The document's own tokens and words stay whole. The rest is cut at whitespace, or into
+    characters in an unspaced script. ``spaces`` lets a token keep its inner spaces, and
+    ``characters`` cuts all of an unspaced text into characters.
+    """
+
+    def __init__(
+        self, doc: Doc, notes: Notes, *, spaces: bool = False, characters: bool = False
+    ) -> None:
+        self.doc = doc
+        self.notes = notes
+        self.offsets = list(_cut(doc, spaces, characters))
+        self.texts = [doc.text[start:end] for start, end in self.offsets]
+        self._starts = {start: index for index, (start, _) in enumerate(self.offsets)}
+        self._ends = {end: index + 1 for index, (_, end) in enumerate(self.offsets)}
+        if doc.tokens and not characters and self.offsets != doc.tokens:
+            notes.add("tokens are cut at a space or at a span's edge", doc.source)
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def positions(self, start: int, end: int) -> tuple[int, int]:
+        """The tokens of a span or a phrase, end exclusive."""
+        start, end = trim(self.doc.text, start, end)
+        return self._starts[start], self._ends[end]
+
+    def segments(self, spans: Iterable[Span]) -> list[Segment]:
+        """Disjoint segments: of overlapping spans, the outer or the earlier one."""
+        kept, covered = outermost(spans)
+        for span in covered:
+            self.notes.add("a span that another overlaps is left out", self.doc.source, span.text)
+        return [
+            Segment(
+                *self.positions(span.start, span.end), self.label(span.label), is_plain_word(span)
+            )
+            for span in kept
+        ]
+
+    def label(self, label: str | None) -> str | None:
+        return None if label is None else one_word(label, self.doc, self.notes)
+
+    def note_spacing(self) -> None:
+        """Say so if a reader cannot rebuild the text from the tokens alone."""
+        text = self.doc.text
+        if _UNSPACED_LETTER.search(text):
+            rebuilt = [visible(text), join(self.texts, unspaced_glue(self.texts))[0]]
+        else:
+            rebuilt = [" ".join(self.texts)]
+        if text not in rebuilt:
+            self.notes.add("the format cannot hold the text's own spacing", self.doc.source)
+
+
+def words_of(doc: Doc) -> list[Span]:
+    return [span for span in doc.spans if is_plain_word(span)]
+
+
+def one_word(label: str, doc: Doc, notes: Notes, unfit: str = r"\s") -> str:
+    """A label with ``_`` for each character that would break a row."""
+    fitted = re.sub(unfit, "_", label) or "_"
+    if fitted != label:
+        notes.add(
+            "the format cannot hold a label's spaces or signs, which become _", doc.source, label
+        )
+    return fitted
+
+
+def _cut(doc: Doc, spaces: bool, characters: bool) -> Iterator[tuple[int, int]]:
+    text = doc.text
+    unspaced = is_unspaced([text])
+    whole: Offsets = [*(doc.tokens or []), *((word.start, word.end) for word in words_of(doc))]
+    in_token = bytearray(len(text))
+    for start, end in whole:
+        in_token[start:end] = b"\1" * (end - start)
+    edges = {0, len(text)}.union(
+        *whole,
+        *((span.start, span.end) for span in doc.spans),
+        *((phrase.start, phrase.end) for phrase in doc.phrases),
+    )
+    for start, end in pairwise(sorted(edges)):
+        by_character = unspaced and (characters or not in_token[start])
+        pattern = _RUN_WITH_SPACES if spaces and in_token[start] and not by_character else _RUN
+        for run in pattern.finditer(text, start, end):
+            if by_character:
+                yield from (match.span() for match in _CHARACTER.finditer(text, *run.span()))
+            else:
+                yield run.span()

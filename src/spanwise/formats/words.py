@@ -1,0 +1,28 @@
+"""Segmented text, as in the SIGHAN bakeoffs: a sentence a line, words between spaces."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from spanwise.doc import Doc, outermost
+from spanwise.formats.lines import Line, Reading, filled
+from spanwise.formats.sentences import Segment, Sentence, assemble
+from spanwise.formats.tokens import Tokens, Writing, words_of
+
+
+def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+    sentences = []
+    for text, source in filled(lines):
+        words = text.split()
+        segments = [Segment(index, index + 1, None, is_word=True) for index in range(len(words))]
+        sentences.append(Sentence(source, words, segments))
+    return assemble(sentences, reading.notes)
+
+
+def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+    """An empty document gives an empty line, so that output lines match input lines."""
+    for doc in docs:
+        # Beside words, an entity that has no words of its own counts as one.
+        whole = outermost(doc.spans)[0] if words_of(doc) and not doc.tokens else []
+        offsets = doc.tokens or [(span.start, span.end) for span in whole]
+        tokens = Tokens(Doc(doc.text, doc.spans, tokens=offsets, source=doc.source), writing.notes)
+        tokens.note_spacing()
+        yield " ".join(tokens.texts) + "\n"

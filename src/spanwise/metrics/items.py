@@ -1,0 +1,61 @@
+"""What is compared: spans and phrases, placed by counting visible characters only."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from itertools import accumulate
+
+from spanwise.doc import Doc, Phrase, Span, is_plain_word, outermost
+from spanwise.formats.pairing import pair_up, visible_before
+from spanwise.formats.sentences import visible
+
+Item = tuple[int, int, str | None]
+Items = Counter[Item]
+
+
+class Side:
+    """The gold or the predicted analysis of one document."""
+
+    def __init__(self, doc: Doc) -> None:
+        self.doc = doc
+        self.characters = visible(doc.text)
+        self._before = visible_before(doc.text)
+        self.entities = Counter(dict.fromkeys(self._place(doc.entities), 1))
+        self.words = Counter(dict.fromkeys(self._place(filter(is_plain_word, doc.spans)), 1))
+        self.phrases = Counter(self._place(doc.phrases))
+        if doc.tokens:
+            self._token_ends = [self._before[end] for _, end in doc.tokens]
+        else:
+            self._token_ends = list(accumulate(map(len, doc.text.split())))
+
+    def merged_leaves(self) -> Items:
+        """Entities, and the words outside them."""
+        return Counter(self._place(outermost(self.doc.spans)[0]))
+
+    def finest_leaves(self) -> Items:
+        """Words, and the entities that have no words inside them."""
+        starts = {start for start, _, _ in self.words}
+        return self.words + Counter(item for item in self.entities if item[0] not in starts)
+
+    def text(self, item: Item) -> str:
+        return self.characters[item[0] : item[1]]
+
+    def token_count(self, item: Item) -> int:
+        """How many of this side's tokens the item touches."""
+        return bisect_left(self._token_ends, item[1]) - bisect_right(self._token_ends, item[0]) + 1
+
+    def _place(self, items: Iterable[Span | Phrase]) -> list[Item]:
+        return [(self._before[item.start], self._before[item.end], item.label) for item in items]
+
+
+def sides(gold: Iterable[Doc], predicted: Iterable[Doc]) -> tuple[list[Side], list[Side]]:
+    pairs = pair_up(gold, predicted, ("the gold data", "the predictions"))
+    return [Side(doc) for doc, _ in pairs], [Side(doc) for _, doc in pairs]
+
+
+def unlabelled(items: Items) -> Items:
+    return Counter((start, end, None) for start, end, _ in items.elements())
+
+
+def entity_texts(docs: Iterable[Doc]) -> set[str]:
+    return {visible(span.text) for doc in docs for span in doc.entities}

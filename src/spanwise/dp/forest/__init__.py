@@ -1,0 +1,26 @@
+"""Exact inference over sequences of height-limited trees whose leaves are labelled segments.
+
+    forest = build(chart, transitions, lengths, grammar, height, rate=0.001)
+    atom_scores, branch_scores = ...  # one for each row of forest.atoms and of forest.branches
+    parses = decode(forest, atom_scores, branch_scores)
+
+The chart only chooses the atoms. An analysis scores the sum of its atoms and branches, and all
+probabilities are exact over the analyses that can be built from the chosen atoms.
+"""
+
+from spanwise.dp.forest.construction import BUDGET, RATE, Forest, build, locate, lost_atoms
+from spanwise.dp.forest.inference import Analysis, Parses, decode, marginals, topk
+
+__all__ = [
+    "BUDGET",
+    "RATE",
+    "Analysis",
+    "Forest",
+    "Parses",
+    "build",
+    "decode",
+    "locate",
+    "lost_atoms",
+    "marginals",
+    "topk",
+]

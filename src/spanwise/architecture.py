@@ -1,0 +1,61 @@
+"""The description of a model that its folder stores: enough to rebuild it around its weights."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from spanwise.config import Head, SpanFeature, Units
+
+
+class Label(BaseModel):
+    """A kind of segment. ``outside`` fills the gaps between spans, one unit at a time."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str | None
+    kind: Literal["outside", "word", "entity"]
+    max_width: int | None
+
+
+class Architecture(BaseModel):
+    """What a model reads, how its network is shaped, and what it can say."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    units: Units
+    whole_runs: bool
+    """Whether a run of Latin letters, or of digits, is one unit among characters."""
+    simplify: bool
+
+    encoder: Literal["transformer", "compact", "lattice"]
+    transformer: dict[str, Any] | None = None
+    """The Hugging Face configuration."""
+    window: int | None = None
+    """The most sub-words that the transformer reads at once, special tokens included."""
+    embedding_size: int | None = None
+    encoder_size: int | None = None
+    lexicon: bool = False
+
+    head: Head
+    labels: list[Label]
+    intents: list[str]
+    label_correlation: bool
+    span_features: list[SpanFeature]
+    hidden_size: int
+    dropout: float
+
+    height: int | None = None
+    pruning: float | None = None
+    grammar: dict[str, Any] | None = None
+
+    @property
+    def max_width(self) -> int | None:
+        """The widest segment of any label, in units."""
+        widths = [label.max_width for label in self.labels]
+        return None if None in widths else max(width or 1 for width in widths)
+
+    @property
+    def chart_labels(self) -> list[Label]:
+        """The label of each column of a chart. A BIO-CRF's has two a label: one unit, and more."""
+        copies = 2 if self.head == "bio-crf" else 1
+        return [label for label in self.labels for _ in range(copies)]

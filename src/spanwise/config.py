@@ -1,0 +1,104 @@
+"""Training settings, and the TOML files that hold them."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from spanwise.errors import ConfigError
+
+Units = Literal["words", "characters"]
+Head = Literal["span", "joint", "softmax", "bio-crf"]
+Loss = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
+SpanFeature = Literal["endpoints", "subtraction", "attention", "rnn"]
+
+_Count = Annotated[int, Field(ge=1)]
+_Rate = Annotated[float, Field(gt=0)]
+_Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class TrainConfig(BaseModel):
+    """Every training setting. One left at ``None`` is chosen from the data."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    # What the network sees.
+    encoder: str | None = None
+    init: str | None = None
+    units: Units | None = None
+    simplify: bool | None = None
+    lexicon: str | None = None
+    window: Annotated[int, Field(ge=8)] | None = None
+    embedding_size: _Count | None = None
+    encoder_size: Annotated[int, Field(ge=2, multiple_of=2)] | None = None
+
+    # What it predicts.
+    head: Head | None = None
+    labelled: bool = True
+    intent: bool = True
+    label_correlation: bool | None = None
+    max_width: _Count | Literal["none"] | None = None
+    span_features: Annotated[list[SpanFeature], Field(min_length=1)] | None = None
+    hidden_size: _Count | None = None
+    height: Annotated[int, Field(ge=0, le=6)] | None = None
+    pruning: Annotated[float, Field(gt=0, le=1)] | None = None
+
+    # How it learns.
+    loss: Loss | None = None
+    epochs: _Count | None = None
+    batch_size: _Count | None = None
+    learning_rate: _Rate | None = None
+    head_learning_rate: _Rate | None = None
+    weight_decay: Annotated[float, Field(ge=0)] = 0.01
+    warmup: _Share = 0.1
+    dropout: _Share | None = None
+    max_gradient_norm: _Rate = 1.0
+    dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+    # Where it runs, and what the model's card says.
+    precision: Literal["bf16", "float32"] | None = None
+    device: str | None = None
+    threads: _Count | None = None
+    checkpoint_minutes: Annotated[float, Field(ge=0)] = 10.0
+    data_credit: str | None = None
+    licence: str | None = None
+
+
+def load_config(path: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> TrainConfig:
+    """Combine a TOML file, if there is one, with the settings that take precedence over it."""
+    settings: dict[str, Any] = {}
+    if path is not None:
+        try:
+            settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        except UnicodeDecodeError:
+            raise ConfigError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise ConfigError(f"{path} is not valid TOML: {error}.") from None
+        _validate(settings, f"{path}: ")
+    for key, value in overrides.items():
+        if value is not None or key not in TrainConfig.model_fields:
+            settings[key] = str(value) if isinstance(value, PathLike) else value
+    return _validate(settings, "")
+
+
+def _validate(settings: dict[str, Any], place: str) -> TrainConfig:
+    try:
+        return TrainConfig.model_validate(settings)
+    except ValidationError as error:
+        faults = error.errors()
+        key = str(faults[0]["loc"][0])
+        if key not in TrainConfig.model_fields:
+            raise ConfigError(f"{place}unknown setting {key!r}. {_suggestion(key)}") from None
+        reasons = " or ".join(fault["msg"] for fault in faults if fault["loc"][0] == key)
+        raise ConfigError(f"{place}{key} = {settings[key]!r} is not allowed. {reasons}.") from None
+
+
+def _suggestion(key: str) -> str:
+    if close := difflib.get_close_matches(key, TrainConfig.model_fields, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"The settings are: {', '.join(TrainConfig.model_fields)}."

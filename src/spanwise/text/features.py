@@ -1,0 +1,103 @@
+"""Turn texts into the padded arrays that a network reads."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.architecture import Architecture
+from spanwise.config import Units
+from spanwise.text.lexicon import Lexicon
+from spanwise.text.normalise import normalise
+from spanwise.text.subwords import Indices, Subwords
+from spanwise.text.units import Offsets, split_units
+from spanwise.text.vocabulary import Vocabulary, pad
+
+Batch = dict[str, NDArray[Any]]
+
+
+@dataclass(slots=True)
+class Sentence:
+    """A run of a text's units, encoded. ``offsets`` is [N, 2]."""
+
+    offsets: Indices
+    encoded: Any
+    word_rows: Indices | None
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Finds a text's units, and the forms in which a network sees them."""
+
+    units: Units
+    whole_runs: bool
+    simplify: bool
+
+    def offsets(self, text: str, tokens: Iterable[Offsets] | None = None) -> Iterator[Offsets]:
+        """The units of a text. Given tokens are the units of a model over words."""
+        if tokens is not None and self.units == "words":
+            return iter(tokens)
+        return split_units(text, self.units, whole_runs=self.whole_runs)
+
+    def forms(self, text: str, offsets: Iterable[Offsets]) -> list[str]:
+        """The normalised form of each unit."""
+        return [normalise(text[start:end], simplify=self.simplify) for start, end in offsets]
+
+
+class Featurizer:
+    """Everything between a string and a network, the same in training and in tagging."""
+
+    def __init__(
+        self, architecture: Architecture, symbols: Subwords | Vocabulary, lexicon: Lexicon | None
+    ) -> None:
+        self.architecture = architecture
+        self.symbols = symbols
+        self.lexicon = lexicon
+        self.splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
+        labels = architecture.labels
+        self._max_width = architecture.max_width
+        self._limits = np.array([label.max_width or np.iinfo(np.int64).max for label in labels])
+        self._unbroken = np.array(
+            [label.kind == "word" and architecture.units == "characters" for label in labels]
+        )
+
+    def encode(self, text: str, offsets: Sequence[Offsets]) -> Sentence:
+        """Encode some consecutive units of a text."""
+        forms = self.splitter.forms(text, offsets)
+        return Sentence(
+            offsets=np.array(offsets, np.int64).reshape(-1, 2),
+            encoded=self.symbols.encode(forms),
+            word_rows=None if self.lexicon is None else self.lexicon.match(forms),
+        )
+
+    def width(self, length: int) -> int:
+        """The width of the chart of a sentence with this many units."""
+        return min(length, self._max_width or length)
+
+    def batch(self, sentences: Sequence[Sentence]) -> Batch:
+        """Pad sentences, none of them empty, into the fields of ``nn.inputs.Inputs``."""
+        lengths = np.array([len(sentence) for sentence in sentences], np.int64)
+        batch: Batch = {"lengths": lengths, "allowed": self._allowed(sentences, lengths)}
+        batch |= self.symbols.batch([sentence.encoded for sentence in sentences])
+        if rows := [each.word_rows for each in sentences if each.word_rows is not None]:
+            batch["word_rows"] = pad(rows)
+        return batch
+
+    def _allowed(self, sentences: Sequence[Sentence], lengths: Indices) -> NDArray[np.bool_]:
+        """The legal segments, [B, N, W, C]: in the sentence, in width, and no word over a space."""
+        length = int(lengths.max())
+        widths = np.arange(1, self.width(length) + 1)
+        ends = np.arange(length)[:, None] + widths
+        allowed = (ends <= lengths[:, None, None])[..., None] & (widths[:, None] <= self._limits)
+        if self._unbroken.any():
+            offsets = pad([sentence.offsets for sentence in sentences])
+            gaps = np.zeros((len(sentences), length), np.int64)
+            gaps[:, 1:] = np.cumsum(offsets[:, 1:, 0] > offsets[:, :-1, 1], axis=1)
+            broken = gaps[:, np.minimum(ends, length) - 1] > gaps[:, :, None]
+            allowed[broken] &= ~self._unbroken
+        return allowed

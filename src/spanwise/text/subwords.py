@@ -1,0 +1,94 @@
+"""Units as a transformer's sub-words, in overlapping windows."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+Indices = NDArray[np.int64]
+
+
+class Subwords:
+    """Encodes each unit alone, so gold tokens and raw text look alike to the network."""
+
+    def __init__(self, tokenizer_json: str, *, spaced: bool, window: int, pad_id: int) -> None:
+        self.stored = tokenizer_json
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a text is only text
+        self._prefix = " " if spaced else ""
+        self._pad_id = pad_id
+        self._opening, self._closing = _frame(self._tokenizer)
+        self._room = window - len(self._opening) - len(self._closing)
+        self._unknown = _unknown_id(self._tokenizer, pad_id)
+        self._word_mark = self._tokenizer.token_to_id("▁")
+        self._pieces = lru_cache(maxsize=2**16)(self._split)
+
+    def encode(self, forms: Sequence[str]) -> tuple[Indices, Indices]:
+        """The sub-word ids of a sentence, and the place among them of each unit's first."""
+        pieces = [self._pieces(form) for form in forms]
+        sizes = np.array([len(ids) for ids in pieces], np.int64)
+        return np.fromiter(chain.from_iterable(pieces), np.int64), np.cumsum(sizes) - sizes
+
+    def batch(self, encoded: Sequence[tuple[Indices, Indices]]) -> dict[str, Indices]:
+        """Pad sentences' windows into rows, and say where in those each unit's state lies.
+
+        ``unit_index`` [B, N] and ``sentence_index`` [B] index the flattened [rows, length].
+        """
+        room, lead = self._room, len(self._opening)
+        length = min(room, max(len(ids) for ids, _ in encoded)) + lead + len(self._closing)
+        rows: list[list[int]] = []
+        unit_index = np.zeros((len(encoded), max(len(first) for _, first in encoded)), np.int64)
+        sentence_index = np.zeros(len(encoded), np.int64)
+        for item, (ids, first) in enumerate(encoded):
+            starts = window_starts(len(ids), room)
+            # A unit is read from the window whose middle is nearest.
+            window = np.searchsorted((starts[:-1] + starts[1:] + room) // 2, first, side="right")
+            unit_index[item, : len(first)] = (
+                (len(rows) + window) * length + lead + first - starts[window]
+            )
+            sentence_index[item] = len(rows) * length
+            rows += [[*self._opening, *ids[at : at + room], *self._closing] for at in starts]
+        mask = np.arange(length) < np.array([len(row) for row in rows])[:, None]
+        padded = np.full(mask.shape, self._pad_id, np.int64)
+        padded[mask] = list(chain.from_iterable(rows))
+        return {
+            "ids": padded,
+            "id_mask": mask.astype(np.int64),
+            "unit_index": unit_index,
+            "sentence_index": sentence_index,
+        }
+
+    def _split(self, form: str) -> tuple[int, ...]:
+        ids = self._ids(form)
+        if self._unknown in ids:  # Chinese BERT keeps case, yet knows no capitals
+            ids = min(ids, self._ids(form.lower()), key=lambda ids: ids.count(self._unknown))
+        if len(ids) > 1 and ids[0] == self._word_mark:  # it says nothing of the unit
+            ids = ids[1:]
+        return tuple(ids) or (self._unknown,)
+
+    def _ids(self, form: str) -> list[int]:
+        return self._tokenizer.encode(self._prefix + form, add_special_tokens=False).ids
+
+
+def window_starts(count: int, room: int) -> Indices:
+    """Where windows of ``room`` sub-words start, to cover ``count`` and overlap by a quarter."""
+    last = max(count - room, 0)
+    return np.append(np.arange(0, last, max(1, room - room // 4)), last)
+
+
+def _frame(tokenizer: Tokenizer) -> tuple[list[int], list[int]]:
+    """The special tokens that go before a sentence, and after it."""
+    probe = tokenizer.encode("a")
+    content = [at for at, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+    return probe.ids[: content[0]], probe.ids[content[-1] + 1 :]
+
+
+def _unknown_id(tokenizer: Tokenizer, default: int) -> int:
+    names = (getattr(tokenizer.model, "unk_token", None), "[UNK]", "<unk>")
+    ids = (tokenizer.token_to_id(name) for name in names if name)
+    return next((found for found in ids if found is not None), default)

@@ -1,0 +1,56 @@
+"""Cut raw text into the units that segments are made of: words or characters."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from spanwise.config import Units
+
+Offsets = tuple[int, int]
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTER = rf"(?:(?=[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]])\X)"
+_CLITIC = r"(?i:s|re|ve|ll|d|m)\b"
+_WORD = rf"""
+    (?: (?:https?://|www\.)\X+?(?=[.,;:!?)\]"'”’]{{0,4}}$)
+      | {_LETTER}++(?:[.+-]{_LETTER}++){{0,4}}@{_LETTER}++(?:[.-]{_LETTER}++)+
+      | (?:\p{{Latin}}\.){{2,}}
+      | (?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Corp|Co|Ltd|vs)\.
+      | \d++(?:[.,:/]\d++)+{_LETTER}*
+      | [A-Za-z]{{1,6}}(?=(?i:n['’]t)\b)
+      | (?<=\w)['’]{_CLITIC}
+      | [\#@]?{_LETTER}++(?:(?:['’](?!{_CLITIC})|[&\xad\u2060]){_LETTER}++)*
+    ) [\p{{GCB=Extend}}\p{{GCB=ZWJ}}\p{{GCB=SpacingMark}}]*
+    | \X
+"""
+_RUN = r"(?:(?=\p{Latin})\X)+|(?:(?=\d)\X)+|\X"
+_INVISIBLE = r"[\p{Cc}\p{Default_Ignorable_Code_Point}]+"
+
+
+def split_units(text: str, units: Units, *, whole_runs: bool = False) -> Iterator[Offsets]:
+    """Yield the offsets of a text's units. None holds whitespace or part of a grapheme cluster.
+
+    A character is a grapheme cluster, or with ``whole_runs`` a run of Latin letters or of digits.
+    Control and zero-width characters that stand alone are passed over like whitespace.
+    """
+    source = _WORD if units == "words" else _RUN if whole_runs else r"\X"
+    pattern = regex.compile(source, regex.VERBOSE | regex.VERSION1)
+    invisible = regex.compile(_INVISIBLE).fullmatch
+    for chunk in re.finditer(r"\S+", text):
+        offset = chunk.start()
+        for match in pattern.finditer(chunk.group()):
+            if not invisible(match.group()):
+                yield offset + match.start(), offset + match.end()
+
+
+def script_share(texts: Iterable[str], characters: str) -> float:
+    """The share of the texts' letters that are in a regular expression's character class."""
+    letters = regex.sub(r"\P{L}+", "", "".join(texts))
+    return 1 - len(regex.sub(f"[{characters}]+", "", letters)) / len(letters) if letters else 0.0
+
+
+def choose_units(texts: Iterable[str]) -> Units:
+    """Characters for scripts that are written without spaces, and words for the rest."""
+    # One such character does the work of several Latin letters, so a minority decides.
+    return "characters" if script_share(texts, _UNSPACED) > 0.3 else "words"

@@ -1,0 +1,66 @@
+"""Embeddings of a lexicon's words."""
+
+import torch
+from torch import Tensor, nn
+
+from spanwise.nn.inputs import SpanIndex
+from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
+
+_LENGTH_CLASSES = 5
+
+
+class WordEmbedding(nn.Module):
+    """The sum of what is known of a word: length and frequency, tag, identity and given vector.
+
+    Row 0, "no word", is the zero vector. In training a word's identity is often withheld, so that
+    the network also learns from words like those that it will meet only later.
+    """
+
+    classes: Tensor
+    tag_ids: Tensor
+    vectors: Tensor
+
+    def __init__(self, lexicon: Lexicon, *, size: int, dropout: float) -> None:
+        super().__init__()
+        self.size = size
+        self.dropout = dropout
+        tags = {tag: number for number, tag in enumerate(sorted(set(lexicon.tags)), 1)}
+        classes = [
+            (min(length, _LENGTH_CLASSES) - 1) * FREQUENCY_BUCKETS + bucket + 1
+            for length, bucket in zip(lexicon.lengths(), lexicon.buckets, strict=True)
+        ]
+        tag_ids = [tags[tag] for tag in lexicon.tags]
+        self.register_buffer("classes", torch.tensor([0, *classes]), persistent=False)
+        self.register_buffer("tag_ids", torch.tensor([0, *tag_ids]), persistent=False)
+        self.of_class = embedding(_LENGTH_CLASSES * FREQUENCY_BUCKETS + 1, size)
+        self.of_tag = embedding(len(tags) + 1, size)
+        self.of_word = embedding(lexicon.learnt + 1, size)
+        self.of_vector = None
+        if lexicon.vector_size:
+            self.of_vector = nn.Linear(lexicon.vector_size, size, bias=False)
+            self.register_buffer("vectors", torch.zeros(len(classes) + 1, lexicon.vector_size))
+            if lexicon.vectors is not None:
+                self.vectors[1:] = torch.from_numpy(lexicon.vectors)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        own = rows < self.of_word.num_embeddings
+        if self.training:
+            own &= torch.rand(rows.shape, device=rows.device) >= self.dropout
+        total = self.of_class(self.classes[rows]) + self.of_tag(self.tag_ids[rows])
+        total = total + self.of_word(rows * own)
+        return total if self.of_vector is None else total + self.of_vector(self.vectors[rows])
+
+
+def embedding(rows: int, size: int) -> nn.Embedding:
+    """A table whose row 0 stays zero, and whose others start small enough to be learnt quickly."""
+    table = nn.Embedding(rows, size, padding_idx=0)
+    with torch.no_grad():
+        table.weight.mul_(0.2)
+    return table
+
+
+def rows_of(word_rows: Tensor, spans: SpanIndex) -> Tensor:
+    """The lexicon row of each span, 0 for one that is no word."""
+    extra = spans.end - spans.start - 1
+    longest = word_rows.shape[2]
+    return word_rows[spans.item, spans.start, extra.clamp(max=longest - 1)] * (extra < longest)

@@ -1,1 +1,65 @@
-"""Cut text into labelled spans, exactly."""
+"""Cut text into labelled spans, exactly.
+
+The names listed here and in ``spanwise.crf`` are the public interface. All else is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from spanwise.doc import Alternative, Doc, Phrase, Span
+from spanwise.errors import (
+    ConfigError,
+    DataError,
+    DataWarning,
+    MissingExtraError,
+    ModelError,
+    SpanwiseError,
+)
+
+if TYPE_CHECKING:
+    from spanwise.formats import read, write
+    from spanwise.metrics import Report, evaluate
+    from spanwise.runtime import Model, load
+    from spanwise.training import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Alternative",
+    "ConfigError",
+    "DataError",
+    "DataWarning",
+    "Doc",
+    "MissingExtraError",
+    "Model",
+    "ModelError",
+    "Phrase",
+    "Report",
+    "Span",
+    "SpanwiseError",
+    "evaluate",
+    "load",
+    "read",
+    "train",
+    "write",
+]
+
+# Loaded on first use, so that a program pays only for the parts that it calls.
+_HOMES = {
+    "read": "formats",
+    "write": "formats",
+    "Report": "metrics",
+    "evaluate": "metrics",
+    "Model": "runtime",
+    "load": "runtime",
+    "train": "training",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'spanwise' has no attribute {name!r}")
+        return getattr(import_module(f"spanwise.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,143 @@
+"""The model folder: finding one, checking it, and storing everything in it but the weights."""
+
+import json
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from spanwise.architecture import Architecture
+from spanwise.errors import ModelError
+from spanwise.text.features import Featurizer
+from spanwise.text.lexicon import Lexicon
+from spanwise.text.subwords import Subwords
+from spanwise.text.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+MANIFEST = "spanwise.json"
+WEIGHTS = "model.safetensors"
+_TOKENIZER = "tokenizer.json"
+_VOCABULARY = "vocabulary.json"
+_LEXICON = "lexicon.json"
+
+
+class Manifest(BaseModel):
+    """``files`` holds the size in bytes of each file that the model needs."""
+
+    format_version: int
+    architecture: Architecture
+    files: dict[str, int]
+    training: dict[str, Any]
+
+
+def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:
+    """A local folder, or else the downloaded copy of a Spanwise model on the Hugging Face Hub."""
+    path = Path(name)
+    if path.is_dir():
+        return path
+    if path.exists():
+        raise ModelError(f"{name} is a file. Give the model's folder.")
+    if unfinished_folder(path).is_dir():
+        raise ModelError(f"Training of {name} has not finished. Continue it with --resume.")
+    if isinstance(name, str) and name.count("/") == 1 and not path.parent.exists():
+        return _download(name, revision)
+    raise ModelError(f"There is no model folder at {name}. Check the path, or run spanwise train.")
+
+
+def unfinished_folder(out: Path) -> Path:
+    """Where a training run keeps its work until the model is whole."""
+    out = out.resolve()
+    return out.with_name(f"{out.name}.partial")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Read a folder's manifest, and check that the files that it lists are whole."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise ModelError(f"{folder} is not a Spanwise model: it has no {MANIFEST}.")
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored["format_version"]) > FORMAT_VERSION:
+            raise ModelError(
+                f"{folder} has format {version}, and this Spanwise reads up to {FORMAT_VERSION}. "
+                "Upgrade Spanwise."
+            )
+        manifest = Manifest.model_validate(stored)
+    except (ValidationError, ValueError, KeyError, TypeError):
+        raise damaged(path, "it is not a valid manifest") from None
+    for name, size in manifest.files.items():
+        if not (folder / name).is_file():
+            raise damaged(folder, f"{name} is missing")
+        if (found := (folder / name).stat().st_size) != size:
+            raise damaged(folder, f"{name} has {found:,} bytes and should have {size:,}")
+    return manifest
+
+
+def damaged(path: Path, cause: object) -> ModelError:
+    """The error for a model's file or folder that is not as it was written."""
+    return ModelError(f"{path} is damaged or half copied: {cause}. Copy the model's folder again.")
+
+
+def read_featurizer(folder: Path, architecture: Architecture) -> Featurizer:
+    """Load the tokenizer or vocabulary, and the lexicon."""
+    symbols: Subwords | Vocabulary
+    try:
+        if architecture.encoder == "transformer":
+            symbols = subwords_for(architecture, (folder / _TOKENIZER).read_text(encoding="utf-8"))
+        else:
+            symbols = Vocabulary(json.loads((folder / _VOCABULARY).read_bytes()))
+        lexicon = None
+        if architecture.lexicon:
+            lexicon = Lexicon(**json.loads((folder / _LEXICON).read_bytes()))
+    except OSError:
+        raise
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise damaged(folder, error) from None
+    return Featurizer(architecture, symbols, lexicon)
+
+
+def subwords_for(architecture: Architecture, tokenizer_json: str) -> Subwords:
+    """The sub-word encoder of a transformer model."""
+    assert architecture.transformer is not None
+    assert architecture.window is not None
+    return Subwords(
+        tokenizer_json,
+        spaced=architecture.units == "words",
+        window=architecture.window,
+        pad_id=architecture.transformer.get("pad_token_id") or 0,
+    )
+
+
+def write_description(folder: Path, featurizer: Featurizer, training: Mapping[str, Any]) -> None:
+    """Complete a folder that holds weights: add the featurizer's files, and last the manifest."""
+    symbols = featurizer.symbols
+    contents = {_TOKENIZER if isinstance(symbols, Subwords) else _VOCABULARY: symbols.stored}
+    if featurizer.lexicon is not None:
+        contents[_LEXICON] = featurizer.lexicon.stored
+    for name, content in contents.items():
+        # One line each, so a checkout that converts line ends leaves the size as it is.
+        compact = json.dumps(json.loads(content), ensure_ascii=False, separators=(",", ":"))
+        (folder / name).write_text(compact, encoding="utf-8")
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        architecture=featurizer.architecture,
+        files={name: (folder / name).stat().st_size for name in (WEIGHTS, *contents)},
+        training=dict(training),
+    )
+    stored = json.dumps(manifest.model_dump(), indent=1)
+    (folder / MANIFEST).write_text(stored + "\n", encoding="utf-8")
+
+
+def _download(name: str, revision: str | None) -> Path:
+    import huggingface_hub
+
+    try:
+        huggingface_hub.hf_hub_download(name, MANIFEST, revision=revision)
+        return Path(huggingface_hub.snapshot_download(name, revision=revision))
+    except Exception as error:  # the Hub's client raises errors of several unrelated families
+        raise ModelError(
+            f"{name} is neither a folder here nor a Spanwise model that the Hugging Face Hub "
+            f"serves ({type(error).__name__}). Check the name."
+        ) from error

@@ -1,0 +1,71 @@
+"""Run a network with torch. This module is imported only when a model needs it."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from spanwise.errors import ConfigError
+from spanwise.nn.inputs import Inputs
+from spanwise.nn.network import Network, build_network
+from spanwise.runtime.decode import Floats, Scores
+from spanwise.runtime.folder import WEIGHTS, damaged
+from spanwise.text.features import Batch, Featurizer
+
+
+class TorchScorer:
+    """Scores batches in float32. The network must be in evaluation mode."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._device = next(network.parameters()).device
+
+    @torch.no_grad()
+    def score(self, batch: Batch) -> Scores:
+        """The chart, transitions and intent scores of a batch."""
+        inputs = Inputs.of(batch, self._device)
+        states, intents = self._network.encode(inputs)
+        chart, transitions = self._network.head.chart(states, inputs)
+
+        @torch.no_grad()
+        def score_forest(forest: Any) -> tuple[Floats, Floats]:
+            atoms, rules = self._network.head.score(states, inputs, forest)
+            return _array(atoms), _array(rules)
+
+        return Scores(
+            chart=_array(chart),
+            transitions=None if transitions is None else _array(transitions),
+            intents=None if intents is None else _array(intents),
+            score_forest=score_forest,
+        )
+
+
+def read_network(folder: Path, featurizer: Featurizer) -> Network:
+    """A folder's network, on the CPU and in evaluation mode."""
+    with torch.random.fork_rng(devices=[]):  # loading a model leaves the caller's seed alone
+        network = build_network(featurizer)
+    try:
+        network.load_state_dict(load_file(folder / WEIGHTS))
+    except (SafetensorError, RuntimeError) as error:
+        raise damaged(folder / WEIGHTS, str(error).splitlines()[0].rstrip(":")) from error
+    return network.eval()
+
+
+def choose_device(name: str | None, threads: int | None) -> torch.device:
+    """The named device, or CUDA where there is one. Sets torch's thread count if given."""
+    if threads is not None:
+        if threads < 1:
+            raise ConfigError(f"threads is {threads}. Give 1 or more.")
+        torch.set_num_threads(threads)
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    present = ["cpu", *["cuda"][:gpus], *(f"cuda:{index}" for index in range(gpus))]
+    if name is not None and str(name) not in present:
+        raise ConfigError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
+    return torch.device(name or ("cuda" if gpus else "cpu"))
+
+
+def _array(tensor: Tensor) -> Floats:
+    return tensor.detach().float().contiguous().cpu().numpy()

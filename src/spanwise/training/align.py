@@ -1,0 +1,86 @@
+"""Lay gold spans over a text's units, and say what had to change to make them fit."""
+
+import warnings
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from spanwise.doc import Doc, Span, is_plain_word, outermost
+from spanwise.errors import DataWarning, located
+from spanwise.text.features import Splitter
+from spanwise.text.units import Offsets
+
+
+class Segment(NamedTuple):
+    """Units ``[start, end)`` with a gold label."""
+
+    start: int
+    end: int
+    name: str | None
+    kind: Literal["outside", "word", "entity"]
+
+
+@dataclass(slots=True)
+class Aligned:
+    """A document's units, and its spans as disjoint segments of them."""
+
+    doc: Doc
+    units: list[Offsets]
+    segments: list[Segment]
+
+
+class Changes:
+    """Counts each kind of change to gold data, and keeps the first case of it to show."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def note(self, kind: str, doc: Doc, case: str) -> None:
+        """Record one change."""
+        self._counts[kind] += 1
+        self._first.setdefault(kind, located(case, doc.source))
+
+    def warn(self) -> None:
+        """Give one warning for each kind."""
+        for kind, count in self._counts.items():
+            message = f"{self._first[kind]}. {kind}: {count:,}."
+            warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def align(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
+    """Keep the outer of spans that overlap, and widen one that ends inside a unit."""
+    units = list(splitter.offsets(doc.text, doc.tokens))
+    starts, ends = [start for start, _ in units], [end for _, end in units]
+    segments: list[Segment] = []
+    for span in _disjoint(doc, changes):
+        taken = segments[-1].end if segments else 0
+        first, after = max(bisect_right(ends, span.start), taken), bisect_left(starts, span.end)
+        if first >= after:
+            case = f"{_quote(span.text)} has no unit of its own, and was left out"
+            changes.note("Spans left out for having no unit", doc, case)
+            continue
+        fitted = doc.text[starts[first] : ends[after - 1]]
+        if fitted != span.text.strip():
+            case = f"{_quote(span.text)} starts or ends inside a word, and became {_quote(fitted)}"
+            changes.note("Spans moved to the edges of words", doc, case)
+        kind: Literal["word", "entity"] = "word" if is_plain_word(span) else "entity"
+        segments.append(Segment(first, after, span.label, kind))
+    return Aligned(doc, units, segments)
+
+
+def _disjoint(doc: Doc, changes: Changes) -> list[Span]:
+    kept, covered = outermost(doc.spans)
+    ends = [span.end for span in kept]
+    for span in covered:
+        outer = kept[bisect_right(ends, span.start)]
+        if is_plain_word(span) and not is_plain_word(outer) and span.end <= outer.end:
+            continue  # an entity's words merge into it
+        case = f"{_quote(span.text)} overlaps {_quote(outer.text)}, which was kept"
+        changes.note("Inner or overlapping spans left out", doc, case)
+    return kept
+
+
+def _quote(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")

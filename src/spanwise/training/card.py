@@ -1,0 +1,54 @@
+"""The card that says what a model learnt from, and how well."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from spanwise.architecture import Architecture
+
+
+def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
+    """A README in Markdown, with the front matter that the Hugging Face Hub reads."""
+    settings, best = training["settings"], training["history"][training["best_epoch"] - 1]
+    labels = [label.name for label in architecture.labels if label.name is not None]
+    head = architecture.head + (f", {settings['loss']} loss" if architecture.head == "span" else "")
+    facts = {
+        "Encoder": _code([settings["init"] or settings["encoder"]]),
+        "Head": head,
+        "Units": architecture.units,
+        "Labels": _code(labels) or "none",
+        "Intents": _code(architecture.intents) or "none",
+        "Data": f"{_code(training['files']) or 'in memory'}, {training['documents']:,} documents",
+        "Credit": settings["data_credit"] or "not stated",
+        "Licence": settings["licence"] or "not stated; the data's and the encoder's terms apply",
+        "Dev data": training["dev"],
+        "Dev F1": f"{best['f1']:.2%} after epoch {training['best_epoch']}, the best",
+    }
+    if "intent_accuracy" in best:
+        facts["Dev intent accuracy"] = f"{best['intent_accuracy']:.2%}"
+    if settings["loss"] in ("perceptron", "margin"):
+        facts["Span scores"] = "not trained as probabilities under this loss"
+    return "\n".join(
+        [
+            "---",
+            "library_name: spanwise",
+            "pipeline_tag: token-classification",
+            "---",
+            "",
+            "# A Spanwise model",
+            "",
+            "Load this folder with `spanwise.load(FOLDER)`, or `spanwise tag --model FOLDER`.",
+            "",
+            *(f"- **{name}:** {value}" for name, value in facts.items()),
+            "",
+            "The epoch was chosen on the dev data, so expect a lower score on new text.",
+            "",
+        ]
+    )
+
+
+def _code(names: Iterable[str]) -> str:
+    """Names from users' data, as code spans that no name can break out of."""
+    shown = (json.dumps(name, ensure_ascii=False)[1:-1] for name in names)
+    return ", ".join(f"`{re.sub('`', 'ˋ', name)}`" for name in shown)

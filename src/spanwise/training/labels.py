@@ -1,0 +1,101 @@
+"""The labels and width limits that the data calls for, and gold segments fitted to them."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from spanwise.architecture import Label
+from spanwise.training.align import Aligned, Changes, Segment
+
+_log = logging.getLogger("spanwise")
+
+_NARROWEST_LIMIT = 8
+_WIDEST_LIMIT = 128
+WIDEST_SEGMENT = 512
+"""No segment is longer than the window in which text is decoded."""
+
+
+def plan_labels(
+    data: Sequence[Aligned],
+    *,
+    characters: bool,
+    max_width: int | Literal["none"] | None,
+    earlier: Sequence[Label] = (),
+) -> list[Label]:
+    """The data's labels with their width limits. An earlier model's labels keep their places."""
+    longest = {"word": 1, "entity": 1}
+    found: set[tuple[Literal["outside", "word", "entity"], str | None]] = set()
+    for each in data:
+        for segment in each.segments:
+            longest[segment.kind] = max(longest[segment.kind], segment.end - segment.start)
+            found.add((segment.kind, segment.name))
+    limits: dict[str, int | None] = {"outside": 1}
+    for kind, width in longest.items():
+        if kind == "entity" or characters:  # leave room for a span longer than any seen
+            width = max(_NARROWEST_LIMIT, math.ceil(1.25 * width))
+        before = [label.max_width or _WIDEST_LIMIT for label in earlier if label.kind == kind]
+        chosen = max_width or min(max([width, *before]), _WIDEST_LIMIT)
+        limits[kind] = None if chosen == "none" else chosen
+    if not characters and max_width is not None:
+        limits["word"] = min(longest["word"], limits["word"] or WIDEST_SEGMENT)
+    if not all(map(_is_covered, data)) or all(kind == "entity" for kind, _ in found):
+        found.add(("outside", None))
+    new = sorted(found, key=lambda key: (key[0] != "outside", key[0], key[1] or ""))
+    keys = dict.fromkeys([*((label.kind, label.name) for label in earlier), *new])
+    return [Label(kind=kind, name=name, max_width=limits[kind]) for kind, name in keys]
+
+
+def fit_segments(
+    data: Sequence[Aligned], labels: Sequence[Label], *, characters: bool, changes: Changes
+) -> None:
+    """Make each document's segments a legal path that covers it, and say how many were not.
+
+    An entity that no path can hold becomes outside text. A word, or an entity in data that has no
+    outside text, is cut into pieces.
+    """
+    limits = {label.kind: min(label.max_width or math.inf, WIDEST_SEGMENT) for label in labels}
+    total = unreachable = 0
+    for each in data:
+        fitted: list[Segment] = []
+        for segment in each.segments:
+            unbroken = characters and segment.kind == "word"
+            pieces = list(_pieces(each, segment, int(limits[segment.kind]), unbroken))
+            if len(pieces) > 1:
+                unreachable += 1
+                pieces = [] if segment.kind == "entity" and "outside" in limits else pieces
+                _note_unreachable(each, segment, bool(pieces), changes)
+            fitted += pieces
+        total += len(each.segments)
+        each.segments = list(_with_outside(fitted, len(each.units)))
+    widest = max(limits.values())
+    _log.info(f"Width limit {widest}: {unreachable:,} of {total:,} gold spans are unreachable.")
+
+
+def _is_covered(each: Aligned) -> bool:
+    return sum(segment.end - segment.start for segment in each.segments) == len(each.units)
+
+
+def _pieces(each: Aligned, segment: Segment, limit: int, unbroken: bool) -> Iterator[Segment]:
+    inner = range(segment.start + 1, segment.end)
+    spaces = [at for at in inner if unbroken and each.units[at][0] > each.units[at - 1][1]]
+    for start, end in pairwise([segment.start, *spaces, segment.end]):
+        for at in range(start, end, limit):
+            yield segment._replace(start=at, end=min(at + limit, end))
+
+
+def _with_outside(segments: Sequence[Segment], length: int) -> Iterator[Segment]:
+    done = 0
+    for segment in segments:
+        yield from (Segment(at, at + 1, None, "outside") for at in range(done, segment.start))
+        yield segment
+        done = segment.end
+    yield from (Segment(at, at + 1, None, "outside") for at in range(done, length))
+
+
+def _note_unreachable(each: Aligned, segment: Segment, cut: bool, changes: Changes) -> None:
+    text = each.doc.text[each.units[segment.start][0] : each.units[segment.end - 1][1]]
+    fate = "cut into pieces" if cut else "learnt as outside text"
+    case = f"{text[:60]!r}, of {segment.end - segment.start} units, is {fate}"
+    changes.note("Spans over max_width, or words with a space inside", each.doc, case)

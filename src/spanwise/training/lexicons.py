@@ -1,0 +1,110 @@
+"""Read a user's lexicon: a word list, jieba's dictionary format, or word2vec text vectors."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from spanwise.errors import DataError, Source
+from spanwise.extras import require
+from spanwise.text.features import Splitter
+from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
+from spanwise.text.normalise import normalise
+
+_log = logging.getLogger("spanwise")
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+Lines = Iterator[tuple[Source, str]]
+
+
+def read_lexicon(name: str, splitter: Splitter, encoding: str) -> Lexicon:
+    """Read a file, or with the name ``jieba`` that package's word list."""
+    if name == "jieba":
+        name, encoding = _jieba_path(), "utf-8"
+    lines = _lines(name, encoding)
+    first = next(lines, None)
+    if first is None:
+        raise DataError("The lexicon is empty. Give a word a line.", Source(name))
+    if re.fullmatch(r"\d+ \d+", first[1]):  # word2vec's header: words, dimensions
+        lexicon = _vectors(lines, int(first[1].split()[1]), splitter)
+    elif re.fullmatch(rf"\S+(?:\s+{_NUMBER}){{3,}}", first[1]):
+        lexicon = _vectors(chain([first], lines), len(first[1].split()) - 1, splitter)
+    else:
+        lexicon = _word_list(chain([first], lines), splitter)
+    if not lexicon.words:
+        raise DataError("The lexicon has no word. Give a word a line.", Source(name))
+    _log.info(f"Lexicon: {len(lexicon.words):,} words.")
+    return lexicon
+
+
+def _lines(name: str, encoding: str) -> Lines:
+    with Path(name).open(encoding=encoding) as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                yield Source(name, number), line.strip()
+
+
+def _jieba_path() -> str:
+    require("train", "jieba's word list", "jieba")
+    spec = find_spec("jieba")
+    assert spec is not None
+    return str(Path(spec.origin or "").with_name("dict.txt"))
+
+
+def _word_list(lines: Lines, splitter: Splitter) -> Lexicon:
+    """A line is ``word [count] [tag]``. Among words, an entry may hold spaces: tabs part it."""
+    gap = r"\s+" if splitter.units == "characters" else r" *\t\s*"
+    entry = re.compile(rf"(.+?)(?:{gap}([0-9]{{1,18}}))?(?:{gap}([a-z]+))?")
+    found: dict[str, tuple[int, str]] = {}
+    for _, line in lines:
+        match = entry.fullmatch(line)
+        assert match is not None
+        word, count, tag = match.groups("")
+        bucket = min(int(count or 0).bit_length(), FREQUENCY_BUCKETS - 1)
+        key = _key(word, splitter)
+        if key and bucket > found.get(key, (-1, ""))[0]:
+            found[key] = bucket, tag
+    return Lexicon(
+        words=list(found),
+        buckets=[bucket for bucket, _ in found.values()],
+        tags=[tag for _, tag in found.values()],
+        joiner=_joiner(splitter),
+    )
+
+
+def _vectors(lines: Iterable[tuple[Source, str]], size: int, splitter: Splitter) -> Lexicon:
+    """Such files list frequent words first, so rank stands in for frequency."""
+    found: dict[str, np.ndarray] = {}
+    for source, line in lines:
+        fields = line.split()
+        try:
+            vector = np.array(fields[-size:], np.float32)
+        except ValueError:
+            vector = np.zeros(0, np.float32)
+        if len(vector) != size or len(fields) > size + 1 or not np.isfinite(vector).all():
+            raise DataError(f"Expected a word and {size} numbers. Mend or remove the line.", source)
+        if key := _key("".join(fields[:-size]), splitter):
+            found.setdefault(key, vector)
+    ranks = range(len(found))
+    return Lexicon(
+        words=list(found),
+        buckets=[max(FREQUENCY_BUCKETS - 1 - (rank // 32).bit_length(), 0) for rank in ranks],
+        tags=[""] * len(found),
+        joiner=_joiner(splitter),
+        vector_size=size,
+        vectors=np.array(list(found.values()), np.float32),
+    )
+
+
+def _joiner(splitter: Splitter) -> str:
+    return " " if splitter.units == "words" else ""
+
+
+def _key(word: str, splitter: Splitter) -> str:
+    if splitter.units == "characters":
+        return normalise("".join(word.split()), simplify=splitter.simplify).lower()
+    return " ".join(splitter.forms(word, splitter.offsets(word))).lower()

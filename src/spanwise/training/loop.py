@@ -1,0 +1,175 @@
+"""The training loop: epochs, validation, the best weights, checkpoints and early stopping."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+from typing import Any
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from spanwise.doc import Doc
+from spanwise.errors import ConfigError
+from spanwise.runtime import Model
+from spanwise.runtime.torch_scorer import TorchScorer
+from spanwise.training.examples import Example, batches
+from spanwise.training.setup import Setup
+from spanwise.training.step import Stepper
+from spanwise.training.workspace import Workspace
+from spanwise.views.progress import Bar
+
+_log = logging.getLogger("spanwise")
+
+_FREE_ON_RESUME = {"device", "threads", "checkpoint_minutes", "data_credit", "licence"}
+_STEPS_A_LOG_POINT = 10
+
+
+@dataclass
+class State:
+    """How far a run has come. ``history`` has a record for each finished epoch."""
+
+    settings: dict[str, Any]
+    data: str
+    step: int = 0
+    seconds: float = 0.0
+    loss_sum: float = 0.0
+    best_epoch: int = 0
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+class Loop:
+    """A step's batch and randomness follow from the seed alone, so a resumed run is the same."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        dev: Sequence[Doc],
+        workspace: Workspace,
+        *,
+        device: torch.device,
+        fingerprint: str,
+        stop_early: bool,
+    ) -> None:
+        self._setup = setup
+        self._config = config = setup.config
+        self._dev = dev
+        self._workspace = workspace
+        self._stop_early = stop_early
+        self._stepper = Stepper(setup, device)
+        self._model = Model(setup.featurizer, TorchScorer(setup.network))
+        self._sizes = [len(self._batches(epoch)) for epoch in range(config.epochs or 0)]
+        self._total = sum(self._sizes)
+        self._state = State(config.model_dump(exclude=_FREE_ON_RESUME), fingerprint)
+        self._ticked = self._saved = time.monotonic()
+        length = f"{'at most ' if stop_early else ''}{config.epochs} epochs"
+        precision = "bf16" if self._stepper.bf16 else "float32"
+        _log.info(f"Training for {length} of {self._sizes[0]} steps, in {precision} on {device}.")
+
+    def resume(self) -> None:
+        """Go on from the workspace's checkpoint, which must be of the same data and settings."""
+        stored = State(**self._workspace.stored_state())
+        now = self._state.settings
+        changed = [key for key, value in stored.settings.items() if now.get(key) != value]
+        if changed or stored.data != self._state.data:
+            cause = "other data"
+            if changed:
+                cause = ", ".join(f"{key} = {stored.settings[key]!r}" for key in changed)
+            raise ConfigError(
+                f"The unfinished run in {self._workspace.root} had {cause}. Repeat its command "
+                "with --resume, or use --overwrite in place of --resume to start again."
+            )
+        self._workspace.restore(self._setup.network, self._stepper.optimizer)
+        self._state = stored
+        _log.info(f"Resuming after step {stored.step:,} of {self._total:,}.")
+
+    def run(self, *, progress: bool) -> State:
+        """Train to the end, leaving the best weights in the workspace."""
+        state = self._state
+        with SummaryWriter(self._workspace.logs, purge_step=state.step + 1) as board:
+            while len(state.history) < len(self._sizes) and not self._stalled():
+                with Bar(total=self._total, done=state.step, shown=progress) as bar:
+                    self._train_epoch(board, bar)
+                self._validate(board)
+                if len(state.history) < len(self._sizes):
+                    self._checkpoint(after_seconds=min(10, 60 * self._config.checkpoint_minutes))
+        return state
+
+    def _batches(self, epoch: int) -> list[list[Example]]:
+        size, seed = self._config.batch_size or 1, f"{self._config.seed}/{epoch}"
+        return batches(self._setup.examples, size, seed)
+
+    def _train_epoch(self, board: SummaryWriter, bar: Bar) -> None:
+        state, epoch = self._state, len(self._state.history)
+        self._setup.network.train()
+        for batch in self._batches(epoch)[state.step - sum(self._sizes[:epoch]) :]:
+            digest = hashlib.sha256(f"{self._config.seed}/{state.step}".encode()).digest()
+            torch.manual_seed(int.from_bytes(digest[:7]))
+            loss = self._stepper(batch, self._rate_factor())
+            state.step += 1
+            state.loss_sum += loss
+            self._tick()
+            if state.step % _STEPS_A_LOG_POINT == 0:
+                board.add_scalar("train/loss", loss, state.step)
+                board.add_scalar("train/rate_factor", self._rate_factor(), state.step)
+            name = f"Epoch {epoch + 1}/{len(self._sizes)}"
+            bar.update(state.step, name, f"loss {loss:.2f}, {self._time_left()} left")
+            self._checkpoint(after_seconds=60 * self._config.checkpoint_minutes)
+
+    def _rate_factor(self) -> float:
+        """A linear rise over the warm-up, then a linear fall to zero."""
+        step, rise = self._state.step, int(self._config.warmup * self._total)
+        return (step + 1) / rise if step < rise else (self._total - step) / (self._total - rise)
+
+    def _validate(self, board: SummaryWriter) -> None:
+        state, epoch = self._state, len(self._state.history) + 1
+        self._setup.network.eval()
+        report = self._model.evaluate(self._dev)
+        record = {"loss": state.loss_sum / self._sizes[epoch - 1], "f1": report.f1}
+        if report.intent_accuracy is not None:
+            record["intent_accuracy"] = report.intent_accuracy
+        best = not state.history or _merit(record) >= _merit(state.history[state.best_epoch - 1])
+        if best:
+            self._workspace.save_best(self._setup.network)
+            state.best_epoch = epoch
+        state.history.append(record)
+        state.loss_sum = 0.0
+        self._tick()
+        for name, value in record.items():
+            board.add_scalar(f"{'epoch' if name == 'loss' else 'dev'}/{name}", value, state.step)
+        board.flush()
+        intent = "" if report.intent_accuracy is None else f", intent {report.intent_accuracy:.2%}"
+        _log.info(
+            f"Epoch {epoch}/{len(self._sizes)}: loss {record['loss']:.3f}, dev F1 {report.f1:.2%}"
+            f"{intent}{' (best)' if best else ''}, {self._time_left()} left"
+        )
+
+    def _stalled(self) -> bool:
+        """Whether a third of the schedule has passed without a gain, in its second half."""
+        done, planned = len(self._state.history), len(self._sizes)
+        waited = done - self._state.best_epoch
+        stalled = self._stop_early and 2 * done >= planned and waited >= max(3, planned // 3)
+        if stalled:
+            _log.info(f"Stopping early: no gain on dev data in {waited} epochs.")
+        return stalled
+
+    def _checkpoint(self, *, after_seconds: float) -> None:
+        if time.monotonic() - self._saved >= after_seconds:
+            network, optimizer = self._setup.network, self._stepper.optimizer
+            self._workspace.save_checkpoint(network, optimizer, asdict(self._state))
+            self._saved = time.monotonic()
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        self._state.seconds += now - self._ticked
+        self._ticked = now
+
+    def _time_left(self) -> timedelta:
+        state = self._state
+        return timedelta(seconds=round(state.seconds / state.step * (self._total - state.step)))
+
+
+def _merit(record: dict[str, float]) -> tuple[float, float]:
+    return record["f1"], record.get("intent_accuracy", 0.0)

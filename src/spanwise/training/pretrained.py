@@ -1,0 +1,51 @@
+"""Fetch a Hugging Face encoder with its tokenizer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoTokenizer
+from transformers.utils import logging
+
+from spanwise.errors import ConfigError, ModelError
+from spanwise.nn.transformer import TransformerEncoder
+from spanwise.runtime.folder import MANIFEST
+
+_USUAL_LIMIT = 512
+_RESERVED_POSITIONS = 2
+"""RoBERTa and its kin number positions from 2."""
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """An encoder, its tokenizer as JSON, and the most sub-words that it can read at once."""
+
+    encoder: TransformerEncoder
+    tokenizer_json: str
+    limit: int
+
+
+def load_pretrained(name: str) -> Pretrained:
+    """Load an id on the Hub, or a folder that ``save_pretrained`` wrote."""
+    if (Path(name) / MANIFEST).exists():
+        raise ConfigError(f"{name} is a Spanwise model. To go on from it, use --init.")
+    bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        encoder = TransformerEncoder.pretrained(name)
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            f"Could not load the encoder {name!r}: {str(error).strip().splitlines()[0]} "
+            "Give a Hugging Face id, a folder, compact or lattice."
+        ) from error
+    finally:
+        if bars:
+            logging.enable_progress_bar()
+    config = encoder.model.config
+    if not hasattr(tokenizer, "backend_tokenizer") or config.is_encoder_decoder:
+        raise ModelError(f"{name} is not an encoder with a fast tokenizer. Choose one like BERT.")
+    positions = getattr(config, "max_position_embeddings", _USUAL_LIMIT)
+    stated = tokenizer.model_max_length
+    limit = stated if stated < positions else positions - _RESERVED_POSITIONS
+    return Pretrained(encoder, tokenizer.backend_tokenizer.to_str(), limit)

@@ -1,0 +1,121 @@
+"""A whole training run, from documents to a published model folder."""
+
+import hashlib
+import logging
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from spanwise.config import TrainConfig
+from spanwise.doc import Doc
+from spanwise.errors import DataWarning
+from spanwise.runtime.folder import write_description
+from spanwise.runtime.torch_scorer import choose_device
+from spanwise.training.card import model_card
+from spanwise.training.defaults import settle_schedule
+from spanwise.training.examples import batches, split_dev
+from spanwise.training.loop import Loop
+from spanwise.training.setup import Setup, set_up
+from spanwise.training.workspace import Workspace
+
+_log = logging.getLogger("spanwise")
+
+
+def run(
+    docs: list[Doc],
+    dev: list[Doc] | None,
+    config: TrainConfig,
+    workspace: Workspace,
+    *,
+    resume: bool,
+    progress: bool,
+    encoding: str,
+) -> None:
+    """Train, and rename the best model into the workspace's destination."""
+    device = choose_device(config.device, config.threads)
+    if not config.labelled:
+        docs, dev = _unlabelled(docs), dev and _unlabelled(dev)
+    docs, dev, origin = _with_dev(docs, dev, config.dev_share)
+    _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
+    setup = set_up(docs, config, encoding)
+    steps = len(batches(setup.examples, setup.config.batch_size or 1, ""))
+    architecture = setup.featurizer.architecture
+    setup = replace(setup, config=settle_schedule(setup.config, architecture, steps))
+    _describe(setup)
+    loop = Loop(
+        setup,
+        dev,
+        workspace,
+        device=device,
+        fingerprint=_fingerprint([*docs, *dev], setup),
+        stop_early=config.epochs is None,
+    )
+    if resume and workspace.resumable:
+        loop.resume()
+    else:
+        workspace.start_afresh()
+    state = loop.run(progress=progress)
+    settings = setup.config.model_dump()
+    for key in ("encoder", "init", "lexicon"):  # a shared model tells nothing of its maker's disk
+        if settings[key] is not None and Path(settings[key]).exists():
+            settings[key] = Path(settings[key]).resolve().name
+    training = {
+        "settings": settings,
+        "files": sorted({Path(doc.source.path).name for doc in docs if doc.source is not None}),
+        "documents": len(docs),
+        "dev": origin,
+        "best_epoch": state.best_epoch,
+        "history": state.history,
+        "seconds": round(state.seconds, 1),
+    }
+    card = model_card(architecture, training)
+    (workspace.model / "README.md").write_text(card, encoding="utf-8", errors="backslashreplace")
+    write_description(workspace.model, setup.featurizer, training)
+    workspace.publish()
+    best = state.history[state.best_epoch - 1]["f1"]
+    _log.info(f"Saved epoch {state.best_epoch}, with dev F1 {best:.2%}, in {workspace.out}.")
+
+
+def _with_dev(
+    docs: list[Doc], dev: list[Doc] | None, share: float
+) -> tuple[list[Doc], list[Doc], str]:
+    if dev is not None:
+        return docs, dev, f"{len(dev):,} documents, given"
+    docs, dev = split_dev(docs, share)
+    if dev:
+        return docs, dev, f"{len(dev):,} documents, held out"
+    message = "Too few documents to hold any out, so scores are on the training data. Give --dev."
+    warnings.warn(message, DataWarning, stacklevel=2)
+    return docs, docs, "the training data"
+
+
+def _unlabelled(docs: Sequence[Doc]) -> list[Doc]:
+    """Only the boundaries: the words where a document has words, else its spans as words."""
+    stripped = []
+    for doc in docs:
+        spans = [span for span in doc.spans if span.is_word] or doc.spans
+        stripped.append(replace(doc, spans=[replace(s, label=None, is_word=True) for s in spans]))
+    return stripped
+
+
+def _describe(setup: Setup) -> None:
+    architecture, config = setup.featurizer.architecture, setup.config
+    labels = sum(label.name is not None for label in architecture.labels)
+    size = sum(parameter.numel() for parameter in setup.network.parameters())
+    intents = f", {len(architecture.intents)} intents" if architecture.intents else ""
+    _log.info(
+        f"Model: {config.init or config.encoder} over {architecture.units}, {architecture.head} "
+        f"head, {labels} labels{intents}, {size:,} parameters."
+    )
+
+
+def _fingerprint(docs: Sequence[Doc], setup: Setup) -> str:
+    """A hash of all the data that a run depends on."""
+    digest = hashlib.sha256()
+    for doc in docs:
+        marks = [(each.start, each.end, each.label) for each in (*doc.spans, *doc.phrases)]
+        digest.update(ascii((doc.text, doc.tokens, doc.intent, marks)).encode())
+    if setup.featurizer.lexicon is not None:
+        digest.update(setup.featurizer.lexicon.stored.encode())
+    return digest.hexdigest()

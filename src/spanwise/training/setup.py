@@ -1,0 +1,145 @@
+"""From gold documents and settings to a network that is ready to learn, with its examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import torch
+
+from spanwise.architecture import Architecture
+from spanwise.config import TrainConfig
+from spanwise.doc import Doc, is_plain_word
+from spanwise.errors import ConfigError, DataError
+from spanwise.nn.network import Network, build_network
+from spanwise.runtime.folder import find_folder, read_featurizer, read_manifest, subwords_for
+from spanwise.runtime.torch_scorer import read_network
+from spanwise.text.features import Featurizer, Splitter
+from spanwise.text.subwords import Subwords
+from spanwise.text.vocabulary import Vocabulary
+from spanwise.training.align import Aligned, Changes, align
+from spanwise.training.defaults import OWN_ENCODERS, settle_shape
+from spanwise.training.examples import Example, make_examples
+from spanwise.training.labels import fit_segments, plan_labels
+from spanwise.training.lexicons import read_lexicon
+
+if TYPE_CHECKING:
+    from spanwise.training.pretrained import Pretrained
+
+
+_LONGEST_WINDOW = 512
+_SHORTEST_WINDOW = 128
+_USES_TO_LEARN_A_WORD = 3
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the training loop works on."""
+
+    config: TrainConfig
+    featurizer: Featurizer
+    network: Network
+    examples: list[Example]
+
+
+def set_up(docs: Sequence[Doc], config: TrainConfig, encoding: str = "utf-8") -> Setup:
+    """Settle the open settings, prepare the gold data, and build the network."""
+    earlier, earlier_network = None, None
+    if config.init is not None:
+        folder = find_folder(config.init)
+        earlier = read_featurizer(folder, read_manifest(folder).architecture)
+        earlier_network = read_network(folder, earlier)
+    before = None if earlier is None else earlier.architecture
+    config = settle_shape(config, docs, before)
+    architecture, data = _prepare(docs, config, before)
+    torch.manual_seed(config.seed)
+    pretrained = None
+    if earlier is None and architecture.encoder == "transformer":
+        from spanwise.training.pretrained import load_pretrained  # transformers is slow to import
+
+        pretrained = load_pretrained(str(config.encoder))
+    featurizer = _featurizer(architecture, data, config, earlier, pretrained, encoding)
+    encoder = None if pretrained is None else pretrained.encoder
+    network = build_network(featurizer, encoder=encoder, loss=config.loss or "likelihood")
+    if earlier_network is not None:
+        _inherit(network, earlier_network)
+    return Setup(config, featurizer, network, make_examples(data, featurizer))
+
+
+def _prepare(
+    docs: Sequence[Doc], config: TrainConfig, earlier: Architecture | None
+) -> tuple[Architecture, list[Aligned]]:
+    assert config.units is not None
+    characters = config.units == "characters"
+    has_words = any(is_plain_word(span) for doc in docs for span in doc.spans)
+    splitter = Splitter(config.units, characters and has_words, bool(config.simplify))
+    changes = Changes()
+    data = [align(doc, splitter, changes) for doc in docs]
+    intents = sorted({doc.intent for doc in docs if doc.intent is not None and config.intent})
+    if not any(each.segments or (intents and each.units) for each in data):
+        remedy = "Check that the tags are in the column that you expect, or name it with --column."
+        raise DataError(f"The data has no span or intent to learn. {remedy}", docs[0].source)
+    labels = plan_labels(
+        data,
+        characters=characters,
+        max_width=config.max_width,
+        earlier=[] if earlier is None else earlier.labels,
+    )
+    fit_segments(data, labels, characters=characters, changes=changes)
+    changes.warn()
+    if earlier is not None and config.intent:
+        intents = list(dict.fromkeys([*earlier.intents, *intents])) if intents else []
+    fields = config.model_dump(include=set(Architecture.model_fields)) | {
+        "whole_runs": splitter.whole_runs,
+        "encoder": config.encoder if config.encoder in OWN_ENCODERS else "transformer",
+        "lexicon": config.lexicon != "none" if earlier is None else earlier.lexicon,
+        "labels": labels,
+        "intents": intents,
+    }
+    return Architecture(**fields), data
+
+
+def _featurizer(
+    architecture: Architecture,
+    data: Sequence[Aligned],
+    config: TrainConfig,
+    earlier: Featurizer | None,
+    pretrained: "Pretrained | None",
+    encoding: str,
+) -> Featurizer:
+    splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
+    sentences = [splitter.forms(each.doc.text, each.units) for each in data]
+    lexicon = None if earlier is None else earlier.lexicon
+    if earlier is None and architecture.lexicon:
+        lexicon = read_lexicon(str(config.lexicon), splitter, encoding)
+        if architecture.encoder != "compact":
+            lexicon = lexicon.learning(sentences, min_count=_USES_TO_LEARN_A_WORD)
+    if pretrained is not None:
+        settings, tokenizer = pretrained.encoder.settings(), pretrained.tokenizer_json
+        limit = pretrained.limit
+    elif earlier is not None and isinstance(earlier.symbols, Subwords):
+        settings, tokenizer = earlier.architecture.transformer or {}, earlier.symbols.stored
+        limit = earlier.architecture.window or _SHORTEST_WINDOW
+    else:
+        known = Vocabulary() if earlier is None else earlier.symbols
+        assert isinstance(known, Vocabulary)
+        vocabulary = known.extended(form for forms in sentences for form in forms)
+        return Featurizer(architecture, vocabulary, lexicon)
+    if (config.window or 0) > limit:
+        raise ConfigError(f"window is {config.window}, but the encoder reads at most {limit}.")
+    architecture = architecture.model_copy(update={"transformer": settings, "window": limit})
+    # Positions that fine-tuning never reaches are read badly, so the window follows the data.
+    counter = subwords_for(architecture, tokenizer)
+    longest = max(len(counter.encode(forms)[0]) for forms in sentences) + 2
+    window = config.window or min(max(longest, _SHORTEST_WINDOW), _LONGEST_WINDOW, limit)
+    architecture = architecture.model_copy(update={"window": window})
+    return Featurizer(architecture, subwords_for(architecture, tokenizer), lexicon)
+
+
+def _inherit(network: Network, earlier: Network) -> None:
+    """Copy an earlier model's weights. Rows and columns for what is new stay as they were made."""
+    stored = earlier.state_dict()
+    for name, tensor in network.state_dict().items():
+        old = stored.get(name)
+        if old is not None and old.ndim == tensor.ndim:
+            shared = tuple(slice(min(pair)) for pair in zip(old.shape, tensor.shape, strict=True))
+            tensor[shared] = old[shared]

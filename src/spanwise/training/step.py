@@ -1,0 +1,67 @@
+"""One step of optimisation."""
+
+from collections.abc import Sequence
+
+import torch
+from accelerate import Accelerator
+from torch import nn
+
+from spanwise.errors import ConfigError
+from spanwise.nn.inputs import Inputs
+from spanwise.training.examples import Example
+from spanwise.training.setup import Setup
+
+
+class Stepper:
+    """AdamW on a network, with one learning rate for its encoder and one for the rest."""
+
+    def __init__(self, setup: Setup, device: torch.device) -> None:
+        self._setup = setup
+        self._device = device
+        self.bf16 = _use_bf16(setup, device)
+        # Precision and device are set here, as accelerate fixes its own for the whole process.
+        self._accelerator = Accelerator(device_placement=False, mixed_precision="no")
+        self.optimizer = _optimizer(setup.network.to(device), setup)
+        self._rates = [group["lr"] for group in self.optimizer.param_groups]
+        self._network = self._accelerator.prepare(setup.network)
+
+    def __call__(self, batch: Sequence[Example], rate_factor: float) -> float:
+        """Learn from a batch, and return its mean loss."""
+        arrays = self._setup.featurizer.batch([example.sentence for example in batch])
+        inputs = Inputs.of(arrays, self._device)
+        gold, intents = [example.gold for example in batch], [example.intent for example in batch]
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self.bf16):
+            loss = self._network(inputs, gold, intents).mean()
+        self._accelerator.backward(loss)
+        limit = self._setup.config.max_gradient_norm
+        if not self._accelerator.clip_grad_norm_(self._network.parameters(), limit).isfinite():
+            raise ConfigError("Training diverged. Lower learning_rate and head_learning_rate.")
+        for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
+            group["lr"] = rate * rate_factor
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return loss.item()
+
+
+def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
+    config = setup.config
+    groups: dict[tuple[float | None, float], list[nn.Parameter]] = {}
+    for name, parameter in network.named_parameters():
+        rate = config.learning_rate if name.startswith("encoder.") else config.head_learning_rate
+        decay = config.weight_decay if parameter.ndim > 1 else 0.0
+        groups.setdefault((rate, decay), []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": group, "lr": lr, "weight_decay": wd} for (lr, wd), group in groups.items()],
+        fused=True,
+    )
+
+
+def _use_bf16(setup: Setup, device: torch.device) -> bool:
+    """By default only for a transformer, and where the processor computes in bf16 natively."""
+    if setup.config.precision is not None:
+        return setup.config.precision == "bf16"
+    if setup.featurizer.architecture.encoder != "transformer":
+        return False
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,93 @@
+"""Run a recipe from data to scores, and append the result to results.jsonl.
+
+    python recipes/run.py snips/minilm --corpora CORPORA --work WORK
+
+A run that was stopped goes on from its checkpoint when the same command is given again.
+"""
+
+import argparse
+import json
+import logging
+import subprocess
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import spanwise
+from spanwise.runtime.folder import read_manifest
+
+HERE = Path(__file__).parent
+
+
+def read_split(corpora: Path, corpus: str, split: str) -> list[spanwise.Doc] | None:
+    """One split of a corpus in corpora.toml, or None if it has no such split."""
+    entry = tomllib.loads((HERE / "corpora.toml").read_text(encoding="utf-8"))[corpus]
+    if split not in entry:
+        return None
+    overlay = entry.get(f"{split}_entities")
+    return spanwise.read(corpora / entry[split], entities=overlay and corpora / overlay)
+
+
+def run_folder(work: Path, recipe: str, seed: int, changes: dict[str, Any]) -> Path:
+    """Where a run's model goes."""
+    parts = [*recipe.split("/"), *(f"{key}={value}" for key, value in changes.items()), str(seed)]
+    return work / "-".join(parts).replace("/", "_")
+
+
+def headline(report: spanwise.Report) -> dict[str, Any]:
+    """A report without its breakdown by label."""
+    return {key: value for key, value in report.to_dict().items() if "label" not in key.split("_")}
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    """Train, and score on the test split unless the run is only for choosing on dev data."""
+    corpus = options.recipe.split("/")[0]
+    changes = tomllib.loads("\n".join(options.set))
+    git = ["git", "-C", str(HERE), "rev-parse", "--short", "HEAD"]
+    commit = subprocess.run(git, capture_output=True, text=True, check=False).stdout.strip()
+    out = run_folder(options.work, options.recipe, options.seed, changes)
+    docs, dev = (read_split(options.corpora, corpus, split) for split in ("train", "dev"))
+    config = HERE / f"{options.recipe}.toml"
+    model = spanwise.train(
+        docs or [], dev=dev, out=out, config=config, seed=options.seed, resume=True, **changes
+    )
+    training = read_manifest(out).training
+    record = {
+        "recipe": options.recipe,
+        "changes": changes,
+        "seed": options.seed,
+        "commit": commit,
+        "date": date.today().isoformat(),
+        "threads": torch.get_num_threads(),
+        "seconds": training["seconds"],
+        "dev": training["history"][training["best_epoch"] - 1],
+    }
+    if not options.dev_only:
+        test = read_split(options.corpora, corpus, "test") or []
+        record["test"] = headline(model.evaluate(test, training=docs))
+    return record
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recipe", help="CORPUS/NAME, for recipes/CORPUS/NAME.toml")
+    parser.add_argument("--corpora", type=Path, required=True, help="the corpora's folder")
+    parser.add_argument("--work", type=Path, required=True, help="where models go")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=TOML_VALUE")
+    parser.add_argument("--dev-only", action="store_true", help="leave the test split unread")
+    parser.add_argument("--results", type=Path, default=HERE / "results.jsonl")
+    options = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("spanwise").setLevel(logging.INFO)
+    line = json.dumps(run(options))
+    with options.results.open("a", encoding="utf-8") as results:
+        results.write(line + "\n")
+    print(line)
+
+
+if __name__ == "__main__":
+    main()

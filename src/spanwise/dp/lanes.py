@@ -2,7 +2,7 @@
 
 LLVM's loop vectoriser unrolls to 32 or 64 elements and leaves the rest to scalar code, which is
 most of a loop over labels. These values map to LLVM vectors directly, on any processor. They
-support `+`, `-` and `*`, with each other and with a scalar on the right.
+support `+`, `-`, `*` and `/`, with each other and with a scalar on the right.
 """
 
 import operator
@@ -85,6 +85,7 @@ def _define(operations: tuple[Any, ...], instruction: str) -> None:
 _define((operator.add, operator.iadd), "fadd")
 _define((operator.sub,), "fsub")
 _define((operator.mul,), "fmul")
+_define((operator.truediv,), "fdiv")
 
 
 @intrinsic
@@ -109,6 +110,17 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
         return _larger(builder, values[0], _coerce(context, builder, values[1], right, left))
 
     return left(left, right), lower
+
+
+@intrinsic
+def zero_below(_: Any, value: Any, limit: Any) -> Any:
+    """0 in the lanes that are below their limit."""
+
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        zeros = ir.Constant(values[0].type, None)
+        return builder.select(builder.fcmp_ordered("<", *values), zeros, values[0])
+
+    return (value(value, limit), lower) if value == limit else None
 
 
 def _reduction(combine: Any) -> Any:

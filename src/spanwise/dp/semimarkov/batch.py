@@ -63,6 +63,10 @@ class Batch(NamedTuple):
             return cls(scores, np.empty((0, 0)), lengths, threads)
         return cls(scores, np.ascontiguousarray(transitions, np.float64), lengths, threads)
 
+    @property
+    def labelled(self) -> bool:
+        return self.scores.shape[3] > 1
+
     def empty_chart(self) -> Chart:
         items, positions, _, labels = self.scores.shape
         shape = (items, positions + 1, labels)

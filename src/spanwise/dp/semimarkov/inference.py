@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanwise.dp.semimarkov import maxima, sums
+from spanwise.dp.semimarkov import maxima, sums, unlabelled
 from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers, Paths
 from spanwise.dp.semimarkov.trace import trace
 
@@ -57,13 +57,19 @@ def posteriors(
 
 def sum_chart(batch: Batch) -> Chart:
     chart = batch.empty_chart()
-    batch.run(sums.forward, *chart)
+    if batch.labelled:
+        batch.run(sums.forward, *chart)
+    else:
+        batch.run(unlabelled.forward, *chart, True)
     return chart
 
 
 def max_chart(batch: Batch) -> Chart:
     chart = batch.empty_chart()
-    batch.run(maxima.forward, *chart)
+    if batch.labelled:
+        batch.run(maxima.forward, *chart)
+    else:
+        batch.run(unlabelled.forward, *chart, False)
     return chart
 
 
@@ -71,7 +77,8 @@ def suffix_chart(batch: Batch, chart: Chart) -> Floats:
     """[B, N + 1, C] The log-sum of the suffixes from each boundary, after each label."""
     suffixes, unused = np.empty_like(chart.ending), np.empty((0, 0, 0))
     no_marginals = np.empty((0, 0, 0, 0), batch.scores.dtype)
-    batch.run(sums.backward, *chart, chart.totals, suffixes, no_marginals, unused)
+    backward = sums.backward if batch.labelled else unlabelled.backward
+    batch.run(backward, *chart, chart.totals, suffixes, no_marginals, unused)
     return suffixes
 
 
@@ -84,8 +91,11 @@ def expectations(
     """
     labels = len(batch.transitions) if count else 0
     result, counts = np.empty_like(batch.scores), np.zeros((len(weights), labels, labels))
-    batch.run(sums.backward, *chart, weights, np.empty((0, 0, 0)), result, counts)
-    return result, counts
+    backward = sums.backward if batch.labelled else unlabelled.backward
+    batch.run(backward, *chart, weights, np.empty((0, 0, 0)), result, counts)
+    np.minimum(counts, batch.scores.shape[1], out=counts)  # rounding, with scores like -1e30
+    counts[np.isnan(chart.totals)] = np.nan
+    return result, counts.transpose(0, 2, 1)
 
 
 def best_paths(batch: Batch) -> Paths:

@@ -56,33 +56,40 @@ class _Search:
     def _prefix(self, suffix: Integers) -> Integers:
         end, following = (suffix[0, 0], suffix[0, 2]) if len(suffix) else (self.length, -1)
         rows, best = np.empty((end, 3), np.int64), np.empty((0, 2))
-        found = trace_prefix(
-            self.scores, self.transitions, self.ending, self.entering, end, following, best, rows
-        )
+        chart = self.best, self.ending, self.entering
+        found = trace_prefix(self.scores, self.transitions, *chart, end, following, best, rows)
         return rows[:found][::-1]
 
     def _detours(self, path: Integers, free: int, k: int) -> Iterator[tuple[float, int, Integers]]:
         """The k cheapest ways to replace one of the first `free` segments: loss, row, segment."""
         if not (free and k):
             return
-        starts, ends, labels = path[:free].T
-        w = np.arange(self.scores.shape[1])
-        others = (
-            ends[:, None] - 1 - w
-        )  # [free, W] starts of the segments that end at the same place
-        legal = (others >= 0)[:, :, None]
-        cells = np.where(legal, self.scores[others.clip(0), w], -np.inf)
-        values = self.entering[others.clip(0)] + cells  # [free, W, C]
+        starts, ends, own = path[:free].T
+        links = np.zeros((free, self.scores.shape[2]))  # into the label that follows each segment
         if len(self.transitions):
             following = path[1 : free + 1, 2]
-            values[: len(following)] += self.transitions.T[following][:, None]
-        own = (np.arange(free), ends - starts - 1, labels)
-        losses = values[own][:, None, None] - values
-        losses[own] = np.inf
-        flat = losses.ravel()
-        limit = np.partition(flat, k - 1)[k - 1] if k < len(flat) else np.inf
-        chosen = np.flatnonzero((flat <= limit) & (flat < np.inf))
-        chosen = chosen[np.argsort(flat[chosen], kind="stable")[:k]]
-        for row, width, label in zip(*np.unravel_index(chosen, losses.shape), strict=True):
-            segment = np.array([[others[row, width], ends[row], label]])
-            yield float(losses[row, width, label]), int(row), segment
+            links[: len(following)] = self.transitions.T[following]
+        values, every = self.ending[ends] + links, np.arange(free)
+        kept = values[every, own]
+        losses = kept[:, None] - values
+        losses[every, own] = np.inf
+        # Only the path's own labels and the k cheapest others can have a cheap enough width.
+        rows, labels = _cheapest(losses, k)
+        rows, labels = np.concatenate([every, rows]), np.concatenate([own, labels])
+        w, column = np.arange(self.scores.shape[1]), labels[:, None]
+        others = ends[rows, None] - 1 - w  # the starts of the segments that end at the same place
+        cells = np.where(others >= 0, self.scores[np.maximum(others, 0), w, column], -np.inf)
+        values = self.entering[np.maximum(others, 0), column] + cells + links[rows, labels, None]
+        losses = kept[rows, None] - values
+        losses[every, ends - starts - 1] = np.inf
+        for i, width in zip(*_cheapest(losses, k), strict=True):
+            segment = np.array([[others[i, width], ends[rows[i]], labels[i]]])
+            yield float(losses[i, width]), int(rows[i]), segment
+
+
+def _cheapest(losses: Floats, k: int) -> tuple[Integers, Integers]:
+    """The rows and columns of the k least finite cells, a tie going to the first."""
+    flat = losses.ravel()
+    limit = np.partition(flat, k - 1)[k - 1] if k < len(flat) else np.inf
+    chosen = np.flatnonzero((flat <= limit) & (flat < np.inf))
+    return np.divmod(chosen[np.argsort(flat[chosen], kind="stable")[:k]], losses.shape[1])

@@ -30,8 +30,6 @@ def row_max(chart: Floats, row: int) -> float:
 
 @kernel
 def row_logsumexp(chart: Floats, row: int) -> float:
-    if chart.shape[1] == 1:
-        return chart[row, 0]
     top, sums = max(row_max(chart, row), FLOOR), splat(0.0)
     for c in range(0, chart.shape[1], LANES):
         sums += exp(load(chart, (row, c), NEVER) - top)
@@ -115,3 +113,48 @@ def _sum_in_log_space(
         if source[row, p] > NEVER:
             sums += exp(load(transitions, (p, c), NEVER) + source[row, p] - top)
     store(target, (into, c), top + log(sums))
+
+
+@kernel
+def count_block(
+    ending: Floats,
+    starting: Floats,
+    first: int,
+    flipped: Floats,
+    factors: Floats,
+    peak: float,
+    log_z: float,
+    counts: Floats,
+) -> None:
+    """Add the probability of each transition at the boundaries `ending[first:]`.
+
+    Where the range allows, a boundary gives an outer product times `factors`, and else its terms
+    are taken in log space. `flipped`, `factors` and `counts` are indexed [next, previous].
+    """
+    rows, labels = ending.shape
+    before, after = np.empty((rows, labels)), np.empty((rows, labels))
+    for t in range(first, rows):
+        top = max(row_max(ending, t), FLOOR)
+        shift = top + peak - log_z
+        in_range = row_max(starting, t) + shift <= RANGE
+        for c in range(0, labels, LANES):
+            store(before, (t, c), exp(load(ending, (t, c), NEVER) - top))
+            store(
+                after, (t, c), exp(load(starting, (t, c), NEVER) + (shift if in_range else NEVER))
+            )
+        for c in range(0 if in_range else labels):
+            for p in range(0, labels, LANES):
+                into = load(ending, (t, p), NEVER) + load(flipped, (c, p), NEVER)
+                store(
+                    counts, (c, p), exp(into + (starting[t, c] - log_z)) + load(counts, (c, p), 0.0)
+                )
+    for c in range(0, labels, 2):  # two rows at a time, for two independent chains of sums
+        d = min(c + 1, labels - 1)
+        for p in range(0, labels, LANES):
+            sums, others = splat(0.0), splat(0.0)
+            for t in range(first, rows):
+                shares = load(before, (t, p), 0.0)
+                sums, others = sums + shares * after[t, c], others + shares * after[t, d]
+            sums = sums * load(factors, (c, p), 0.0) + load(counts, (c, p), 0.0)
+            store(counts, (d, p), others * load(factors, (d, p), 0.0) + load(counts, (d, p), 0.0))
+            store(counts, (c, p), sums)

@@ -8,18 +8,20 @@ import numpy as np
 
 from spanwise.dp.fastexp import exp, log
 from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import LANES, any_above, like, load, maximum, splat, store, total
+from spanwise.dp.lanes import LANES, any_above, like, load, maximum, splat, store, total, zero_below
 from spanwise.dp.semimarkov.batch import Floats, Integers
 from spanwise.dp.semimarkov.steps import (
     FLOOR,
     NEVER,
-    RANGE,
+    count_block,
     exponentiate,
     fill_row,
     row_logsumexp,
-    row_max,
     sum_step,
 )
+
+# Transitions are counted this many boundaries at a time, so that the sums stay in registers.
+BLOCK = 32
 
 
 @kernel
@@ -36,7 +38,7 @@ def forward(
     """Fill a `Chart` with log-sums."""
     _, _, widths, labels = scores.shape
     factors, peak = exponentiate(transitions)
-    shares = np.empty(labels)
+    shares, terms = np.empty(labels), np.empty((widths, LANES))
     for b in range(first, last):
         item, ending, entering, length = scores[b], endings[b], enterings[b], lengths[b]
         fill_row(entering, 0, 0.0)
@@ -46,14 +48,11 @@ def forward(
                 top, sums = splat(FLOOR), like(0.0, item)
                 for w in range(min(widths, t)):
                     cell = load(item, (t - 1 - w, w, c), NEVER)
-                    check += cell
-                    top = maximum(top, cell + load(entering, (t - 1 - w, c), NEVER))
-                if not any_above(top, FLOOR):
-                    store(ending, (t, c), NEVER)
-                    continue
-                for w in range(min(widths, t)):
-                    cell = load(item, (t - 1 - w, w, c), NEVER)
-                    sums += exp(like(cell + load(entering, (t - 1 - w, c), NEVER) - top, item))
+                    term = cell + load(entering, (t - 1 - w, c), NEVER)
+                    store(terms, (w, 0), term)
+                    top, check = maximum(top, term), check + cell
+                for w in range(min(widths, t) if any_above(top, FLOOR) else 0):
+                    sums += exp(like(load(terms, (w, 0), NEVER) - top, item))
                 store(ending, (t, c), top + log(sums))
             if t < length:
                 sum_step(ending, t, transitions, factors, peak, shares, entering, t)
@@ -81,95 +80,50 @@ def backward(
 
     suffixes   [B, N + 1, C]  log-sum of the suffixes from t, after a segment with label c
     marginals  [B, N, W, C]   probability of each segment, times the item's weight
-    counts     [B, C, C]      expected uses of each transition; must come zeroed
+    counts     [B, C, C]      expected uses of each transition, [next, previous]; comes zeroed
     """
     _, _, widths, labels = scores.shape
     flipped = np.ascontiguousarray(transitions.T)
     factors, peak = exponentiate(flipped)
-    # Unless the suffixes are wanted, a ring of the latest rows does.
-    rows = 2
+    rows = 2  # unless the suffixes are wanted, a ring of the latest rows does
     while rows <= widths:
         rows *= 2
-    wrap = -1 if suffixes.size else rows - 1
-    ring, shares = np.empty((rows, labels)), np.empty(labels)
-    starting = np.empty((1, labels))  # suffixes from t whose first label is c
-    scaled = np.empty((labels, labels) if counts.size else (0, 0))
+    ring, wrap = np.empty((rows, labels)), -1 if suffixes.size else rows - 1
+    shares, terms = np.empty(labels), np.empty((widths, LANES))
+    starting = np.empty((BLOCK, labels))  # suffixes from t whose first label is c, at t % BLOCK
+    # Marginals near the subnormal range become 0: they are slow, here and in the network.
+    smallest = np.finfo(scores.dtype).tiny * 2.0**20
     for b in range(first, last):
         item, entering, log_z = scores[b], enterings[b], totals[b]
         length = lengths[b] if log_z > NEVER else 0
-        suffix = suffixes[b] if suffixes.size else ring
+        suffix, weight = suffixes[b] if suffixes.size else ring, weights[b]
         fill_row(suffix, length & wrap, 0.0)
-        _fill(scaled, 0.0)
         for t in range(length - 1, -1, -1):
             reach = min(widths, length - t)
             for c in range(0, labels, LANES):
                 top, sums = splat(FLOOR), like(0.0, item)
-                before = load(entering, (t, c), NEVER) - log_z
                 for w in range(reach):
-                    rest = load(item, (t, w, c), NEVER)
-                    rest += load(suffix, ((t + w + 1) & wrap, c), NEVER)
-                    top = maximum(top, rest)
+                    after = load(suffix, ((t + w + 1) & wrap, c), NEVER)
+                    term = load(item, (t, w, c), NEVER) + after
+                    store(terms, (w, 0), term)
+                    top = maximum(top, term)
+                # The probability of a segment whose term is `top`. Rounding could take it past 1.
+                deficit = maximum(splat(log_z) - load(entering, (t, c), NEVER) - top, 0.0)
+                scale = exp(like(deficit * -1.0, item))
+                least, scale = like(smallest, item) / scale, scale * weight
+                for w in range(reach):
+                    share = exp(like(load(terms, (w, 0), NEVER) - top, item))
+                    sums += share
                     if marginals.size:
-                        store(marginals, (b, t, w, c), exp(like(before + rest, item)) * weights[b])
-                if not any_above(top, FLOOR):
-                    store(starting, (0, c), NEVER)
-                    continue
-                for w in range(reach):
-                    rest = load(item, (t, w, c), NEVER)
-                    rest += load(suffix, ((t + w + 1) & wrap, c), NEVER)
-                    sums += exp(like(rest - top, item))
-                store(starting, (0, c), top + log(sums))
+                        store(marginals, (b, t, w, c), zero_below(share, least) * scale)
+                store(starting, (t % BLOCK, c), top + log(sums))
             if t > 0:
-                sum_step(starting, 0, flipped, factors, peak, shares, suffix, t & wrap)
-                if counts.size:
-                    _count(
-                        endings[b], t, starting, transitions, peak, log_z, shares, scaled, counts[b]
-                    )
+                sum_step(starting, t % BLOCK, flipped, factors, peak, shares, suffix, t & wrap)
+            if counts.size and t % BLOCK == 0:
+                ending = endings[b, t : min(t + BLOCK, length)]
+                count_block(ending, starting, int(t == 0), flipped, factors, peak, log_z, counts[b])
         if marginals.size:
             clear_padding(marginals[b], length, np.nan if np.isnan(log_z) else 0.0)
-        for p in range(len(scaled)):
-            for c in range(labels):
-                counts[b, p, c] += np.nan if np.isnan(log_z) else scaled[p, c] * factors[c, p]
-
-
-@kernel
-def _count(
-    ending: Floats,
-    t: int,
-    starting: Floats,
-    transitions: Floats,
-    peak: float,
-    log_z: float,
-    shares: Floats,
-    scaled: Floats,
-    counts: Floats,
-) -> None:
-    """Add the probability of each transition at boundary t.
-
-    Where the range allows, that is an outer product added to `scaled`, which leaves out the
-    factor `exp(transitions - peak)` that all boundaries have in common.
-    """
-    labels, top = len(transitions), row_max(ending, t)
-    if top == NEVER:
-        return
-    for c in range(0, labels, LANES):
-        store(shares, (c,), exp(load(ending, (t, c), NEVER) - top))
-    for c in range(0, labels, LANES):
-        rest = load(starting, (0, c), NEVER) - log_z
-        if any_above(rest + (top + peak), RANGE):
-            for p in range(labels):
-                uses = exp(rest + load(transitions, (p, c), NEVER) + ending[t, p])
-                store(counts, (p, c), uses + load(counts, (p, c), 0.0))
-        elif any_above(rest, NEVER):
-            column = exp(rest + (top + peak))
-            for p in range(labels):
-                store(scaled, (p, c), column * shares[p] + load(scaled, (p, c), 0.0))
-
-
-@kernel
-def _fill(matrix: Floats, value: float) -> None:
-    for row in range(len(matrix)):
-        fill_row(matrix, row, value)
 
 
 @kernel

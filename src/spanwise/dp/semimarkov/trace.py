@@ -14,28 +14,21 @@ from spanwise.dp.semimarkov.steps import NEVER
 
 
 @kernel
-def _choose(options: Floats, count: int, uniform: float) -> int:
-    """The first of the best options or, given a number in [0, 1), a draw from their softmax."""
-    choice, top = 0, options[0]
-    for i in range(1, count):
-        if options[i] > top:
-            choice, top = i, options[i]
-    if uniform < 0.0:
-        return choice
-    mass = 0.0
-    for i in range(count):
-        mass += math.exp(options[i] - top)
-        options[i] = mass
-    for i in range(count):
-        if options[i] > uniform * mass:
-            return i
-    return choice
+def _advance(option: float, cell: float, left: float) -> float:
+    """Walk the options that a chart cell combines: the result is negative at the chosen one.
+
+    `left` starts as inf, to choose the first that equals the cell, or as a draw from [0, 1).
+    """
+    if left == math.inf:
+        return -1.0 if option >= cell else left
+    return left - math.exp(option - cell)
 
 
 @kernel
 def trace_prefix(
     item: Floats,
     transitions: Floats,
+    whole: float,
     ending: Floats,
     entering: Floats,
     end: int,
@@ -45,20 +38,32 @@ def trace_prefix(
 ) -> int:
     """Write, last segment first, a prefix that stops at `end`, and return its number of rows.
 
-    `following` is the label after it, or -1. `uniforms` is [N, 2], or empty for the best prefix.
+    `whole` is the item's total. `following` is the label after the prefix, or -1 at the item's end.
+    `uniforms` is [N, 2], or empty for the best prefix.
     """
     _, widths, labels = item.shape
-    options, count = np.empty(max(widths, labels)), 0
+    count = 0
     while end > 0:
+        # A cell's shares add up to 1 only within rounding, so a draw may outlast them: then the
+        # last possible option stands.
+        label, left = 0, uniforms[count, 0] if len(uniforms) else math.inf
+        cell = entering[end, following] if following >= 0 else whole
         for c in range(labels):
             linked = following >= 0 and len(transitions) > 0
-            options[c] = ending[end, c] + (transitions[c, following] if linked else 0.0)
-        label = _choose(options, labels, uniforms[count, 0] if len(uniforms) else -1.0)
+            option = ending[end, c] + (transitions[c, following] if linked else 0.0)
+            if option > NEVER:
+                label, left = c, _advance(option, cell, left)
+                if left < 0.0:
+                    break
+        start, left = end - 1, uniforms[count, 1] if len(uniforms) else math.inf
         for w in range(min(widths, end)):
-            options[w] = entering[end - 1 - w, label] + item[end - 1 - w, w, label]
-        w = _choose(options, min(widths, end), uniforms[count, 1] if len(uniforms) else -1.0)
-        rows[count, 0], rows[count, 1], rows[count, 2] = end - 1 - w, end, label
-        end, following, count = end - 1 - w, label, count + 1
+            option = entering[end - 1 - w, label] + item[end - 1 - w, w, label]
+            if option > NEVER:
+                start, left = end - 1 - w, _advance(option, ending[end, label], left)
+                if left < 0.0:
+                    break
+        rows[count, 0], rows[count, 1], rows[count, 2] = start, end, label
+        end, following, count = start, label, count + 1
     return count
 
 
@@ -80,7 +85,15 @@ def trace(
     for b in range(items):
         end = lengths[b] if totals[b] > NEVER else 0
         count = trace_prefix(
-            scores[b], transitions, endings[b], enterings[b], end, np.int64(-1), uniforms[b], rows
+            scores[b],
+            transitions,
+            totals[b],
+            endings[b],
+            enterings[b],
+            end,
+            np.int64(-1),
+            uniforms[b],
+            rows,
         )
         for i in range(count):
             for column in range(3):

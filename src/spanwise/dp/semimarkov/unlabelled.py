@@ -1,0 +1,91 @@
+"""The passes of `maxima` and `sums` for a single label, as in word segmentation.
+
+With one label all lanes but one would idle, and each position would wait on a vector's latency.
+"""
+
+import math
+
+import numpy as np
+
+from spanwise.dp.fastexp import exp
+from spanwise.dp.jit import kernel
+from spanwise.dp.semimarkov.batch import Floats, Integers
+from spanwise.dp.semimarkov.steps import NEVER
+
+
+@kernel
+def _logsumexp(terms: Floats, count: int, top: float) -> float:
+    if top == NEVER:
+        return NEVER
+    mass = 0.0
+    for w in range(count):
+        if terms[w] - top > -40.0:  # below this a term is lost in rounding
+            mass += exp(terms[w] - top)
+    return top + math.log(mass)
+
+
+@kernel
+def forward(
+    first: int,
+    last: int,
+    scores: Floats,
+    transitions: Floats,
+    lengths: Integers,
+    totals: Floats,
+    ending: Floats,
+    entering: Floats,
+    summed: bool,
+) -> None:
+    """Fill a `Chart` with log-sums or with maxima."""
+    widths, link = scores.shape[2], transitions[0, 0] if len(transitions) else 0.0
+    terms = np.empty(widths)
+    for b in range(first, last):
+        entering[b, 0, 0], top, check = 0.0, 0.0, link
+        for t in range(1, lengths[b] + 1):
+            top = NEVER
+            for w in range(min(widths, t) - 1, -1, -1):
+                terms[w] = entering[b, t - 1 - w, 0] + scores[b, t - 1 - w, w, 0]
+                top, check = max(top, terms[w]), check + scores[b, t - 1 - w, w, 0]
+            if summed:
+                top = _logsumexp(terms, min(widths, t), top)
+            ending[b, t, 0], entering[b, t, 0] = top, top + link
+        totals[b] = top if check < np.inf else np.nan
+
+
+@kernel
+def backward(
+    first: int,
+    last: int,
+    scores: Floats,
+    transitions: Floats,
+    lengths: Integers,
+    totals: Floats,
+    ending: Floats,
+    entering: Floats,
+    weights: Floats,
+    suffixes: Floats,
+    marginals: Floats,
+    counts: Floats,
+) -> None:
+    """See `sums.backward`."""
+    _, positions, widths, _ = scores.shape
+    link = transitions[0, 0] if len(transitions) else 0.0
+    terms, scratch = np.empty(widths), np.empty((positions + 1, 1))
+    least = math.log(np.finfo(scores.dtype).tiny) + 14.0
+    for b in range(first, last):
+        length = lengths[b] if totals[b] > NEVER else 0
+        suffix = suffixes[b] if suffixes.size else scratch
+        suffix[length, 0] = 0.0
+        if marginals.size:
+            marginals[b] = np.nan if np.isnan(totals[b]) else 0.0
+        for t in range(length - 1, -1, -1):
+            reach, top, before = min(widths, length - t), NEVER, entering[b, t, 0] - totals[b]
+            for w in range(reach):
+                terms[w] = scores[b, t, w, 0] + suffix[t + w + 1, 0]
+                top = max(top, terms[w])
+                if marginals.size and before + terms[w] > least:
+                    marginals[b, t, w, 0] = exp(min(before + terms[w], 0.0)) * weights[b]
+            starting = _logsumexp(terms, reach, top)
+            suffix[t, 0] = starting + link
+            if counts.size and t > 0:
+                counts[b, 0, 0] += exp(before + starting)

@@ -108,14 +108,17 @@ class _Parser:
             self.sentences.append(Sentence(source))
         elif len(self.path) > MAX_DEPTH + 2:
             raise too_deep(source)
-        elif len(self.path) > 1 and not self.path[-1].label:
-            raise _unclosed(self.path[0])
-        elif label in ("ROOT", "TOP") and self.path[0].label == label:
+        elif self._meets_next_tree(label):
             raise _unclosed(self.path[0])
         else:
             self.path[-1].has_children = True
         sentence = self.sentences[-1]
         self.path.append(_Open(label, source, len(sentence.tokens), len(sentence.constituents)))
+
+    def _meets_next_tree(self, label: str) -> bool:
+        """A wrapper inside a tree is the start of the next tree."""
+        inside_unlabelled = len(self.path) > 1 and not self.path[-1].label
+        return inside_unlabelled or (label in ("ROOT", "TOP") and self.path[0].label == label)
 
     def _close(self, bracket: _Open, sentence: Sentence) -> None:
         label, start = bracket.label, bracket.start

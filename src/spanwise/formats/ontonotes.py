@@ -106,7 +106,8 @@ def _rows(doc: Doc, writing: Writing) -> Iterator[str]:
     parse, names = _bits(tree, tokens), _bits(tokens.segments(doc.entities), tokens)
     for index, word_text in enumerate(tokens.texts):
         name = names[index].replace("*)", ")") if names[index][0] == "(" else names[index]
-        yield f"spanwise 0 {index} {escape(word_text)} {pos[index]} {parse[index]} - - - - {name} -\n"
+        columns = f"{index} {escape(word_text)} {pos[index]} {parse[index]}"
+        yield f"spanwise 0 {columns} - - - - {name} -\n"
 
 
 def _bits(segments: list[Segment], tokens: Tokens) -> list[str]:

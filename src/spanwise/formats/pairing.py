@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
 
 from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
@@ -24,7 +23,7 @@ def pair_up(
     pairs = list(zip(left, right, strict=False))
     for number, (one, other) in enumerate(pairs, 1):
         if one.text != other.text and visible(one.text) != visible(other.text):
-            at = max(len(commonprefix([visible(one.text), visible(other.text)])) - 10, 0)
+            at = max(_agreement(visible(one.text), visible(other.text)) - 10, 0)
             place = "" if one.source is None else f" ({one.source})"
             raise DataError(
                 f"document {number} reads {_excerpt(other.text, at)} in {names[1]} but "
@@ -45,6 +44,11 @@ def overlay(docs: list[Doc], others: list[Doc], notes: Notes) -> list[Doc]:
     """Give each document the entities of its partner, in place of any of its own."""
     pairs = iter(pair_up(docs, others, ("the main file", "the entity file")))
     return [_with_entities(*next(pairs), notes) if doc.text.strip() else doc for doc in docs]
+
+
+def _agreement(one: str, other: str) -> int:
+    """The length of the common start."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _excerpt(text: str, skipped: int) -> str:

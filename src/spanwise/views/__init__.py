@@ -1,1 +1,1 @@
-"""."""
+"""Documents and scores, drawn for people."""

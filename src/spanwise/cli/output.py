@@ -1,0 +1,32 @@
+"""Where results and messages go."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from spanwise import formats
+from spanwise.doc import Doc
+from spanwise.views.safety import inert
+
+
+class _Terminal:
+    """Standard output, where a file's own text would otherwise steer the terminal."""
+
+    def write(self, text: str, /) -> int:
+        return sys.stdout.write(inert(text, keep="\t\n"))
+
+
+def emit(
+    docs: Iterable[Doc], format: str | None, output: Path | None, *, scheme: str = "iob2"
+) -> None:
+    """Write to ``output`` in the format of its extension, or else JSON Lines to standard output."""
+    if output is not None and str(output) != "-":
+        formats.write(docs, output, format=format, scheme=scheme)
+    else:
+        stream = _Terminal() if sys.stdout.isatty() else sys.stdout
+        formats.dump(docs, stream, format or "jsonl", scheme=scheme)
+
+
+def say(message: str) -> None:
+    """Print a message on standard error."""
+    print(inert(message, keep="\n"), file=sys.stderr, flush=True)

@@ -1,5 +1,6 @@
 """A distribution over labelled segmentations."""
 
+import importlib.util
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal
@@ -15,6 +16,7 @@ from spanwise.crf.segmentations import Gold, Segmentation, Segments
 from spanwise.dp.semimarkov.batch import Floats, Integers, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
 from spanwise.dp.semimarkov.kbest import ranked_paths
+from spanwise.errors import MissingExtraError
 
 BackendName = Literal["numba", "triton"]
 
@@ -46,7 +48,7 @@ class SemiCRF:
         _check_floats("scores", scores)
         if transitions is not None:
             _check_floats("transitions", transitions)
-        sizes = _lengths(lengths, scores)
+        sizes = read_lengths(lengths, scores)
         check_shapes(scores.shape, None if transitions is None else transitions.shape, sizes)
         self.scores, self.transitions = scores, transitions
         self._dtype = torch.promote_types(scores.dtype, torch.float32)
@@ -165,7 +167,13 @@ class SemiCRF:
 def _backend(name: str, scores: Tensor) -> Backend:
     if name == "numba":
         return NumbaBackend()
-    raise ValueError(f"backend must be 'numba' or 'triton', but is {name!r}")
+    if name != "triton":
+        raise ValueError(f"backend must be 'numba' or 'triton', but is {name!r}")
+    if importlib.util.find_spec("triton") is None:
+        raise MissingExtraError("backend='triton' needs Triton: pip install triton")
+    from spanwise.crf.triton_backend import TritonBackend
+
+    return TritonBackend(scores.device)
 
 
 def _describe(value: object) -> str:
@@ -177,7 +185,8 @@ def _check_floats(name: str, value: Tensor) -> None:
         raise TypeError(f"{name} must be a floating-point tensor, but is {_describe(value)}")
 
 
-def _lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tensor) -> Integers:
+def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tensor) -> Integers:
+    """A copy of the lengths as an array; for None, the full length of each item of `scores`."""
     if lengths is None:
         return np.full(scores.shape[:1], scores.shape[1] if scores.ndim > 1 else 0, np.int64)
     sizes = np.asarray(lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths)

@@ -21,7 +21,7 @@ _RULE_SIZE = 40
 _LENGTH_SIZE = 10
 _PRUNER_SIZE = 32
 
-TRAINING_BUDGET = 2000
+TRAINING_BUDGET = 1000
 """Hyperedges a position in training, where the gold atoms are kept whatever else is pruned."""
 
 

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from spanwise.dp.forest.graph import Graph, RuleTable, build_graph
 from spanwise.dp.forest.pruning import Ints, Ranking, atom_keys, path_atoms, quota
+from spanwise.dp.jit import kernel
 from spanwise.dp.semimarkov.batch import check_shapes
 
 RATE = 0.001
 """The share of atoms that pruning keeps."""
 
-BUDGET = 20_000
+BUDGET = 10_000
 """Hyperedges a position, averaged over a sentence, beyond which it is pruned harder."""
 
 Segments = list[tuple[int, int, int]]
@@ -102,11 +103,7 @@ def locate(forest: Forest, item: int, segments: Segments, branches: Ints) -> tup
     # No two nodes of an analysis share a split point.
     wanted = np.full((forest.lengths[item] + 1, 4), -1, np.int32)
     wanted[branches[:, 1]] = branches
-    rows = np.flatnonzero(
-        wanted[graph.spans[:, 1], 3][graph.branches[:, 1]] == graph.branches[:, 0]
-    )
-    found = branch_rows(graph, rows)
-    rows = rows[(wanted[found[:, 1]] == found).all(1)]
+    rows = _matching(graph.branches, graph.spans, wanted)
     if (atoms < 0).any() or len(rows) < len(branches):
         raise ValueError(f"the analysis of item {item} is not in the forest; is it too high?")
     return forest.atom_offsets[item] + atoms, forest.branch_offsets[item] + rows
@@ -116,6 +113,19 @@ def branch_rows(graph: Graph, rows: NDArray[Any]) -> Ints:
     """Some of a graph's branches, as (start, split, end, rule)."""
     rule, left, right = graph.branches[rows].T
     return np.column_stack([graph.spans[left], graph.spans[right, 1], rule])
+
+
+@kernel
+def _matching(branches: Ints, spans: Ints, wanted: Ints) -> Longs:
+    """The branches that equal the row (start, split, end, rule) wanted at their split point."""
+    rows = np.empty(len(wanted), np.int64)
+    size = 0
+    for row in range(len(branches)):
+        rule, left, right = branches[row, 0], branches[row, 1], branches[row, 2]
+        start, split, end = spans[left, 0], spans[left, 1], spans[right, 1]
+        if rule == wanted[split, 3] and start == wanted[split, 0] and end == wanted[split, 2]:
+            rows[size], size = row, size + 1
+    return rows[:size]
 
 
 def _gold(segments: Segments, length: int, labels: int) -> Ints:

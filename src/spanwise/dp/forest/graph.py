@@ -7,9 +7,9 @@ import numpy as np
 from spanwise.dp.forest import layers
 from spanwise.dp.forest.pruning import Ints
 
-# A height is taken to have at least this many times the hyperedges of the one below, for the first
-# few heights, so that an oversized graph is given up while that is still cheap.
-_GROWTH = 2
+# Each of the next _FORESIGHT heights is expected to multiply the hyperedges by _GROWTH, so that an
+# oversized graph is given up while that is still cheap.
+_GROWTH = 3
 _FORESIGHT = 2
 
 

@@ -34,6 +34,7 @@ class Ranking:
     def __init__(self, scores: NDArray[Any], transitions: Floats, count: int) -> None:
         # scores [n, W, C]; transitions [C + 1, C], whose last row leaves the start node.
         before, after, self._into, self._out_of, through = _best_paths(scores, transitions)
+        # An atom scores no more than its segment, so the best atoms belong to the best segments.
         segments = _highest(through.ravel(), count)
         start, width, label = np.unravel_index(segments, scores.shape)
         end = start + width + 1

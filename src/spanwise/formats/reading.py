@@ -56,11 +56,11 @@ def read(
 def read_scored(path: AnyPath, *, encoding: str = "utf-8") -> tuple[list[Doc], list[Doc]]:
     """Read gold and predicted documents from the last two columns of a file, as conlleval does."""
     name, reading = fspath(path), Reading(encoding)
-    if Path(name).is_dir() or by_suffix(name) not in (None, "conll"):
-        raise DataError(
-            "there is nothing to compare it with; give --predicted or --model", Source(name)
-        )
-    gold, predicted = conll.read_scored(list(read_lines(name, encoding)), reading)
+    lines = [] if Path(name).is_dir() else list(read_lines(name, encoding))
+    if Path(name).is_dir() or (filled(lines) and detect(name, lines) != "conll"):
+        message = "there is nothing to compare it with; give --predicted or --model"
+        raise DataError(message, Source(name))
+    gold, predicted = conll.read_scored(lines, reading)
     if not gold:
         raise _empty(name)
     reading.notes.warn()

@@ -1,0 +1,62 @@
+"""Small files in every format, and helpers to read them."""
+
+from pathlib import Path
+
+import pytest
+
+from spanwise.doc import Doc, Span, in_order
+from spanwise.formats import read
+
+CORPORA = Path(__file__).parents[3] / "shared" / "corpora"
+needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="the corpora are not at hand")
+
+
+def conllu(*rows):
+    """Rows of ``ID FORM UPOS HEAD [MISC]`` as CoNLL-U; comments pass through."""
+    lines = []
+    for row in rows:
+        if row and not row.startswith("#"):
+            number, form, upos, head, misc = [*row.split(), "_"][:5]
+            row = "\t".join([number, form, "_", upos, "_", "_", head, "_", "_", misc])
+        lines.append(row + "\n")
+    return "".join(lines) + "\n"
+
+
+SAMPLES = {
+    "conll": "Nora NNP B-PER\nValé NNP I-PER\nleft VBD O\n\nOslo NNP B-LOC\nwon VBD O\n",
+    "conllu": conllu(
+        "# text = Zoé left.", "1 Zoé PROPN 2", "2 left VERB 0 SpaceAfter=No", "3 . PUNCT 2"
+    ),
+    "seq": "wake:O Zoé:B-who at:O 7:30:B-time <=> alarm\nstop:O <=> cancel\n",
+    "mtod": 'alarm/set\t5:8:who\tWake Zoé\ten_XX\t{"tokenizations":[{"tokenSpans":'
+    '[{"start":0,"length":4},{"start":5,"length":3}]}]}\n',
+    "words": "我们  喜欢\u3000长江 。\n河水 很 凉\n",
+    "jsonl": '{"text": "Zoé left", "spans": [{"start": 0, "end": 3, "label": "PER"}], "id": 7}\n',
+    "brackets": "( (S (NP-SBJ (NNP Zoé))\n    (VP (VBD left) (NP (-NONE- *T*-1)))))\n",
+    "ontonotes": "#begin document (a/b); part 000\n"
+    "a/b  0  0  New    NNP  (TOP(S(NP*  -  -  -  Zoé  (GPE*  (ARG0*  (1\n"
+    "a/b  0  1  York   NNP  *)          -  -  -  Zoé  *)     *)      1)\n"
+    "a/b  0  2  slept  VBD  (VP*)))     -  -  -  Zoé  *      (V*)    -\n"
+    "\n#end document\n",
+}
+
+
+def save(folder, text, name="data.txt", encoding="utf-8"):
+    path = folder / name
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def load(folder, text, name="data.txt", **options):
+    return read(save(folder, text, name), **options)
+
+
+def pairs(items):
+    return [(item.text, item.label) for item in items]
+
+
+def make(text, entities=(), words=(), **fields):
+    """A document from ``(start, end, label)`` triples."""
+    spans = [Span(a, b, label, text[a:b]) for a, b, label in entities]
+    spans += [Span(a, b, label, text[a:b], is_word=True) for a, b, label in words]
+    return Doc(text, in_order(spans), **fields)

@@ -1,0 +1,46 @@
+"""Real corpora read as they lie. The larger training files have the form of these."""
+
+import pytest
+
+from spanwise.errors import DataWarning
+from spanwise.formats import read
+from tests.formats.samples import CORPORA, needs_corpora
+
+pytestmark = needs_corpora
+
+COUNTS = {
+    "atis/test": 893,
+    "snips/test": 700,
+    "mtod_en/valid": 4181,
+    "mtod_en/eval-en.tsv": 4181,
+    "conll2000/test.txt": 2012,
+    "wnut17/wnut17train.conll": 3394,
+    "wnut17/emerging.dev.conll": 1009,
+    "wnut17/emerging.test.annotated": 1287,
+    "mit_movie/trivia10k13test.bio": 1953,
+    "ncbi_disease/devel.tsv": 923,
+    "resume_ner/dev.char.bmes": 463,
+    "ud_zh_gsdsimp/zh_gsdsimp-ud-dev.conllu": 500,
+    "uner_zh_gsdsimp/zh_gsdsimp-ud-dev.iob2": 500,
+    "ud_en_ewt/en_ewt-ud-dev.conllu": 2001,
+    "gum/const/GUM_bio_byron.ptb": 25,
+    "sighan2005/cityu_test_gold.utf8": 1492,
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("name", "count"), COUNTS.items())
+def test_sentence_counts(name, count):
+    docs = read(CORPORA / name)
+    assert len(docs) == count
+    assert all(s.text == doc.text[s.start : s.end] for doc in docs for s in doc.spans)
+
+
+def test_uner_lies_over_gsd():
+    entities = CORPORA / "uner_zh_gsd/zh_gsd-ud-train.iob2"
+    with pytest.warns(DataWarning, match="non-projective.*of 128") as caught:
+        docs = read(
+            CORPORA / "ud_zh_gsd/zh_gsd-ud-train.conllu", entities=entities, report_lifting=True
+        )
+    assert (len(docs), len(caught)) == (3997, 1)
+    assert sum(len(doc.entities) for doc in docs) == entities.read_text("utf-8").count("\tB-")

@@ -39,7 +39,7 @@ def run_folder(work: Path, recipe: str, seed: int, changes: dict[str, Any]) -> P
 
 def headline(report: spanwise.Report) -> dict[str, Any]:
     """A report without its breakdown by label."""
-    return {key: value for key, value in report.to_dict().items() if "label" not in key.split("_")}
+    return {key: value for key, value in report.to_dict().items() if key != "labels"}
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:

@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict
 
 from spanwise.config import Head, SpanFeature, Units
 
+WINDOW = 512
+"""The most units that are decoded together, and so the widest that any segment can be."""
+
 
 class Label(BaseModel):
     """A kind of segment. ``outside`` fills the gaps between spans, one unit at a time."""
@@ -14,7 +17,7 @@ class Label(BaseModel):
 
     name: str | None
     kind: Literal["outside", "word", "entity"]
-    max_width: int | None
+    max_width: int
 
 
 class Architecture(BaseModel):
@@ -49,10 +52,14 @@ class Architecture(BaseModel):
     grammar: dict[str, Any] | None = None
 
     @property
-    def max_width(self) -> int | None:
+    def max_width(self) -> int:
         """The widest segment of any label, in units."""
-        widths = [label.max_width for label in self.labels]
-        return None if None in widths else max(width or 1 for width in widths)
+        return max(label.max_width for label in self.labels)
+
+    @property
+    def columns(self) -> dict[tuple[str, str | None], int]:
+        """The number of each label, by its kind and name."""
+        return {(label.kind, label.name): at for at, label in enumerate(self.labels)}
 
     @property
     def chart_labels(self) -> list[Label]:

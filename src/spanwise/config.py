@@ -41,7 +41,7 @@ class TrainConfig(BaseModel):
     labelled: bool = True
     intent: bool = True
     label_correlation: bool | None = None
-    max_width: _Count | Literal["none"] | None = None
+    max_width: Annotated[int, Field(ge=1, le=512)] | Literal["none"] | None = None
     span_features: Annotated[list[SpanFeature], Field(min_length=1)] | None = None
     hidden_size: _Count | None = None
     height: Annotated[int, Field(ge=0, le=6)] | None = None

@@ -1,14 +1,16 @@
 """The ``spanwise`` command."""
 
-from importlib.metadata import PackageNotFoundError, version
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from spanwise import __version__
 from spanwise.cli.convert import convert
 from spanwise.cli.evaluate import evaluate
 from spanwise.cli.messages import plain_messages
+from spanwise.cli.tag import tag
+from spanwise.cli.train import train
 
 
 class _Commands(TyperGroup):
@@ -20,16 +22,15 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
+app.command("train")(train)
+app.command("tag")(tag)
 app.command("eval")(evaluate)
 app.command("convert")(convert)
 
 
 def _show_version(asked: bool) -> None:
     if asked:
-        try:
-            print(f"spanwise {version('spanwise')}")
-        except PackageNotFoundError:
-            print("spanwise (a source tree that is not installed)")
+        print(f"spanwise {__version__}")
         raise typer.Exit
 
 

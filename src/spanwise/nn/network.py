@@ -11,11 +11,13 @@ from spanwise.architecture import Architecture
 from spanwise.config import Loss
 from spanwise.nn.compact import CompactEncoder
 from spanwise.nn.inputs import Inputs
+from spanwise.nn.joint import JointHead
 from spanwise.nn.lattice import LatticeEncoder
 from spanwise.nn.span_head import SpanHead
 from spanwise.nn.tag_head import BioCRFHead, SoftmaxHead
 from spanwise.nn.words import WordEmbedding
 from spanwise.text.features import Featurizer
+from spanwise.text.grammar import Grammar
 from spanwise.text.vocabulary import Vocabulary
 
 _WORD_SIZE = 32
@@ -95,6 +97,20 @@ def _head(
         return SoftmaxHead(input_size=input_size, labels=labels)
     if architecture.head == "bio-crf":
         return BioCRFHead(input_size=input_size, labels=labels)
+    if architecture.head == "joint":
+        assert architecture.grammar is not None
+        assert architecture.pruning is not None
+        return JointHead(
+            input_size=input_size,
+            grammar=Grammar.from_json(architecture.grammar),
+            height=architecture.height or 0,
+            max_width=architecture.max_width,
+            span_features=architecture.span_features,
+            words=words,
+            hidden_size=architecture.hidden_size,
+            dropout=architecture.dropout,
+            pruning=architecture.pruning,
+        )
     return SpanHead(
         input_size=input_size,
         labels=labels,

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture
-from spanwise.dp import semimarkov
+from spanwise.dp import forest, semimarkov
 from spanwise.text.features import Batch
+from spanwise.text.grammar import Grammar
 
 Floats = NDArray[np.float32]
 
@@ -46,13 +47,42 @@ class Decoder:
 
     def __init__(self, architecture: Architecture) -> None:
         self._architecture = architecture
+        grammar = architecture.grammar
+        self._grammar = None if grammar is None else Grammar.from_json(grammar)
 
     def __call__(self, scores: Scores, lengths: NDArray[np.int64]) -> list[Analysis]:
-        chart = (scores.chart, scores.transitions, lengths)
-        paths = semimarkov.viterbi(*chart)
-        analyses = _analyses(paths, semimarkov.posteriors(*chart, paths)[1])
+        if self._grammar is None:
+            chart = (scores.chart, scores.transitions, lengths)
+            paths = semimarkov.viterbi(*chart)
+            analyses = _analyses(paths, semimarkov.posteriors(*chart, paths)[1])
+        else:
+            analyses = self._parse(scores, lengths, self._grammar)
         if scores.intents is not None:
             self._add_intents(analyses, scores.intents)
+        return analyses
+
+    def prune(self, scores: Scores, lengths: NDArray[np.int64]) -> forest.Forest:
+        """A joint model's surviving atoms, and the trees that can grow over them."""
+        architecture = self._architecture
+        assert self._grammar is not None
+        assert architecture.pruning is not None
+        return forest.build(
+            scores.chart,
+            scores.transitions,
+            lengths,
+            self._grammar,
+            architecture.height or 0,
+            rate=architecture.pruning,
+            max_width=architecture.max_width,
+        )
+
+    def _parse(self, scores: Scores, lengths: NDArray[np.int64], rules: Grammar) -> list[Analysis]:
+        pruned = self.prune(scores, lengths)
+        parses = forest.decode(pruned, *scores.score_forest(pruned))
+        analyses = _analyses(parses.leaves, parses.leaf_probabilities)
+        shares = np.minimum(parses.phrase_probabilities, 1).tolist()
+        for (item, start, end, symbol), share in zip(parses.phrases.tolist(), shares, strict=True):
+            analyses[item].phrases.append((start, end, str(rules.names[symbol]), share))
         return analyses
 
     def _add_intents(self, analyses: list[Analysis], scores: Floats) -> None:

@@ -1,19 +1,21 @@
 """The one prediction path: validation, the command line and library calls all come through it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError
 from spanwise.metrics import Report, evaluate
 from spanwise.runtime.decode import Decoder, Scorer
+from spanwise.runtime.pruning import pruning_loss
 from spanwise.runtime.reading import Reading
 from spanwise.text.features import Featurizer
+from spanwise.text.trees import entity_coverage, limit_height
 
 _READ_AHEAD = 256
 _READ_AHEAD_CHARACTERS = 200_000
-_BATCH_UNITS = 1024
-_BATCH_SPANS = 16_384
+_COVERAGE_HEIGHTS = range(1, 7)
 
 
 class Model:
@@ -78,31 +80,35 @@ class Model:
         vocabulary: Iterable[str] | None = None,
         training: Iterable[Doc] | None = None,
     ) -> Report:
-        """Tag gold documents and score the result. With ``raw``, their tokens are not shown."""
-        gold = list(gold)
+        """Tag gold documents and score the result. With ``raw``, their tokens are not shown.
+
+        A joint model's phrases are scored against gold trees cut to the model's height.
+        """
+        gold, height = list(gold), self._architecture.height
         predicted = list(self.pipe(doc.text if raw else doc for doc in gold))
-        return evaluate(gold, predicted, vocabulary=vocabulary, training=training)
+        target = gold if height is None else limit_height(gold, height)
+        report = evaluate(target, predicted, vocabulary=vocabulary, training=training)
+        if height is None:
+            return report
+        nested = any(doc.phrases and doc.entities for doc in gold)
+        return replace(
+            report,
+            entity_coverage=entity_coverage(gold, _COVERAGE_HEIGHTS) if nested else None,
+            pruning_loss=pruning_loss(gold, self._featurizer, self._scorer),
+        )
 
     def _tag(self, docs: list[Doc]) -> list[Doc]:
         split, labels = self._featurizer.splitter.offsets, self._architecture.chart_labels
         readings = [Reading(doc, split(doc.text, doc.tokens), labels) for doc in docs]
         while readings := [reading for reading in readings if reading.window]:
-            for group in list(self._of_like_length(readings)):
+            for chosen in self._featurizer.groups([len(each.window) for each in readings]):
+                group = [readings[index] for index in chosen]
                 sentences = [self._featurizer.encode(each.doc.text, each.window) for each in group]
                 batch = self._featurizer.batch(sentences)
                 analyses = self._decode(self._scorer.score(batch), batch["lengths"])
                 for reading, analysis in zip(group, analyses, strict=True):
                     reading.accept(analysis)
         return docs
-
-    def _of_like_length(self, readings: Sequence[Reading]) -> Iterator[list[Reading]]:
-        ordered = sorted(readings, key=lambda reading: -len(reading.window))
-        while ordered:
-            length = len(ordered[0].window)
-            room = min(_BATCH_UNITS, _BATCH_SPANS // self._featurizer.width(length))
-            size = max(1, room // length)
-            yield ordered[:size]
-            del ordered[:size]
 
 
 def _blocks(texts: Iterable[str | Doc], most: int) -> Iterator[list[Doc]]:

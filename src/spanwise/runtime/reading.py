@@ -4,13 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
-from spanwise.architecture import Label
+from spanwise.architecture import WINDOW, Label
 from spanwise.doc import Doc, Phrase, Span
 from spanwise.runtime.decode import Analysis
 from spanwise.text.units import Offsets
 
-WINDOW = 512
-"""The most units that are decoded together."""
 OVERLAP = 96
 """A window that is not the last is cut within this many units of its end."""
 _LOOKAHEAD = 24

@@ -17,6 +17,9 @@ from spanwise.text.vocabulary import Vocabulary, pad
 
 Batch = dict[str, NDArray[Any]]
 
+_BATCH_UNITS = 1024
+_BATCH_SPANS = 16_384
+
 
 @dataclass(slots=True)
 class Sentence:
@@ -61,7 +64,7 @@ class Featurizer:
         self.splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
         labels = architecture.labels
         self._max_width = architecture.max_width
-        self._limits = np.array([label.max_width or np.iinfo(np.int64).max for label in labels])
+        self._limits = np.array([label.max_width for label in labels])
         self._unbroken = np.array(
             [label.kind == "word" and architecture.units == "characters" for label in labels]
         )
@@ -75,9 +78,16 @@ class Featurizer:
             word_rows=None if self.lexicon is None else self.lexicon.match(forms),
         )
 
-    def width(self, length: int) -> int:
-        """The width of the chart of a sentence with this many units."""
-        return min(length, self._max_width or length)
+    def groups(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """The indices of sentences, in batches of like length and bounded size, for tagging."""
+        ordered = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+        done = 0
+        while done < len(ordered):
+            length = lengths[ordered[done]]
+            room = min(_BATCH_UNITS, _BATCH_SPANS // min(length, self._max_width))
+            size = max(1, room // length)
+            yield ordered[done : done + size]
+            done += size
 
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
         """Pad sentences, none of them empty, into the fields of ``nn.inputs.Inputs``."""
@@ -91,7 +101,7 @@ class Featurizer:
     def _allowed(self, sentences: Sequence[Sentence], lengths: Indices) -> NDArray[np.bool_]:
         """The legal segments, [B, N, W, C]: in the sentence, in width, and no word over a space."""
         length = int(lengths.max())
-        widths = np.arange(1, self.width(length) + 1)
+        widths = np.arange(1, min(length, self._max_width) + 1)
         ends = np.arange(length)[:, None] + widths
         allowed = (ends <= lengths[:, None, None])[..., None] & (widths[:, None] <= self._limits)
         if self._unbroken.any():

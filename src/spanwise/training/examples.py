@@ -2,14 +2,13 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from spanwise.doc import Doc
+from spanwise.text.align import Aligned
 from spanwise.text.features import Featurizer, Sentence
-from spanwise.training.align import Aligned, Segment
-from spanwise.training.labels import WIDEST_SEGMENT
 
 _UNITS_A_SENTENCE = 96
 """A batch of texts longer than this holds fewer of them."""
@@ -46,32 +45,19 @@ def split_dev(docs: Sequence[Doc], share: float) -> tuple[list[Doc], list[Doc]]:
     return [doc for doc in docs if doc.text not in held], [doc for doc in docs if doc.text in held]
 
 
-def stretches(each: Aligned) -> Iterator[list[Segment]]:
-    """A document's segments, in runs that each fit one decoding window."""
-    run: list[Segment] = []
-    for segment in each.segments:
-        if run and segment.end - run[0].start > WIDEST_SEGMENT:
-            yield run
-            run = []
-        run.append(segment)
-    if run:
-        yield run
-
-
 def make_examples(data: Sequence[Aligned], featurizer: Featurizer) -> list[Example]:
-    """Encode documents whose segments have been fitted to the featurizer's labels."""
+    """Encode stretches whose segments have been fitted to the featurizer's labels."""
     architecture = featurizer.architecture
-    columns = {(label.kind, label.name): at for at, label in enumerate(architecture.labels)}
+    columns = architecture.columns
     intents: dict[str | None, int] = {name: at for at, name in enumerate(architecture.intents)}
-    examples = []
-    for each in data:
-        for run in stretches(each):
-            base = run[0].start
-            sentence = featurizer.encode(each.doc.text, each.units[base : run[-1].end])
-            path = [(s.start - base, s.end - base, columns[s.kind, s.name]) for s in run]
-            intent = intents.get(each.doc.intent, -1) if base == 0 else -1
-            examples.append(Example(sentence, path, intent))
-    return examples
+    return [
+        Example(
+            sentence=featurizer.encode(each.doc.text, each.units),
+            gold=each.path(columns),
+            intent=intents.get(each.doc.intent, -1),
+        )
+        for each in data
+    ]
 
 
 def batches(examples: Sequence[Example], size: int, seed: str) -> list[list[Example]]:

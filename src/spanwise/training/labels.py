@@ -6,15 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from spanwise.architecture import Label
-from spanwise.training.align import Aligned, Changes, Segment
+from spanwise.architecture import WINDOW, Label
+from spanwise.text.align import Aligned, Changes, Segment, with_outside
 
 _log = logging.getLogger("spanwise")
 
 _NARROWEST_LIMIT = 8
 _WIDEST_LIMIT = 128
-WIDEST_SEGMENT = 512
-"""No segment is longer than the window in which text is decoded."""
 
 
 def plan_labels(
@@ -31,15 +29,15 @@ def plan_labels(
         for segment in each.segments:
             longest[segment.kind] = max(longest[segment.kind], segment.end - segment.start)
             found.add((segment.kind, segment.name))
-    limits: dict[str, int | None] = {"outside": 1}
+    given = WINDOW if max_width == "none" else max_width
+    limits = {"outside": 1}
     for kind, width in longest.items():
-        if kind == "entity" or characters:  # leave room for a span longer than any seen
-            width = max(_NARROWEST_LIMIT, math.ceil(1.25 * width))
-        before = [label.max_width or _WIDEST_LIMIT for label in earlier if label.kind == kind]
-        chosen = max_width or min(max([width, *before]), _WIDEST_LIMIT)
-        limits[kind] = None if chosen == "none" else chosen
-    if not characters and max_width is not None:
-        limits["word"] = min(longest["word"], limits["word"] or WIDEST_SEGMENT)
+        before = [label.max_width for label in earlier if label.kind == kind]
+        if kind == "word" and not characters:
+            limits[kind] = min(max([width, *before]), given or _WIDEST_LIMIT)
+        else:  # leave room for a span longer than any seen
+            roomy = min(max(_NARROWEST_LIMIT, math.ceil(1.25 * width)), _WIDEST_LIMIT)
+            limits[kind] = given or max([roomy, *before])
     if not all(map(_is_covered, data)) or all(kind == "entity" for kind, _ in found):
         found.add(("outside", None))
     new = sorted(found, key=lambda key: (key[0] != "outside", key[0], key[1] or ""))
@@ -55,20 +53,20 @@ def fit_segments(
     An entity that no path can hold becomes outside text. A word, or an entity in data that has no
     outside text, is cut into pieces.
     """
-    limits = {label.kind: min(label.max_width or math.inf, WIDEST_SEGMENT) for label in labels}
+    limits = {label.kind: label.max_width for label in labels}
     total = unreachable = 0
     for each in data:
         fitted: list[Segment] = []
         for segment in each.segments:
             unbroken = characters and segment.kind == "word"
-            pieces = list(_pieces(each, segment, int(limits[segment.kind]), unbroken))
+            pieces = list(_pieces(each, segment, limits[segment.kind], unbroken))
             if len(pieces) > 1:
                 unreachable += 1
                 pieces = [] if segment.kind == "entity" and "outside" in limits else pieces
                 _note_unreachable(each, segment, bool(pieces), changes)
             fitted += pieces
         total += len(each.segments)
-        each.segments = list(_with_outside(fitted, len(each.units)))
+        each.segments = list(with_outside(fitted, len(each.units)))
     widest = max(limits.values())
     _log.info(f"Width limit {widest}: {unreachable:,} of {total:,} gold spans are unreachable.")
 
@@ -83,15 +81,6 @@ def _pieces(each: Aligned, segment: Segment, limit: int, unbroken: bool) -> Iter
     for start, end in pairwise([segment.start, *spaces, segment.end]):
         for at in range(start, end, limit):
             yield segment._replace(start=at, end=min(at + limit, end))
-
-
-def _with_outside(segments: Sequence[Segment], length: int) -> Iterator[Segment]:
-    done = 0
-    for segment in segments:
-        yield from (Segment(at, at + 1, None, "outside") for at in range(done, segment.start))
-        yield segment
-        done = segment.end
-    yield from (Segment(at, at + 1, None, "outside") for at in range(done, length))
 
 
 def _note_unreachable(each: Aligned, segment: Segment, cut: bool, changes: Changes) -> None:

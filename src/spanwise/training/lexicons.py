@@ -11,6 +11,7 @@ import numpy as np
 
 from spanwise.errors import DataError, Source
 from spanwise.extras import require
+from spanwise.formats.lines import read_lines
 from spanwise.text.features import Splitter
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
 from spanwise.text.normalise import normalise
@@ -42,10 +43,7 @@ def read_lexicon(name: str, splitter: Splitter, encoding: str) -> Lexicon:
 
 
 def _lines(name: str, encoding: str) -> Lines:
-    with Path(name).open(encoding=encoding) as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                yield Source(name, number), line.strip()
+    return ((source, text.strip()) for text, source in read_lines(name, encoding) if text.strip())
 
 
 def _jieba_path() -> str:

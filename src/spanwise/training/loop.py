@@ -13,6 +13,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
+from spanwise.metrics import evaluate
 from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
 from spanwise.training.examples import Example, batches
@@ -126,7 +127,7 @@ class Loop:
     def _validate(self, board: SummaryWriter) -> None:
         state, epoch = self._state, len(self._state.history) + 1
         self._setup.network.eval()
-        report = self._model.evaluate(self._dev)
+        report = evaluate(self._dev, list(self._model.pipe(self._dev)))
         record = {"loss": state.loss_sum / self._sizes[epoch - 1], "f1": report.f1}
         if report.intent_accuracy is not None:
             record["intent_accuracy"] = report.intent_accuracy

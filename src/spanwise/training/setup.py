@@ -13,12 +13,13 @@ from spanwise.errors import ConfigError, DataError
 from spanwise.nn.network import Network, build_network
 from spanwise.runtime.folder import find_folder, read_featurizer, read_manifest, subwords_for
 from spanwise.runtime.torch_scorer import read_network
+from spanwise.text.align import Aligned, Changes, align, stretches
 from spanwise.text.features import Featurizer, Splitter
 from spanwise.text.subwords import Subwords
 from spanwise.text.vocabulary import Vocabulary
-from spanwise.training.align import Aligned, Changes, align
 from spanwise.training.defaults import OWN_ENCODERS, settle_shape
 from spanwise.training.examples import Example, make_examples
+from spanwise.training.forests import GoldTrees
 from spanwise.training.labels import fit_segments, plan_labels
 from spanwise.training.lexicons import read_lexicon
 
@@ -51,6 +52,9 @@ def set_up(docs: Sequence[Doc], config: TrainConfig, encoding: str = "utf-8") ->
     before = None if earlier is None else earlier.architecture
     config = settle_shape(config, docs, before)
     architecture, data = _prepare(docs, config, before)
+    trees = GoldTrees(data, architecture) if architecture.head == "joint" else None
+    if trees is not None:
+        architecture = architecture.model_copy(update={"grammar": trees.grammar.to_json()})
     torch.manual_seed(config.seed)
     pretrained = None
     if earlier is None and architecture.encoder == "transformer":
@@ -62,7 +66,10 @@ def set_up(docs: Sequence[Doc], config: TrainConfig, encoding: str = "utf-8") ->
     network = build_network(featurizer, encoder=encoder, loss=config.loss or "likelihood")
     if earlier_network is not None:
         _inherit(network, earlier_network)
-    return Setup(config, featurizer, network, make_examples(data, featurizer))
+    examples = make_examples(data, featurizer)
+    if trees is not None:
+        trees.attach(examples)
+    return Setup(config, featurizer, network, examples)
 
 
 def _prepare(
@@ -86,6 +93,7 @@ def _prepare(
     )
     fit_segments(data, labels, characters=characters, changes=changes)
     changes.warn()
+    data = [stretch for each in data for stretch in stretches(each)]
     if earlier is not None and config.intent:
         intents = list(dict.fromkeys([*earlier.intents, *intents])) if intents else []
     fields = config.model_dump(include=set(Architecture.model_fields)) | {

@@ -3,9 +3,11 @@
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from spanwise.architecture import WINDOW
 from spanwise.doc import Doc, Span, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
 from spanwise.text.features import Splitter
@@ -28,6 +30,10 @@ class Aligned:
     doc: Doc
     units: list[Offsets]
     segments: list[Segment]
+
+    def path(self, columns: Mapping[tuple[str, str | None], int]) -> list[tuple[int, int, int]]:
+        """The segments with their labels as numbers."""
+        return [(start, end, columns[kind, name]) for start, end, name, kind in self.segments]
 
 
 class Changes:
@@ -68,6 +74,36 @@ def align(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
         kind: Literal["word", "entity"] = "word" if is_plain_word(span) else "entity"
         segments.append(Segment(first, after, span.label, kind))
     return Aligned(doc, units, segments)
+
+
+def with_outside(segments: Sequence[Segment], length: int) -> Iterator[Segment]:
+    """Fill the gaps between segments, so that they cover ``length`` units."""
+    done = 0
+    for segment in segments:
+        yield from (Segment(at, at + 1, None, "outside") for at in range(done, segment.start))
+        yield segment
+        done = segment.end
+    yield from (Segment(at, at + 1, None, "outside") for at in range(done, length))
+
+
+def stretches(each: Aligned) -> Iterator[Aligned]:
+    """Cut a document that its segments cover into parts that each fit one decoding window.
+
+    Only the first part has the intent, as only the first window gives one.
+    """
+    runs: list[list[Segment]] = []
+    for segment in each.segments:
+        if not runs or segment.end - runs[-1][0].start > WINDOW:
+            runs.append([])
+        runs[-1].append(segment)
+    if len(runs) == 1:
+        yield each
+        return
+    for run in runs:
+        base, units = run[0].start, each.units[run[0].start : run[-1].end]
+        phrases = [p for p in each.doc.phrases if units[0][0] <= p.start < units[-1][1]]
+        doc = replace(each.doc, phrases=phrases, intent=None if base else each.doc.intent)
+        yield Aligned(doc, units, [s._replace(start=s.start - base, end=s.end - base) for s in run])
 
 
 def _disjoint(doc: Doc, changes: Changes) -> list[Span]:

@@ -1,0 +1,84 @@
+"""``spanwise tag``."""
+
+import sys
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from typer import Argument, Option
+
+import spanwise
+from spanwise import formats
+from spanwise.cli.options import Device, Encoding, Output, Scheme, Threads
+from spanwise.cli.output import emit, say
+from spanwise.doc import Doc
+from spanwise.errors import ConfigError, DataError, Source
+from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
+from spanwise.views.terminal import render
+
+
+def tag(
+    model: Annotated[
+        str, Option("--model", "-m", metavar="MODEL", help="A model folder or Hugging Face id.")
+    ],
+    files: Annotated[
+        list[Path] | None,
+        Argument(
+            help="A document a line, or JSON Lines with a text key. Standard input if none.",
+            show_default=False,
+        ),
+    ] = None,
+    text: Annotated[
+        list[str] | None, Option("--text", metavar="TEXT", help="Tag this text. May be repeated.")
+    ] = None,
+    to: Annotated[
+        str | None,
+        Option(
+            metavar="FORMAT",
+            help=f"{', '.join(WRITABLE)}. If not given: coloured spans on a terminal, the format "
+            "of the output's extension, or jsonl.",
+        ),
+    ] = None,
+    output: Output = None,
+    scheme: Scheme = "iob2",
+    format: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The input's format: text, jsonl, or one of labelled data."),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
+    device: Device = None,
+) -> None:
+    """Find the spans in raw text."""
+    _check(files or [], text, to, output)
+    tagger = spanwise.load(model, threads=threads, device=device)
+    texts: Iterable[str | Doc] = text or chain.from_iterable(
+        formats.read_texts(file, format=format, encoding=encoding) for file in files or ["-"]
+    )
+    if not (text or files) and sys.stdin.isatty():
+        say("Type a text and press Enter. Ctrl-D ends.")
+        docs = tagger.pipe(texts, read_ahead=1)
+    else:
+        docs = tagger.pipe(texts)
+    if to is None and output is None and sys.stdout.isatty():
+        console = Console()
+        for doc in docs:
+            console.print(render(doc))
+    else:
+        emit(docs, to or (output and by_suffix(output)) or "jsonl", output, scheme=scheme)
+
+
+def _check(files: list[Path], text: list[str] | None, to: str | None, output: Path | None) -> None:
+    """Refuse what is bound to fail before the model is loaded."""
+    if files and text:
+        raise ConfigError("Give files or --text, not both.")
+    if to is not None:
+        check_name(to, WRITABLE, "a format that can be written")
+    for file in files:
+        if str(file) != "-" and not file.exists():
+            remedy = "Check the path, or to tag these words use --text."
+            raise DataError(f"There is no such file. {remedy}", Source(str(file)))
+        if output is not None and output.exists() and file.exists() and file.samefile(output):
+            raise ConfigError(f"{output} is an input too. Choose another --output.")

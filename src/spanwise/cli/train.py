@@ -1,0 +1,120 @@
+"""``spanwise train``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import spanwise
+from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
+
+_MODEL, _JOINT, _RUN = "Model", "Joint model", "Run"
+
+
+def train(
+    data: Annotated[Path, Argument(help="Labelled data: a file or a folder.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The model folder to make.")],
+    dev: Annotated[
+        Path | None,
+        Option(metavar="DATA", help="Data to choose the best epoch on. Held out if not given."),
+    ] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file of settings. Flags take precedence.")
+    ] = None,
+    format: Format = None,
+    encoding: Encoding = "utf-8",
+    column: Column = None,
+    entities: Entities = None,
+    dev_entities: Annotated[
+        Path | None, Option(metavar="FILE", help="Lay this file's entities over --dev.")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A Hugging Face id or folder, compact (small, no download) or lattice. "
+            "If not given, a pre-trained one that suits the data's script.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
+    init: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="Start from this Spanwise model. New labels are allowed.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
+    units: Annotated[
+        str | None,
+        Option(
+            metavar="words|characters",
+            help="What spans are made of. Follows from the data if not given.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
+    lexicon: Annotated[
+        str | None,
+        Option(
+            metavar="FILE|jieba|none",
+            help="A word list or word2vec text vectors for the network to consult.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
+    joint: Annotated[
+        bool, Option("--joint", help="Learn phrase trees over the spans.", rich_help_panel=_JOINT)
+    ] = False,
+    height: Annotated[
+        int | None,
+        Option(metavar="N", help="The trees' height limit; 3 by default.", rich_help_panel=_JOINT),
+    ] = None,
+    epochs: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Run all N. If not given, length and early stopping suit the data's size.",
+            rich_help_panel=_RUN,
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The random seed; 0 by default.", rich_help_panel=_RUN)
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Continue an unfinished run.", rich_help_panel=_RUN)
+    ] = False,
+    overwrite: Annotated[
+        bool,
+        Option(
+            "--overwrite",
+            help="Replace the model at --out once the new one is whole.",
+            rich_help_panel=_RUN,
+        ),
+    ] = False,
+    threads: Threads = None,
+    device: Device = None,
+) -> None:
+    """Train a model on labelled data."""
+    spanwise.train(
+        data,
+        out=out,
+        dev=dev,
+        config=config,
+        resume=resume,
+        overwrite=overwrite,
+        progress=True,
+        format=format,
+        encoding=encoding,
+        column=column,
+        entities=entities,
+        dev_entities=dev_entities,
+        encoder=encoder,
+        init=init,
+        units=units,
+        lexicon=lexicon,
+        head="joint" if joint else None,
+        height=height,
+        epochs=epochs,
+        seed=seed,
+        threads=threads,
+        device=device,
+    )

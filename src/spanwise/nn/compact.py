@@ -74,8 +74,9 @@ class CompactEncoder(nn.Module):
         for layer in self.layers:
             states = layer(states, mask)
         if self.lstms:
-            ahead, _ = self.lstms[0](states)
-            back, _ = self.lstms[1](mirror(states, inputs.lengths))
+            with torch.autocast(states.device.type, enabled=False):  # few CPUs have a bf16 LSTM
+                ahead, _ = self.lstms[0](states)
+                back, _ = self.lstms[1](mirror(states, inputs.lengths))
             states = states + torch.cat([ahead, mirror(back, inputs.lengths)], dim=-1)
         states = self.norm(states)
         return states, pool(states, mask)

@@ -9,13 +9,13 @@ from datetime import timedelta
 from typing import Any
 
 import torch
-from torch.utils.tensorboard import SummaryWriter
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.metrics import evaluate
 from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
+from spanwise.training.board import Board
 from spanwise.training.examples import Example, batches
 from spanwise.training.setup import Setup
 from spanwise.training.step import Stepper
@@ -89,20 +89,20 @@ class Loop:
     def run(self, *, progress: bool) -> State:
         """Train to the end, leaving the best weights in the workspace."""
         state = self._state
-        with SummaryWriter(self._workspace.logs, purge_step=state.step + 1) as board:
-            while len(state.history) < len(self._sizes) and not self._stalled():
-                with Bar(total=self._total, done=state.step, shown=progress) as bar:
-                    self._train_epoch(board, bar)
-                self._validate(board)
-                if len(state.history) < len(self._sizes):
-                    self._checkpoint(after_seconds=min(10, 60 * self._config.checkpoint_minutes))
+        board = Board(self._workspace.logs, first_step=state.step + 1)
+        while len(state.history) < len(self._sizes) and not self._stalled():
+            with Bar(total=self._total, done=state.step, shown=progress) as bar:
+                self._train_epoch(board, bar)
+            self._validate(board)
+            if len(state.history) < len(self._sizes):
+                self._checkpoint(after_seconds=min(10, 60 * self._config.checkpoint_minutes))
         return state
 
     def _batches(self, epoch: int) -> list[list[Example]]:
         size, seed = self._config.batch_size or 1, f"{self._config.seed}/{epoch}"
         return batches(self._setup.examples, size, seed)
 
-    def _train_epoch(self, board: SummaryWriter, bar: Bar) -> None:
+    def _train_epoch(self, board: Board, bar: Bar) -> None:
         state, epoch = self._state, len(self._state.history)
         self._setup.network.train()
         for batch in self._batches(epoch)[state.step - sum(self._sizes[:epoch]) :]:
@@ -113,8 +113,7 @@ class Loop:
             state.loss_sum += loss
             self._tick()
             if state.step % _STEPS_A_LOG_POINT == 0:
-                board.add_scalar("train/loss", loss, state.step)
-                board.add_scalar("train/rate_factor", self._rate_factor(), state.step)
+                board.add(state.step, {"train/loss": loss, "train/rate": self._rate_factor()})
             name = f"Epoch {epoch + 1}/{len(self._sizes)}"
             bar.update(state.step, name, f"loss {loss:.2f}, {self._time_left()} left")
             self._checkpoint(after_seconds=60 * self._config.checkpoint_minutes)
@@ -124,7 +123,7 @@ class Loop:
         step, rise = self._state.step, int(self._config.warmup * self._total)
         return (step + 1) / rise if step < rise else (self._total - step) / (self._total - rise)
 
-    def _validate(self, board: SummaryWriter) -> None:
+    def _validate(self, board: Board) -> None:
         state, epoch = self._state, len(self._state.history) + 1
         self._setup.network.eval()
         report = evaluate(self._dev, list(self._model.pipe(self._dev)))
@@ -138,9 +137,8 @@ class Loop:
         state.history.append(record)
         state.loss_sum = 0.0
         self._tick()
-        for name, value in record.items():
-            board.add_scalar(f"{'epoch' if name == 'loss' else 'dev'}/{name}", value, state.step)
-        board.flush()
+        curves = {f"{'epoch' if key == 'loss' else 'dev'}/{key}": record[key] for key in record}
+        board.add(state.step, curves)
         intent = "" if report.intent_accuracy is None else f", intent {report.intent_accuracy:.2%}"
         _log.info(
             f"Epoch {epoch}/{len(self._sizes)}: loss {record['loss']:.3f}, dev F1 {report.f1:.2%}"

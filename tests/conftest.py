@@ -1,0 +1,39 @@
+"""Small models and data that tests in several folders share."""
+
+import pytest
+
+import spanwise
+from tests.data import TREES, TRIPS, save_transformer
+
+
+@pytest.fixture(scope="session")
+def trips():
+    return spanwise.read(TRIPS)
+
+
+@pytest.fixture(scope="session")
+def trips_folder(tmp_path_factory, trips):
+    """A compact model that has learnt the sample data."""
+    out = tmp_path_factory.mktemp("trips") / "model"
+    spanwise.train(trips, out=out, encoder="compact", epochs=8, threads=1)
+    return out
+
+
+@pytest.fixture(scope="session")
+def trips_model(trips_folder):
+    return spanwise.load(trips_folder)
+
+
+@pytest.fixture(scope="session")
+def treebank(tmp_path_factory):
+    path = tmp_path_factory.mktemp("trees") / "trees.ptb"
+    path.write_text(TREES, encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def transformer(tmp_path_factory, trips):
+    """The folder of a tiny BERT with random weights, which reads 24 sub-words at most."""
+    folder = tmp_path_factory.mktemp("bert")
+    save_transformer(folder, [doc.text for doc in trips])
+    return folder

@@ -1,0 +1,45 @@
+import random
+
+import pytest
+
+from spanwise.text.subwords import Subwords
+
+CLS, SEP, UNKNOWN = 2, 3, 1
+
+
+def subwords(folder, window):
+    stored = (folder / "tokenizer.json").read_text(encoding="utf-8")
+    return Subwords(stored, spaced=True, window=window, pad_id=0)
+
+
+@pytest.mark.parametrize("window", [8, 9, 24])
+def test_every_unit_is_read_at_its_first_sub_word_whatever_the_length(transformer, window):
+    encoder, shuffler = subwords(transformer, window), random.Random(window)
+    words = ["to", "flight", "tomorrow", "the", "supercalifragilisticexpialidocious"]
+    sentences = [encoder.encode(shuffler.choices(words, k=size)) for size in (1, 3, 7, 60)]
+    batch = encoder.batch(sentences)
+    flat = batch["ids"].ravel()
+    assert batch["ids"].shape[1] <= window
+    assert (flat[batch["sentence_index"]] == CLS).all()
+    for (ids, first), places in zip(sentences, batch["unit_index"], strict=True):
+        assert flat[places[: len(first)]].tolist() == ids[first].tolist()
+        assert len(set(places[: len(first)])) == len(first)
+
+
+def test_a_unit_inside_a_long_text_has_context_on_both_sides(transformer):
+    encoder = subwords(transformer, 18)
+    batch = encoder.batch([encoder.encode(["to"] * 100)])
+    columns = batch["unit_index"][0, 4:-4] % 18
+    assert columns.min() >= 3
+    assert columns.max() <= 14
+
+
+def test_a_unit_that_the_tokenizer_drops_still_has_a_sub_word(transformer):
+    ids, first = subwords(transformer, 24).encode(["to", "\u00ad", "the"])
+    assert first.tolist() == [0, 1, 2]
+    assert ids[1] == UNKNOWN
+
+
+def test_text_that_spells_a_special_token_is_only_text(transformer):
+    ids, _ = subwords(transformer, 24).encode(["[SEP]", "[CLS]"])
+    assert not {CLS, SEP} & set(ids.tolist())

@@ -1,0 +1,47 @@
+"""The well-known encoders, with their own tokenizers and architectures but tiny random weights."""
+
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+import spanwise
+from tests.data import marked, pairs
+
+ENCODERS = [
+    "google-bert/bert-base-cased",
+    "google-bert/bert-base-uncased",
+    "google-bert/bert-base-chinese",
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+    "answerdotai/ModernBERT-base",
+    "sentence-transformers/all-MiniLM-L6-v2",
+]
+
+
+def shrink(name, folder):
+    try:
+        config, tokenizer = AutoConfig.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    except OSError:
+        pytest.skip(f"{name} cannot be downloaded")
+    config.update({"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2})
+    config.num_hidden_layers = 1
+    if hasattr(config, "layer_types"):
+        config.layer_types = config.layer_types[:1]
+    torch.manual_seed(0)
+    AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_an_encoder_learns_and_reads_any_text(tmp_path, name):
+    docs = [
+        marked("🎉 to \u00ad Zwartewaterland now", place="Zwartewaterland"),
+        marked("[SEP] </s> 南京 and Bogota\u0301", place="Bogota\u0301"),
+    ]
+    settings = {"epochs": 25, "learning_rate": 0.02, "head_learning_rate": 0.02, "dropout": 0.0}
+    encoder = shrink(name, tmp_path / "encoder")
+    model = spanwise.train(docs, dev=docs, out=tmp_path / "m", encoder=encoder, **settings)
+    assert [pairs(model(doc.text)) for doc in docs] == [pairs(doc) for doc in docs]
+    long = " ".join([docs[0].text] * 150)
+    assert model(long).spans[-1].end > len(long) - 100

@@ -1,0 +1,126 @@
+"""What training says and does about data and settings, before the first step."""
+
+import logging
+
+import pytest
+
+import spanwise
+from spanwise import ConfigError, DataError, DataWarning, Doc, ModelError
+from spanwise.config import TrainConfig, load_config
+from spanwise.training.defaults import settle_shape
+from spanwise.training.examples import batches, split_dev
+from spanwise.training.setup import set_up
+from tests.data import chinese, marked
+
+
+def prepare(docs, **settings):
+    return set_up(docs, TrainConfig(encoder="compact", **settings))
+
+
+def gold_spans(setup):
+    labels = setup.featurizer.architecture.labels
+    path = [segment for example in setup.examples for segment in example.gold]
+    return [(start, end, labels[label].name) for start, end, label in path if labels[label].name]
+
+
+def from_record(tmp_path, record):
+    (tmp_path / "data.jsonl").write_text(record, encoding="utf-8")
+    return spanwise.read(tmp_path / "data.jsonl")
+
+
+def test_a_span_inside_a_word_is_widened_aloud(tmp_path):
+    record = '{"text": "Ask Norabel", "spans": [{"start": 4, "end": 8, "label": "PER"}]}'
+    with pytest.warns(DataWarning, match=r"data\.jsonl, line 1: 'Nora'.*became 'Norabel'"):
+        assert gold_spans(prepare(from_record(tmp_path, record))) == [(1, 2, "PER")]
+
+
+def test_of_overlapping_spans_the_outer_is_kept_aloud():
+    doc = marked("the Bank of Oslo", ORG="Bank of Oslo", LOC="Oslo")
+    with pytest.warns(DataWarning, match="'Oslo' overlaps 'Bank of Oslo', which was kept"):
+        assert gold_spans(prepare([doc])) == [(1, 4, "ORG")]
+
+
+def test_the_width_limit_follows_the_data_and_says_what_it_loses(caplog):
+    plot = " ".join(["word"] * 68)
+    docs = [marked(f"about {plot} .", plot=plot), marked("in 1999", year="1999")]
+    with caplog.at_level(logging.INFO, "spanwise"):
+        assert gold_spans(prepare(docs)) == [(1, 69, "plot"), (1, 2, "year")]
+        with pytest.warns(DataWarning, match="of 68 units, is learnt as outside text"):
+            assert gold_spans(prepare(docs, max_width=10)) == [(1, 2, "year")]
+    assert "Width limit 85: 0 of 2 gold spans are unreachable." in caplog.messages
+    assert "Width limit 10: 1 of 2 gold spans are unreachable." in caplog.messages
+
+
+def test_a_long_document_is_learnt_whole():
+    setup = prepare([marked("to " * 1200 + "New York", city="New York")])
+    assert sum(len(example.sentence) for example in setup.examples) == 1202
+    assert [(end - start, name) for start, end, name in gold_spans(setup)] == [(2, "city")]
+
+
+def test_data_that_cannot_be_learnt(trips):
+    with pytest.raises(DataError, match="no span or intent"):
+        prepare([Doc("nothing is marked")])
+    with pytest.raises(DataError, match=r"trips\.jsonl.*no trees.*--height 0"):
+        prepare(trips[:3], head="joint")
+
+
+def test_defaults_follow_the_script(trips):
+    def chosen(docs):
+        config = settle_shape(TrainConfig(), docs, None)
+        return config.encoder.split("/")[1], config.units, config.simplify
+
+    assert chosen(chinese()) == ("bert-base-chinese", "characters", True)
+    assert chosen(trips) == ("roberta-base", "words", False)
+    assert chosen([Doc("play some jazz")]) == ("all-MiniLM-L6-v2", "words", False)
+    assert chosen([Doc("Привет из Осло")]) == ("xlm-roberta-base", "words", False)
+
+
+def test_held_out_data_shares_no_text_with_training_and_takes_no_label_from_it(trips):
+    docs = [*trips, *trips, marked("by ferry", means="ferry")]
+    kept, held = split_dev(docs, 0.5)
+    assert len(kept) + len(held) == len(docs)
+    assert not {doc.text for doc in kept} & {doc.text for doc in held}
+    assert docs[-1] in kept
+
+
+def test_an_epoch_holds_each_example_once_in_batches_of_like_length(trips):
+    examples = prepare(trips).examples
+    epoch = batches(examples, 16, "seed")
+    assert sorted(id(each) for batch in epoch for each in batch) == sorted(map(id, examples))
+    padded = sum(len(batch) * max(len(each.sentence) for each in batch) for batch in epoch)
+    assert padded < 1.1 * sum(len(each.sentence) for each in examples)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"epoch = 3", "unknown setting 'epoch'. Did you mean 'epochs'"),
+        (b"[training]\nepochs = 3", "unknown setting 'training'"),
+        (b'epochs = "3"', "epochs = '3' is not allowed"),
+        (b"epochs = 0", "greater than or equal to 1"),
+        (b'loss = "hinge"', "'perceptron', 'margin'"),
+        (b"seed = 1\nepochs 3", "not valid TOML.*line 2"),
+        ("epochs = 3".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_bad_config_names_its_file_and_fault(tmp_path, content, message):
+    (tmp_path / "run.toml").write_bytes(content)
+    with pytest.raises(ConfigError, match=rf"run\.toml.*{message}"):
+        load_config(tmp_path / "run.toml", {})
+
+
+def test_arguments_take_precedence_over_a_config(tmp_path):
+    (tmp_path / "run.toml").write_bytes(b"\xef\xbb\xbfepochs = 3\r\nseed = 4\r\nlearning_rate = 1")
+    config = load_config(tmp_path / "run.toml", {"epochs": 5, "seed": None})
+    assert (config.epochs, config.seed, config.learning_rate) == (5, 4, 1)
+
+
+def test_a_setting_without_effect_is_refused(trips):
+    with pytest.raises(ConfigError, match="loss has no effect on the softmax head"):
+        prepare(trips, head="softmax", loss="margin")
+
+
+def test_a_missing_encoder(trips, tmp_path):
+    with pytest.raises(ModelError, match=r"Could not load the encoder.*compact"):
+        spanwise.train(trips, out=tmp_path / "model", encoder=tmp_path / "nowhere")
+    assert not list(tmp_path.iterdir())

@@ -44,6 +44,48 @@ def test_convert_takes_standard_input_and_writes_by_extension():
     assert formats.read("out.conllu", format="conllu") == formats.read("gold.conll")
 
 
+@pytest.mark.parametrize(
+    ("text", "unread"),
+    [
+        (SAMPLES["conll"], "columns other than 1 (the token) and 3 (the tag)"),
+        ("1\tgo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n", "LEMMA"),
+        (SAMPLES["brackets"], "function tags"),
+        (SAMPLES["ontonotes"], "coreference"),
+    ],
+)
+def test_convert_says_what_it_does_not_read(text, unread):
+    assert unread in run("convert -", input=text).stderr
+
+
+@pytest.mark.parametrize("format", ["conll", "conllu", "brackets", "ontonotes"])
+def test_convert_reads_all_of_its_own_output(format):
+    written = run(f"convert gold.conll --to {format}").stdout
+    result = run("convert -", input=written)
+    assert (result.exit_code, result.stderr) == (0, "")
+
+
+def test_a_gold_column_is_not_taken_for_empty_predictions_in_silence(tmp_path):
+    save(tmp_path, "a B-X O\nb O O\n", "both.conll")
+    line = "eval both.conll --column 2 --predicted both.conll --json"
+    assert "add --predicted-column 3" in run(line).stderr
+    result = run(f"{line} --predicted-column 3")
+    assert (json.loads(result.stdout)["f1"], result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("a B-PER B-NP\n", "share no label"), ("a O B-NP\n", "marks no spans")]
+)
+def test_a_score_of_nought_comes_with_its_likely_cause(rows, cause):
+    result = run("eval -", input=rows)
+    assert (result.exit_code, cause in result.stderr) == (0, True)
+
+
+def test_height_gives_the_share_of_entities_that_trees_cover(tmp_path):
+    save(tmp_path, "(S (NP (DT the) (PER-NE Kays)) (VP (VBD left) (RB early)) (LOC-NE Oslo))", "t")
+    report = json.loads(run("eval t --predicted t --height 2 --json").stdout)
+    assert [report["entity_coverage"][height] for height in "13"] == [0.5, 1]
+
+
 def test_eval_of_a_file_of_predictions():
     result = run("eval gold.conll --predicted guess.conll --train guess.conll --json")
     report = json.loads(result.stdout)
@@ -78,8 +120,10 @@ def test_height_cuts_the_gold_trees(tmp_path):
         ("convert empty.conll", "empty.conll: it is empty"),
         ("convert absent\x1b.conll", r"absent\x1b.conll: cannot be read"),
         ("convert gold.conll --to xml", "choose from"),
-        ("convert gold.conll -o no/out.jsonl", "no/out.jsonl: No such file"),
-        ("convert gold.conll --to jsonl -o .", "name a file"),
+        ("convert slots -o no/out.jsonl", "no/out.jsonl: No such file"),
+        ("convert slots --to jsonl -o .", "name a file"),
+        ("convert gold.conll -o ./gold.conll", "is also the input"),
+        ("eval gold.conll --predicted-column 2", "need --predicted"),
         ("eval gold.conll", "--predicted"),
         ("eval slots", "--predicted"),
         ("eval gold.conll --predicted slots", "same texts"),
@@ -100,7 +144,7 @@ def test_log_records_are_plain_lines_and_an_interrupt_is_quiet(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(formats, "read", interrupted)
-    result = run("convert gold.conll")
+    result = run("eval gold.conll --predicted guess.conll")
     assert (result.exit_code, result.stderr) == (130, "100% [b]busy\n")
 
 

@@ -35,7 +35,7 @@ def test_every_scheme_gives_the_same_spans(tmp_path, tags):
             [4, 2],
             ["#Oslo", "Nora Vale"],
         ),
-        ("New York\tB-LOC\nhas\tO\n8 000\tO\ntaxis\tO\n", [4], ["New York"]),
+        ("New York\tB-LOC\nhas\tO\n8\u00a0000\tO\ntaxis\tO\n", [4], ["New York"]),
         (
             "Nora B-PER\nVale E-PER\nOmar B-PER\nReed E-PER\nand O\nIda S-PER\nBo S-PER\n",
             [7],

@@ -36,6 +36,15 @@ def test_sentence_counts(name, count):
     assert all(s.text == doc.text[s.start : s.end] for doc in docs for s in doc.spans)
 
 
+def test_the_two_forms_of_mtod_agree():
+    def essence(doc):
+        names = [doc.intent, *(span.label for span in doc.spans)]
+        return len(doc.tokens), [name.replace("/", "__") for name in names]
+
+    made, converted = (read(CORPORA / "mtod_en" / name) for name in ("eval-en.tsv", "valid"))
+    assert list(map(essence, made)) == list(map(essence, converted))
+
+
 def test_uner_lies_over_gsd():
     entities = CORPORA / "uner_zh_gsd/zh_gsd-ud-train.iob2"
     with pytest.warns(DataWarning, match="non-projective.*of 128") as caught:

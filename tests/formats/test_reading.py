@@ -10,7 +10,6 @@ from spanwise.formats import dump, lines, read, read_texts
 from spanwise.formats.catalogue import WRITABLE
 from tests.formats.samples import SAMPLES, load, pairs, save
 
-
 HABITS = {
     "bom": lambda text: "\ufeff" + text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -145,7 +144,7 @@ def test_json_lines_says_what_it_changed(tmp_path, fields, message, spans):
     [
         ('{"text": "a"', "not JSON"),
         ('{"text": "a", "x": NaN}', "NaN"),
-        ("[1]", 'no string under "text"'),
+        ("1", 'no string under "text"'),
         ("[" * 100_000, "200 levels"),
         (record(spans=[span(4, 19)]), "not a stretch"),
         (record(spans=[span(True, 3)]), "make it an integer"),

@@ -5,10 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spanwise import formats
 from spanwise.cli.options import Column, Encoding, Entities, Format, Output, Scheme
 from spanwise.cli.output import emit
-from spanwise.formats.catalogue import WRITABLE, by_suffix
+from spanwise.errors import ConfigError
+from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
+from spanwise.formats.lines import Reading
+from spanwise.formats.reading import read_with
 
 
 def convert(
@@ -28,13 +30,16 @@ def convert(
     entities: Entities = None,
 ) -> None:
     """Write labelled data in another format, and say what that format cannot hold."""
-    target = to or (output and by_suffix(output))
-    docs = formats.read(
-        file,
-        format=format,
-        encoding=encoding,
-        column=column,
-        entities=entities,
-        report_lifting=target in ("brackets", "ontonotes", "conllu"),
-    )
-    emit(docs, to, output, scheme=scheme)
+    target = to or (None if output is None else by_suffix(output))
+    if target is not None:
+        check_name(target, WRITABLE, "a format that can be written")
+    if output is not None and any(_is_same(output, given) for given in (file, entities)):
+        raise ConfigError(f"{output} is also the input, and would be lost; give another --output")
+    writes_trees = target in ("brackets", "ontonotes", "conllu")
+    reading = Reading(encoding, column, report_lifting=writes_trees, report_unread=True)
+    emit(read_with(file, format, reading, entities), to, output, scheme=scheme)
+
+
+def _is_same(output: Path, given: Path | None) -> bool:
+    is_stored = output.is_file() or output.is_dir()
+    return is_stored and given is not None and given.exists() and output.samefile(given)

@@ -1,6 +1,8 @@
 """``spanwise eval``."""
 
 import json
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +15,11 @@ from spanwise.cli.output import say
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import by_suffix
+from spanwise.formats.lines import Reading
+from spanwise.formats.reading import read_with
 from spanwise.views import scores
+
+_COVERAGE_HEIGHTS = range(1, 7)
 
 
 def evaluate(
@@ -49,6 +55,9 @@ def evaluate(
         str | None,
         Option(metavar="FORMAT", help="The format of --predicted, if it is not that of --format."),
     ] = None,
+    predicted_column: Annotated[
+        int | None, Option(metavar="N", help="As --column, for --predicted.")
+    ] = None,
     encoding: Encoding = "utf-8",
     column: Column = None,
     entities: Entities = None,
@@ -57,20 +66,19 @@ def evaluate(
 ) -> None:
     """Score a model, or a file of predictions, against gold data."""
     _check_sources(model, predicted, raw=raw, height=height)
+    if predicted is None and (predicted_format is not None or predicted_column is not None):
+        raise ConfigError("--predicted-format and --predicted-column need --predicted; add it")
     if train_entities is not None and train is None:
         raise ConfigError("--train-entities needs --train; add it")
-    words = vocabulary and formats.read_vocabulary(vocabulary, encoding=encoding)
-    training = train and formats.read(
-        train, format=format, encoding=encoding, column=column, entities=train_entities
-    )
+    read = partial(formats.read, format=format, encoding=encoding, column=column)
+    words = None if vocabulary is None else formats.read_vocabulary(vocabulary, encoding=encoding)
+    training = None if train is None else read(train, entities=train_entities)
     if model is None and predicted is None:
         if format not in (None, "conll") or column is not None or entities is not None:
             raise ConfigError("--format, --column and --entities need --predicted or --model")
         truth, guesses = formats.read_scored(gold, encoding=encoding)
     else:
-        truth = formats.read(
-            gold, format=format, encoding=encoding, column=column, entities=entities
-        )
+        truth = read(gold, entities=entities)
     if model is not None:
         from spanwise.runtime import load
 
@@ -78,13 +86,11 @@ def evaluate(
         report = loaded.evaluate(truth, raw=raw, vocabulary=words, training=training)
     else:
         if predicted is not None:
-            guesses = _read_predicted(predicted, predicted_format, format, encoding)
-        if height is not None:
-            from spanwise.text.trees import limit_height
-
-            truth = limit_height(truth, height)
-        report = metrics.evaluate(truth, guesses, vocabulary=words, training=training)
+            named = predicted_format or by_suffix(predicted) or format
+            guesses = _read_predicted(predicted, named, encoding, predicted_column)
+        report = _compare(truth, guesses, height, words, training)
     _note_unused(report, vocabulary, training)
+    _note_mismatch(report)
     if as_json:
         print(json.dumps(report.to_dict(), indent=2))
     else:
@@ -102,10 +108,39 @@ def _check_sources(
         raise ConfigError("--height needs --predicted; a model is scored at its own height")
 
 
-def _read_predicted(path: Path, format: str | None, gold: str | None, encoding: str) -> list[Doc]:
-    """The file's own extension outranks the gold format. JSON Lines is UTF-8, as tag writes it."""
-    format = format or by_suffix(path) or gold
-    return formats.read(path, format=format, encoding="utf-8" if format == "jsonl" else encoding)
+def _read_predicted(path: Path, format: str | None, encoding: str, column: int | None) -> list[Doc]:
+    """JSON Lines is UTF-8, as tag writes it, whatever the gold data's encoding."""
+    reading = Reading("utf-8" if format == "jsonl" else encoding, column, are_predictions=True)
+    return read_with(path, format, reading)
+
+
+def _compare(
+    truth: list[Doc],
+    guesses: list[Doc],
+    height: int | None,
+    words: set[str] | None,
+    training: list[Doc] | None,
+) -> metrics.Report:
+    if height is None:
+        return metrics.evaluate(truth, guesses, vocabulary=words, training=training)
+    from spanwise.text.trees import entity_coverage, limit_height
+
+    report = _compare(limit_height(truth, height), guesses, None, words, training)
+    if not any(doc.phrases and doc.entities for doc in truth):
+        return report
+    return replace(report, entity_coverage=entity_coverage(truth, _COVERAGE_HEIGHTS))
+
+
+def _note_mismatch(report: metrics.Report) -> None:
+    """Name the likely cause of a score of nought."""
+    shared = any(score.gold and score.predicted for score in report.labels.values())
+    if not report.overall.gold:
+        say("warning: the gold data marks no spans; check the file, --format and --column")
+    elif report.labels and report.overall.predicted and not shared:
+        say(
+            "warning: the gold data and the predictions share no label; check that both mark "
+            "the same kind of span"
+        )
 
 
 def _note_unused(

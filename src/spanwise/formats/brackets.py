@@ -20,6 +20,7 @@ _ENTITY = "-NE"
 _PIECE = re.compile(r"\([ \t]*[^\s()]*|\)|[^\s()]+")
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=].+")
 _LEAF_FUNCTION_TAGS = re.compile(r"([A-Z]+)(?:[-=][A-Z0-9]+)+")
+_UNREAD = re.compile(r"\((?:-NONE-|[A-Z]+(?:[-=](?!NE\b)[A-Z0-9]+)+)(?!\S)")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPE = re.compile("|".join(_BRACKETS))
 
@@ -55,6 +56,10 @@ def phrase_label(label: str) -> str:
 
 
 def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+    reading.unread(
+        "function tags and empty elements",
+        (source for text, source in lines if _UNREAD.search(text)),
+    )
     parser = _Parser()
     for text, source in lines:
         if parser.path or not is_markup(text):

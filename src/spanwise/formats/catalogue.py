@@ -1,5 +1,6 @@
 """The formats, what each can hold, and how a file's format is told."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -75,6 +76,9 @@ def detect(path: str | PurePath, lines: Sequence[Line]) -> str:
     if _most(rows, _is_conllu_row):
         return "conllu"
     found = named or _by_shape(rows)
+    if found in (None, "conll") and _most(rows, _is_csv_row):
+        message = "commas or semicolons part the columns; save the file with tabs"
+        raise DataError(message, Source(lines[0].source.path))
     if found is None:
         raise DataError(
             "the format is not clear from the extension or the first lines; name it with "
@@ -113,6 +117,11 @@ def _is_conllu_row(text: str) -> bool:
 def _is_tagged_row(text: str) -> bool:
     cells = conll.cells(text)
     return len(cells) > 1 and any(map(tags.is_tag, cells))
+
+
+def _is_csv_row(text: str) -> bool:
+    cells = re.split("[,;]", text.strip())
+    return len(cells) > 1 and tags.is_tag(cells[-1].strip('"')) and not _is_tagged_row(text)
 
 
 def _is_segmented(rows: list[str]) -> bool:

@@ -15,6 +15,9 @@ from spanwise.formats.tokens import Tokens, Writing, words_of
 
 _STATEMENT = re.compile(r"# +(\w[\w .-]{0,40}?) *[=:](?:\s+(.*))?")
 _TYPED = re.compile(r"[BIMELSU][-_].")
+_BOUNDARIES = ("-DOCSTART-", "-X-")
+_TOKEN_HEADING = re.compile(r"(token|word|text|form|char(acter)?)s?", re.IGNORECASE)
+_TAG_HEADING = re.compile(r"((ner|bio|iob)[ _-]?)?(tag|label)s?|ner|bio|iob|gold", re.IGNORECASE)
 _LOOKAHEAD = 64
 
 
@@ -37,9 +40,17 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     shares = _tag_shares(tables)
     if reading.column is None:
         column = _tag_column(tables, shares)
+        if reading.are_predictions:
+            _note_passed_over(tables, shares, column, reading)
     else:
         column = _named_column(reading.column, len(shares), tables[0].sources[0])
-    return _documents(tables, _token_column(tables, shares, column), column, reading)
+    token = _token_column(tables, shares, column)
+    others = [index for index in range(len(shares)) if index not in (token, column)]
+    reading.unread(
+        f"columns other than {token + 1} (the token) and {column + 1} (the tag)",
+        (t.sources[0] for t in tables for i in others if set(t.column(i)) - {"O", "_", "-"}),
+    )
+    return _documents(tables, token, column, reading)
 
 
 def read_scored(lines: Sequence[Line], reading: Reading) -> tuple[list[Doc], list[Doc]]:
@@ -96,7 +107,7 @@ def _tables(lines: Sequence[Line]) -> list[_Table]:
         tables.append(_Table())
         for text, source in block:
             row = cells(text)
-            if row[0] == "-DOCSTART-":
+            if row[0] in _BOUNDARIES:
                 tables.append(_Table())
             elif not tables[-1].rows and is_comment(text):
                 if match := _STATEMENT.fullmatch(text.rstrip()):
@@ -106,9 +117,17 @@ def _tables(lines: Sequence[Line]) -> list[_Table]:
                     row.insert(0, " ")
                 tables[-1].rows.append([*row[:-1], row[-1].strip() or row[-1]])
                 tables[-1].sources.append(source)
+    first = next((table for table in tables if table.rows), None)
+    if first is not None and _is_header(first.rows[0]):
+        del first.rows[0], first.sources[0]
     tables = [table for table in tables if table.rows]
     _check_widths(tables)
     return tables
+
+
+def _is_header(row: list[str]) -> bool:
+    names_both = all(any(map(name.fullmatch, row)) for name in (_TOKEN_HEADING, _TAG_HEADING))
+    return names_both and not any(map(tags.is_tag, row))
 
 
 def _check_widths(tables: list[_Table]) -> None:
@@ -149,6 +168,19 @@ def _tag_column(tables: list[_Table], shares: list[float]) -> int:
             tables[0].sources[0],
         )
     return max(reversed(range(len(shares))), key=shares.__getitem__)
+
+
+def _note_passed_over(
+    tables: list[_Table], shares: list[float], column: int, reading: Reading
+) -> None:
+    """Where a system found nothing, the column before its own may be the gold one."""
+    last = max(index for index, share in enumerate(shares) if share > 0.5 or index == column)
+    if last > column and any("O" in table.column(column) for table in tables):
+        reading.notes.add(
+            f"column {last + 1} marks no span, so column {column + 1} is taken for the "
+            f"predictions; if that is wrong, add --predicted-column {last + 1}",
+            tables[0].sources[0],
+        )
 
 
 def _named_column(number: int, width: int, source: Source) -> int:

@@ -44,6 +44,7 @@ class _Leaf:
 
 
 def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+    reading.unread("LEMMA, XPOS, FEATS, DEPREL and DEPS", _with_other_columns(lines))
     sentences, tagged = [], []
     for block in map(_parse, blocks(lines)):
         if block.words:
@@ -67,6 +68,13 @@ def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
             yield f"# intent = {intent}\n"
         yield from _rows(doc, writing)
         yield "\n"
+
+
+def _with_other_columns(lines: Sequence[Line]) -> Iterator[Source]:
+    for text, source in lines:
+        cells = text.split("\t")
+        if {*cells[2:3], *cells[4:6], *cells[7:9]} - {"_", "", "dep", "root"}:
+            yield source
 
 
 def _parse(lines: list[Line]) -> _Block:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
@@ -17,6 +18,7 @@ Record = dict[str, Any]
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}
 _SPAN_KEYS = {"start", "end", "label", "text", "score", "word"}
 _FOREIGN_KEYS = ("label", "labels", "entities", "annotations", "ner_tags", "tags")
+_ARRAY = "this is a JSON array; write one object on each line, as jq -c '.[]' does"
 # What JSON allows raw, but a terminal obeys, a line splitter splits at, or UTF-8 cannot hold.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -44,10 +46,9 @@ def parse(line: Line) -> Record:
         message = f"the record is nested over {MAX_DEPTH} levels deep; flatten it"
         raise DataError(message, line.source) from None
     except ValueError as error:
-        is_syntax = isinstance(error, json.JSONDecodeError)
-        cause = re.sub(r"line \d+ | \(char \d+\)", "", str(error)) if is_syntax else error
-        message = f"this is not JSON ({cause}); write one whole JSON object on each line"
-        raise DataError(message, line.source) from None
+        raise DataError(_not_json(line.text, error), line.source) from None
+    if isinstance(record, list):
+        raise DataError(_ARRAY, line.source)
     if not isinstance(record, dict) or not isinstance(record.get("text"), str):
         raise DataError(
             'the record has no string under "text"; write one object such as '
@@ -104,6 +105,15 @@ def _phrase_record(phrase: Phrase) -> Record:
     return record | _present({"score": phrase.score, "head": phrase.head})
 
 
+def _not_json(text: str, error: ValueError) -> str:
+    if re.match(r"\s*\[\s*(\{|$)", text):
+        return _ARRAY
+    if text.strip() == "{":
+        return "the record is spread over several lines; put it on one, as jq -c . does"
+    cause = re.sub(r"line \d+ | \(char \d+\)", "", str(error))
+    return f"this is not JSON ({cause}); write one whole JSON object on each line"
+
+
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is no JSON value")
 
@@ -143,7 +153,7 @@ class _Fields:
             self.text,
             self._spans(record),
             tokens=self._tokens(),
-            intent=self._get(record, "intent", str, "a string"),
+            intent=self._name(record, "intent") or None,
             intent_score=self._number(record, "intent_score"),
             phrases=sorted(phrases, key=lambda phrase: (phrase.start, -phrase.end)),
             alternatives=[self._alternative(x) for x in self._objects(record, "alternatives")],
@@ -160,9 +170,19 @@ class _Fields:
             return None
         if value is None:
             self._fail(f'{quote(item)} has no "{key}"; give it {name}')
+        # A table library writes 3.0 for 3 once a column has a gap.
+        if kind is int and isinstance(value, float) and value.is_integer():
+            return int(value)
         if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
             self._fail(f'"{key}" is {quote(value)}; make it {name}')
         return value
+
+    def _name(self, item: Record, key: str, *, needed: bool = False) -> Any:
+        value = self._get(item, key, str, "a string", needed=needed)
+        if value is None or value == value.strip():
+            return value
+        self.notes.add("whitespace around a label or an intent is trimmed", self.source, value)
+        return value.strip()
 
     def _number(self, item: Record, key: str, *, needed: bool = False) -> Any:
         value = self._get(item, key, int | float, "a number", needed=needed)
@@ -206,19 +226,24 @@ class _Fields:
     def _span(self, item: Record) -> Span:
         start, end = self._offsets(item)
         unknown = sorted(item.keys() - _SPAN_KEYS)
-        label = self._get(
-            item, "label", str, "a string", needed=bool(unknown) and "label" not in item
-        )
-        if label is not None and not label.strip():
+        label = self._name(item, "label", needed=bool(unknown) and "label" not in item)
+        if label == "":
             self._fail('"label" is empty; name the label, or write null for a plain word')
         if unknown:
             self.notes.add("an unknown key of a span is left out", self.source, unknown[0])
+        if any(map(unicodedata.combining, self.text[start] + self.text[end : end + 1])):
+            self.notes.add(
+                "a span parts a letter from its accent; check that the offsets were counted in "
+                "this text's normal form",
+                self.source,
+                self.text[start:end],
+            )
         is_word = bool(self._get(item, "word", bool, "true or false")) or label is None
         return Span(start, end, label, self.text[start:end], self._number(item, "score"), is_word)
 
     def _phrase(self, item: Record) -> Phrase:
         start, end = self._offsets(item)
-        label = self._get(item, "label", str, "a string", needed=True)
+        label = self._name(item, "label", needed=True)
         head = self._get(item, "head", int, "an integer")
         if head is not None and not start <= head < end:
             self._fail(f'"head" is {quote(head)}; make it an offset inside {start} to {end}')

@@ -44,12 +44,23 @@ class Notes:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """What every reader is given besides its lines."""
+    """What every reader is given besides its lines.
+
+    ``report_unread`` warns of annotation that a document has no place for. ``are_predictions``
+    says that the file is a system's output, in which a tag column may rightly mark nothing.
+    """
 
     encoding: str = "utf-8"
     column: int | None = None
     report_lifting: bool = False
+    report_unread: bool = False
+    are_predictions: bool = False
     notes: Notes = field(default_factory=Notes)
+
+    def unread(self, what: str, places: Iterable[Source]) -> None:
+        """Note the first of the places that hold ``what``, if there is one and it is asked for."""
+        if self.report_unread and (place := next(iter(places), None)):
+            self.notes.add(f"{what} are not read, so they are left out", place)
 
 
 def quote(value: object, limit: int = 60) -> str:
@@ -127,6 +138,6 @@ def _checked(text: str, source: Source, encoding: str) -> Line:
 def _wrong_encoding(encoding: str, source: Source) -> DataError:
     return DataError(
         f"this is not {encoding} text; name the file's encoding with --encoding "
-        "(such as gb18030, big5, cp1252 or utf-16)",
+        f"(such as gb18030, big5, cp1252 or utf-16), or save it as plain {encoding} text",
         source,
     )

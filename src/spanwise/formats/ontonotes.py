@@ -24,6 +24,10 @@ def looks_like(text: str) -> bool:
 
 
 def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+    reading.unread(
+        "lemmas, senses, speakers, predicates and coreference",
+        (source for text, source in lines if _has_other_columns(text.split())),
+    )
     rows = (Line("", line.source) if line.text.startswith(_MARKERS) else line for line in lines)
     return assemble([_sentence(block) for block in blocks(rows)], reading.notes)
 
@@ -34,6 +38,10 @@ def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
         yield from _rows(doc, writing)
         yield "\n"
     yield "#end document\n"
+
+
+def _has_other_columns(row: list[str]) -> bool:
+    return bool({*row[_PARSE + 1 : _ENTITY], *row[_ENTITY + 1 :]} - {"-", "*"})
 
 
 def _sentence(block: list[Line]) -> Sentence:

@@ -13,6 +13,7 @@ from spanwise.formats import conll, jsonl, seq
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
 from spanwise.formats.lines import STDIN, Line, Reading, filled, read_lines
 from spanwise.formats.pairing import overlay
+from spanwise.formats.quoting import unquoted
 
 AnyPath = str | PathLike[str]
 
@@ -37,12 +38,18 @@ def read(
     sentences, whose entities are laid over these. ``report_lifting`` warns of non-projective
     dependency trees, whose phrases come from lifted arcs.
     """
+    return read_with(path, format, Reading(encoding, column, report_lifting), entities)
+
+
+def read_with(
+    path: AnyPath, format: str | None, reading: Reading, entities: AnyPath | None = None
+) -> list[Doc]:
+    """As ``read``, with every setting that a reader has."""
     if format is not None:
         check_name(format, FORMATS, "a format that can be read")
-    reading = Reading(encoding, column, report_lifting)
     docs = _read(fspath(path), format, reading)
     if entities is not None:
-        others = _read(fspath(entities), None, Reading(encoding, notes=reading.notes))
+        others = _read(fspath(entities), None, Reading(reading.encoding, notes=reading.notes))
         if not any(doc.entities for doc in others):
             raise DataError(
                 "there are no entities to lay over the data; check the path",
@@ -56,7 +63,7 @@ def read(
 def read_scored(path: AnyPath, *, encoding: str = "utf-8") -> tuple[list[Doc], list[Doc]]:
     """Read gold and predicted documents from the last two columns of a file, as conlleval does."""
     name, reading = fspath(path), Reading(encoding)
-    lines = [] if Path(name).is_dir() else list(read_lines(name, encoding))
+    lines = [] if Path(name).is_dir() else _lines(name, reading)
     if Path(name).is_dir() or (filled(lines) and detect(name, lines) != "conll"):
         message = "there is nothing to compare it with; give --predicted or --model"
         raise DataError(message, Source(name))
@@ -138,8 +145,12 @@ def _read(name: str, format: str | None, reading: Reading) -> list[Doc]:
     return docs
 
 
+def _lines(name: str, reading: Reading) -> list[Line]:
+    return unquoted(list(read_lines(name, reading.encoding)), reading.notes)
+
+
 def _read_file(name: str, format: str | None, reading: Reading) -> list[Doc]:
-    lines = list(read_lines(name, reading.encoding))
+    lines = _lines(name, reading)
     if not any(text.strip() for text, _ in lines):
         return []
     if format is None:

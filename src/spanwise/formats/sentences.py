@@ -16,6 +16,9 @@ Offsets = list[tuple[int, int]]
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _LETTER_RUN = regex.compile(r"\p{L}+")
+# Full-width letters are set without spaces too, as are marks of length such as ー.
+_SPACED_LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}\p{{Common}}\p{{Bopomofo}}\uff00-\uffef]]"
+_FUSING = regex.compile(_SPACED_LETTER + "{2}|[0-9]{2}", regex.VERSION1)
 _SAMPLE = 2000
 
 
@@ -99,10 +102,10 @@ def join(tokens: Sequence[str], glued: set[int]) -> tuple[str, Offsets]:
 
 
 def unspaced_glue(tokens: Sequence[str]) -> set[int]:
-    """The gaps that close in an unspaced script: all but those between Latin words or numbers."""
+    """The gaps that close in an unspaced script: all but those between foreign words or numbers."""
     if all(map(str.isascii, tokens)):
         return set()
-    return {i for i in range(len(tokens) - 1) if not _would_fuse(tokens[i][-1], tokens[i + 1][0])}
+    return {i for i in range(len(tokens) - 1) if not _FUSING.match(tokens[i][-1] + tokens[i + 1])}
 
 
 def assemble(sentences: Sequence[Sentence], notes: Notes) -> list[Doc]:
@@ -132,11 +135,6 @@ def _are_characters(sentences: Sequence[Sentence]) -> bool:
     """Whether rows are characters. Some such files have a few longer rows, such as emoji."""
     tokens = [token for sentence in sentences[:_SAMPLE] for token in sentence.tokens]
     return 100 * sum(len(token) > 1 for token in tokens) <= len(tokens)
-
-
-def _would_fuse(left: str, right: str) -> bool:
-    pair = left + right
-    return pair.isascii() and (pair.isalpha() or pair.isdigit())
 
 
 def _document(sentence: Sentence, text: str, offsets: Offsets, notes: Notes) -> Doc:

@@ -43,11 +43,11 @@ def decode(sentences: Sequence[Tagged], notes: Notes) -> list[list[Segment]]:
 
 def encode(segments: Iterable[Segment], length: int, scheme: str) -> list[str]:
     """Tag ``length`` tokens with disjoint, ordered segments."""
-    first, inner, last, single = SCHEMES[scheme]
+    first, inner, last, single = list(SCHEMES[scheme])
     tags = ["O"] * length
     previous = None
     for start, end, label, _ in segments:
-        prefixes = [single] if end - start == 1 else [first, *inner * (end - start - 2), last]
+        prefixes = [single] if end - start == 1 else [first, *[inner] * (end - start - 2), last]
         if scheme == "iob1" and previous == (start, label):
             prefixes[0] = "B"
         tags[start:end] = prefixes if label is None else [f"{p}-{label}" for p in prefixes]

@@ -53,6 +53,10 @@ class Tokens:
         self._ends = {end: index + 1 for index, (_, end) in enumerate(self.offsets)}
         if doc.tokens and not characters and self.offsets != doc.tokens:
             notes.add("tokens are cut at a space or at a span's edge", doc.source)
+        elif not doc.tokens and not words_of(doc):
+            for span in doc.spans:
+                if _in_word(doc.text, span.start) or _in_word(doc.text, span.end):
+                    notes.add("a word is cut at the edge of a span", doc.source, span.text)
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -100,6 +104,11 @@ def one_word(label: str, doc: Doc, notes: Notes, unfit: str = r"\s") -> str:
             "the format cannot hold a label's spaces or signs, which become _", doc.source, label
         )
     return fitted
+
+
+def _in_word(text: str, offset: int) -> bool:
+    pair = text[max(offset - 1, 0) : offset + 1]
+    return len(pair) == 2 and pair.isalpha() and not _UNSPACED_LETTER.search(pair)
 
 
 def _cut(doc: Doc, spaces: bool, characters: bool) -> Iterator[tuple[int, int]]:

@@ -55,7 +55,7 @@ def write(
     format = format or by_suffix(path)
     if format is None:
         raise ConfigError(
-            f"the extension of {path} names no format; choose one from {', '.join(WRITABLE)}"
+            f"the extension of {path} names no format; give --to one of {', '.join(WRITABLE)}"
         )
     writing = _writing(format, scheme)
     if format == "seq" and (path.is_dir() or not (path.suffix or path.exists())):
@@ -112,12 +112,10 @@ def _strings(doc: Doc) -> str:
 
 def _loss(format: str, part: str) -> str:
     if part == "word marks":
-        return f"{format} cannot tell tagged words from entities, as which they will be read"
-    return (
-        f"{format} cannot hold {part}, so a document is written without them"
-        if (part != "empty documents")
-        else f"{format} cannot hold an empty document, so it is left out"
-    )
+        return f"{format} has no mark for tagged words, so they will be read back as entities"
+    if part == "empty documents":
+        return f"{format} cannot hold an empty document, so it is left out"
+    return f"{format} cannot hold {part}, so a document is written without them"
 
 
 def _check_offsets(doc: Doc) -> None:

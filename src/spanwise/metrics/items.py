@@ -21,7 +21,8 @@ class Side:
         self.characters = visible(doc.text)
         self._before = visible_before(doc.text)
         self.entities = Counter(dict.fromkeys(self._place(doc.entities), 1))
-        self.words = Counter(dict.fromkeys(self._place(filter(is_plain_word, doc.spans)), 1))
+        words = [span for span in doc.spans if is_plain_word(span)]
+        self.words = Counter(dict.fromkeys(self._place(words), 1))
         self.phrases = Counter(self._place(doc.phrases))
         if doc.tokens:
             self._token_ends = [self._before[end] for _, end in doc.tokens]

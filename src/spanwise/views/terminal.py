@@ -10,8 +10,8 @@ from spanwise.doc import Doc, Phrase, Span, is_plain_word
 from spanwise.formats.nesting import Node, nest
 from spanwise.views.safety import inert
 
-_COLOURS = ("cyan", "green", "magenta", "yellow", "blue", "red")
-_COLOURS += tuple(f"bright_{colour}" for colour in _COLOURS)
+_HUES = ("cyan", "green", "magenta", "yellow", "blue", "red")
+_COLOURS = (*_HUES, *(f"bright_{hue}" for hue in _HUES))
 # A word is only marked with its score when the model has real doubt of it.
 _SURE = 0.9
 

@@ -25,6 +25,11 @@ HERE = Path(__file__).parent
 def read_split(corpora: Path, corpus: str, split: str) -> list[spanwise.Doc] | None:
     """One split of a corpus in corpora.toml, or None if it has no such split."""
     entry = tomllib.loads((HERE / "corpora.toml").read_text(encoding="utf-8"))[corpus]
+    if "splits" in entry:
+        sections = (corpora / entry["splits"]).read_text(encoding="utf-8").split("\n## ")
+        names = next(words for section in sections if (words := section.split())[0] == split)
+        files = sorted((corpora / entry["documents"]).iterdir())
+        return [doc for file in files if file.stem in names for doc in spanwise.read(file)]
     if split not in entry:
         return None
     overlay = entry.get(f"{split}_entities")

@@ -2,7 +2,6 @@
 
 import importlib.util
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -59,7 +58,10 @@ class SemiCRF:
             None if transitions is None else transitions.to(device).double().contiguous(),
             sizes,
         )
+        # Not `functools.cached_property`: in Python 3.11 all threads and instances share its lock.
         self._results: dict[tuple[str, bool], Tensor] = {}
+        self._chart: Sums | None = None
+        self._mode: list[Segmentation] | None = None
 
     @property
     def lengths(self) -> Tensor:
@@ -69,7 +71,7 @@ class SemiCRF:
     @property
     def log_partition(self) -> Tensor:
         """[B] The log of the summed weight of all segmentations; `-inf` where there is none."""
-        return self._output(self._log_partition())
+        return self._output(self._log_partition(None))
 
     @property
     def marginals(self) -> Tensor:
@@ -84,23 +86,24 @@ class SemiCRF:
         """[B, N, W, C] The score of the best segmentation with each segment, or `-inf`."""
         return self._once("max_marginals", lambda: MaxMarginals.apply(*self._inputs))
 
-    @cached_property
+    @property
     def mode(self) -> list[Segmentation]:
         """The best segmentation of each item. Raises `ValueError` if an item has none."""
-        paths = self._backend.viterbi(self._inputs)
-        _require_paths(paths.scores)
-        return paths.tolist()
+        if self._mode is None:
+            paths = self._backend.viterbi(self._inputs)
+            _require_paths(paths.scores)
+            self._mode = paths.tolist()
+        return self._mode
 
     def log_prob(self, gold: Gold) -> Tensor:
         """[B] The log-probability of one segmentation an item; `-inf` if it is forbidden."""
-        segments = Segments.of_gold(gold, self._inputs)
-        return self._output(-objectives.excess(self._log_partition(), segments, self._inputs))
+        return self._output(-self._log_partition(Segments.of_gold(gold, self._inputs)))
 
     def margin_loss(self, gold: Gold) -> Tensor:
         """[B] The structured hinge loss, at a cost of 1 for each segment that is not gold."""
         segments = Segments.of_gold(gold, self._inputs)
-        rival = objectives.best_score(self._inputs, self._backend, segments)
-        return self._output(objectives.excess(rival, segments, self._inputs).relu())
+        loss = objectives.hinge(self._inputs, self._backend, segments, costed=True)
+        return self._output(loss.relu())
 
     def entropy(self) -> Tensor:
         """[B] The entropy in nats; 0 where there is no segmentation."""
@@ -108,7 +111,7 @@ class SemiCRF:
         inputs = self._inputs._replace(scores=self._inputs.scores.double())
         sums = self._backend.forward(inputs)
         marginals, counts = Expectations.apply(*inputs, sums, self._backend, True)
-        log_z = LogPartition.apply(*inputs, sums, self._backend)
+        log_z = LogPartition.apply(*inputs, sums, self._backend, None)
         entropy = log_z - _expected(inputs.scores, marginals)
         if inputs.transitions is not None:
             entropy = entropy - _expected(inputs.transitions, counts)
@@ -146,12 +149,14 @@ class SemiCRF:
         scores = torch.where(allowed.to(self.scores.device), self.scores, -torch.inf)
         return SemiCRF(scores, self.transitions, self._inputs.lengths, backend=self._backend_name)
 
-    @cached_property
+    @property
     def _sums(self) -> Sums:
-        return self._backend.forward(self._inputs)
+        if self._chart is None:
+            self._chart = self._backend.forward(self._inputs)
+        return self._chart
 
-    def _log_partition(self) -> Tensor:
-        return LogPartition.apply(*self._inputs, self._sums, self._backend)
+    def _log_partition(self, less: Segments | None) -> Tensor:
+        return LogPartition.apply(*self._inputs, self._sums, self._backend, less)
 
     def _output(self, result: Tensor) -> Tensor:
         return result.to(self._dtype).to(self.scores.device)

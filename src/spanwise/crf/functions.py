@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.autograd import Function
 
 from spanwise.crf.backend import Backend, Inputs, Sums
+from spanwise.crf.segmentations import Segments, excess, path_scores
 from spanwise.dp import semimarkov
 from spanwise.dp.semimarkov.batch import Integers
 from spanwise.dp.semimarkov.covariance import covariances
@@ -25,7 +26,11 @@ def _restore(ctx: Any) -> tuple[Inputs, Sums]:
 
 
 class LogPartition(Function):
-    """[B] in float64. Its gradient is the marginals, which are computed only when asked for."""
+    """[B] in float64. Its gradient is the marginals, which are computed only when asked for.
+
+    The score of `gold`, if given, is subtracted here. Left to autograd, its gradient would take a
+    second tensor the size of the scores.
+    """
 
     @staticmethod
     def forward(
@@ -35,21 +40,36 @@ class LogPartition(Function):
         lengths: Integers,
         sums: Sums,
         backend: Backend,
+        gold: Segments | None,
     ) -> Tensor:
-        _save(ctx, Inputs(scores, transitions, lengths), sums, backend)
-        return sums.totals.clone()
+        inputs = Inputs(scores, transitions, lengths)
+        _save(ctx, inputs, sums, backend)
+        result = sums.totals.clone()
+        if gold is not None:
+            result = excess(result, path_scores(inputs, gold)[0])
+        ctx.gold, ctx.impossible = gold, result.isinf()
+        return result
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
         (inputs, sums), count = _restore(ctx), ctx.needs_input_grad[1]
-        weights = gradients[0].masked_fill(sums.totals == -torch.inf, 0.0)
+        weights = gradients[0].masked_fill(ctx.impossible, 0.0)
         if torch.is_grad_enabled():  # the caller wants to differentiate this gradient
             marginals, counts = Expectations.apply(*inputs, sums, ctx.backend, count)
             marginals = marginals * weights.to(marginals.dtype)[:, None, None, None]
         else:
             marginals, counts = ctx.backend.backward(inputs, sums, weights, count=count)
-        links = (counts * weights[:, None, None]).sum(0) if count else None
-        return marginals, links, None, None, None
+        links = (counts * weights[:, None, None]).sum(0).contiguous() if count else None
+        if ctx.gold is not None:
+            _subtract(marginals, weights, ctx.gold.items, ctx.gold.cells(marginals.shape))
+            if links is not None:
+                _subtract(links, weights, *ctx.gold.links(len(links)))
+        return marginals, links, None, None, None, None
+
+
+def _subtract(target: Tensor, weights: Tensor, items: Integers, cells: Integers) -> None:
+    owners, places = (torch.as_tensor(index, device=target.device) for index in (items, cells))
+    target.view(-1).index_add_(0, places, weights[owners].to(target.dtype), alpha=-1)
 
 
 class Expectations(Function):

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from spanwise.crf import objectives
 from spanwise.crf.distribution import SemiCRF
+from spanwise.crf.functions import LogPartition
 from spanwise.crf.segmentations import Gold, Segments
 
 LossKind = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
@@ -30,7 +31,6 @@ def segmentation_loss(dist: SemiCRF, gold: Gold, kind: LossKind) -> Tensor:
     inputs, backend = dist._inputs, dist._backend
     segments = Segments.of_gold(gold, inputs)
     if kind == "perceptron":
-        rival = objectives.best_score(inputs, backend) + 1.0
-    else:
-        rival = objectives.log_partition(objectives.with_cost(inputs, segments), backend)
-    return dist._output(objectives.excess(rival, segments, inputs))
+        return dist._output(objectives.hinge(inputs, backend, segments, costed=False) + 1.0)
+    inputs = objectives.with_cost(inputs, segments)
+    return dist._output(LogPartition.apply(*inputs, backend.forward(inputs), backend, segments))

@@ -1,12 +1,11 @@
-"""Each loss is the score of some rival paths less the score of the gold path. All in float64."""
+"""The cost of a path, and the losses that set the gold path against one rival."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from spanwise.crf.backend import Backend, Inputs
-from spanwise.crf.functions import LogPartition
-from spanwise.crf.segmentations import Segments
+from spanwise.crf.segmentations import Segments, excess, path_scores
 
 
 def with_cost(inputs: Inputs, gold: Segments) -> Inputs:
@@ -18,24 +17,15 @@ def with_cost(inputs: Inputs, gold: Segments) -> Inputs:
     return inputs._replace(scores=scores)
 
 
-def log_partition(inputs: Inputs, backend: Backend) -> Tensor:
-    return LogPartition.apply(*inputs, backend.forward(inputs), backend)
-
-
-def best_score(inputs: Inputs, backend: Backend, cost_against: Segments | None = None) -> Tensor:
-    """The score of the best path, with its cost if gold is given."""
+def hinge(inputs: Inputs, backend: Backend, gold: Segments, *, costed: bool) -> Tensor:
+    """[B] The best path's score, with its cost if asked, less the gold score. In float64."""
     shape = inputs.scores.shape
     with torch.no_grad():
-        paths = backend.viterbi(inputs if cost_against is None else with_cost(inputs, cost_against))
+        paths = backend.viterbi(with_cost(inputs, gold) if costed else inputs)
     best = Segments.of_paths(paths)
     extra = np.where(np.isfinite(paths.scores), 0.0, paths.scores)
-    if cost_against is not None:
-        wrong = ~np.isin(best.cells(shape), cost_against.cells(shape), kind="sort")
+    if costed:
+        wrong = ~np.isin(best.cells(shape), gold.cells(shape), kind="sort")
         extra += np.bincount(best.items, wrong, len(extra))
-    return best.score(inputs) + torch.as_tensor(extra, device=inputs.scores.device)
-
-
-def excess(rival: Tensor, gold: Segments, inputs: Inputs) -> Tensor:
-    """`rival` less the gold score; `inf`, with no gradient, where the gold path is forbidden."""
-    score = gold.score(inputs)
-    return (rival - score).masked_fill((score == -torch.inf) & ~rival.isnan(), torch.inf)
+    rival, own = path_scores(inputs, best, gold)
+    return excess(rival + torch.as_tensor(extra, device=rival.device), own)

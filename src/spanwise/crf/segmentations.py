@@ -42,16 +42,10 @@ class Segments(NamedTuple):
         starts, ends, labels = self.rows.T
         return ((self.items * shape[1] + starts) * shape[2] + ends - starts - 1) * shape[3] + labels
 
-    def score(self, inputs: Inputs) -> Tensor:
-        """[B] The score of each item's path, in float64."""
-        scores, transitions, lengths = inputs
-        result = scores.new_zeros(len(lengths), dtype=torch.float64)
-        result = _add(result, self.items, scores, self.cells(scores.shape))
-        if transitions is None:
-            return result
-        inner, labels = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
-        links = labels[inner - 1] * len(transitions) + labels[inner]
-        return _add(result, self.items[inner], transitions, links)
+    def links(self, labels: int) -> tuple[Integers, Integers]:
+        """The item of each transition, and its index into the flattened transitions."""
+        inner, label = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
+        return self.items[inner], label[inner - 1] * labels + label[inner]
 
     def _check(self, inputs: Inputs) -> None:
         _, _, widths, labels = inputs.scores.shape
@@ -77,6 +71,24 @@ class Segments(NamedTuple):
             row = faulty.argmax()
             segment = tuple(self.rows[row].tolist())
             raise ValueError(f"segment {segment} of gold[{self.items[row]}] {reason}")
+
+
+def path_scores(inputs: Inputs, *paths: Segments) -> Tensor:
+    """[P, B] The scores of several paths an item, in float64, which share one dense gradient."""
+    scores, transitions, lengths = inputs
+    joined = Segments(*map(np.concatenate, zip(*paths, strict=True)))
+    slots = np.concatenate([path.items + p * len(lengths) for p, path in enumerate(paths)])
+    result = scores.new_zeros(len(paths) * len(lengths), dtype=torch.float64)
+    result = _add(result, slots, scores, joined.cells(scores.shape))
+    if transitions is not None:
+        owners, links = Segments(slots, joined.rows).links(len(transitions))
+        result = _add(result, owners, transitions, links)
+    return result.view(len(paths), len(lengths))
+
+
+def excess(rival: Tensor, gold: Tensor) -> Tensor:
+    """One score less the gold score; `inf`, with no gradient, where the gold path is forbidden."""
+    return (rival - gold).masked_fill((gold == -torch.inf) & ~rival.isnan(), torch.inf)
 
 
 def _rows(gold: Gold) -> Integers:

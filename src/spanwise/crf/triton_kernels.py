@@ -147,7 +147,7 @@ def backward(
             onward = tl.zeros([BLOCK], tl.float64) + _over_labels(row, True)
         tl.store(suffix + t * C + c, onward, c < C)
         if COUNT:
-            earlier = tl.load(ending + t * C + c, (c < C) & (t > 0), NEVER) - log_z
+            earlier = tl.load(ending + t * C + c, c < tl.where(t > 0, C, 0), NEVER) - log_z
             _count(earlier, starting, flipped, counts + b * C * C, C, TILE, BLOCK)
         t -= 1
 

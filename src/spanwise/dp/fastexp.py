@@ -68,33 +68,51 @@ class _Emitter:
         return self.builder.select(test, self.real(by), value)
 
 
-def _exp(builder: Any, x: Any, form: _Format) -> Any:
+def _scaled_series(emit: _Emitter, x: Any, form: _Format) -> Any:
     # exp(x) = 2**k * exp(r) with |r| <= ln(2) / 2. Adding `magic` leaves k + bias in the low bits.
-    emit = _Emitter(builder, x.type, form)
-    magic = emit.real(1.5 * 2.0**form.mantissa + form.bias)
-    clamped = emit.replace(x, x, "<", form.lowest, form.lowest)
-    rounded = emit.fma(clamped, emit.real(1 / math.log(2)), magic)
+    builder, magic = emit.builder, emit.real(1.5 * 2.0**form.mantissa + form.bias)
+    rounded = emit.fma(x, emit.real(1 / math.log(2)), magic)
     k = builder.fsub(rounded, magic)
-    r = emit.fma(k, emit.real(-_LN2_LOW), emit.fma(k, emit.real(-_LN2_HIGH), clamped))
+    r = emit.fma(k, emit.real(-_LN2_LOW), emit.fma(k, emit.real(-_LN2_HIGH), x))
     tail = emit.polynomial(r, [1 / math.factorial(n) for n in range(1, form.exp_terms)])
     power = builder.shl(builder.bitcast(rounded, emit.integers), emit.integer(form.mantissa))
-    result = builder.fmul(emit.fma(tail, r, emit.real(1.0)), builder.bitcast(power, x.type))
+    return builder.fmul(emit.fma(tail, r, emit.real(1.0)), builder.bitcast(power, x.type))
+
+
+def _exp(builder: Any, x: Any, form: _Format) -> Any:
+    emit = _Emitter(builder, x.type, form)
+    result = _scaled_series(emit, emit.replace(x, x, "<", form.lowest, form.lowest), form)
     result = emit.replace(result, x, "<", form.lowest, 0.0)
     return emit.replace(result, x, ">", form.highest, math.inf)
 
 
+def _decay(builder: Any, x: Any, form: _Format) -> Any:
+    # Of two negative floats the lower has the larger bits, so one integer minimum clamps x to
+    # where k + bias is 0. The power of two is then 0.0, and the result needs no tests.
+    emit = _Emitter(builder, x.type, form)
+    bits = builder.or_(builder.bitcast(x, emit.integers), emit.integer(1 << form.bits - 1))
+    limit = builder.bitcast(emit.real(-form.bias * math.log(2)), emit.integers)
+    bits = builder.select(builder.icmp_unsigned("<", bits, limit), bits, limit)
+    return _scaled_series(emit, builder.bitcast(bits, x.type), form)
+
+
 def _log(builder: Any, x: Any, form: _Format) -> Any:
     # log(x) = k ln(2) + 2 atanh((m - 1) / (m + 1)) with x = 2**k * m and m within sqrt(2) of 1.
+    # AVX2 cannot convert 64-bit integers, so k is read as in `_scaled_series`, in reverse.
     emit = _Emitter(builder, x.type, form)
     bits, shift = builder.bitcast(x, emit.integers), emit.integer(form.mantissa)
-    root = builder.bitcast(emit.real(math.sqrt(0.5)), emit.integers)
-    exponent = builder.ashr(builder.sub(bits, root), shift)
-    m = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), x.type)
+    root, one, base = (
+        builder.bitcast(emit.real(value), emit.integers)
+        for value in (math.sqrt(0.5), 1.0, 2.0**form.mantissa)
+    )
+    biased = builder.lshr(builder.add(bits, builder.sub(one, root)), shift)
+    m = builder.bitcast(builder.sub(builder.add(bits, one), builder.shl(biased, shift)), x.type)
     z = builder.fdiv(builder.fsub(m, emit.real(1.0)), builder.fadd(m, emit.real(1.0)))
     series = emit.polynomial(builder.fmul(z, z), [2 / (2 * n + 1) for n in range(form.log_terms)])
-    k = builder.sitofp(exponent, x.type)
-    result = emit.fma(k, emit.real(math.log(2)), builder.fmul(z, series))
-    return emit.replace(result, x, "==", 0.0, -math.inf)
+    k = builder.bitcast(builder.or_(biased, base), x.type)
+    k = builder.fsub(k, emit.real(2.0**form.mantissa + form.bias))
+    small = emit.fma(k, emit.real(_LN2_LOW), builder.fmul(z, series))
+    return emit.replace(emit.fma(k, emit.real(_LN2_HIGH), small), x, "==", 0.0, -math.inf)
 
 
 def _typed(emit: Any, x: Any) -> Any:
@@ -106,6 +124,12 @@ def _typed(emit: Any, x: Any) -> Any:
 def exp(_: Any, x: Any) -> Any:
     """`e ** x`, but 0 below -87 and inf above 88 in float32 (-708 and 709 in float64)."""
     return _typed(_exp, x)
+
+
+@intrinsic
+def decay(_: Any, x: Any) -> Any:
+    """`e ** -|x|`, and 0 for NaN. Faster than `exp`, and rounding cannot take it past 1."""
+    return _typed(_decay, x)
 
 
 @intrinsic

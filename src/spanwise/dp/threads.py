@@ -6,7 +6,7 @@ several threads, but not both.
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -36,10 +36,19 @@ def over_batch(
     middles = np.cumsum(cells) - cells / 2
     cuts = np.searchsorted(middles, np.arange(1, parts) * (cells.sum() / parts)).tolist()
     own, *others = pairwise([0, *cuts, items])
-    jobs = [(_pool(os.getpid()).submit(run, *part, *arguments), part) for part in others]
+    jobs = [(_submit(run, *part, *arguments), part) for part in others]
     run(*own, *arguments)
     for job, part in jobs:
         if job.cancel():  # no worker has got to it
             run(*part, *arguments)
         else:
             job.result()
+
+
+def _submit(run: Callable[..., None], *arguments: Any) -> Future[None]:
+    try:
+        return _pool(os.getpid()).submit(run, *arguments)
+    except RuntimeError as error:  # pools close with the main thread, though other threads go on
+        if "shutdown" not in str(error):
+            raise
+        return Future()

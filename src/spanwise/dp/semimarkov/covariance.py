@@ -10,8 +10,7 @@ import numpy as np
 
 from spanwise.dp.jit import kernel
 from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers
-from spanwise.dp.semimarkov.inference import suffix_chart
-from spanwise.dp.semimarkov.steps import NEVER
+from spanwise.dp.semimarkov.steps import NEVER, exponentiate, sum_step
 
 
 def covariances(
@@ -21,7 +20,7 @@ def covariances(
     values = np.ascontiguousarray(values, batch.scores.dtype)
     link_values = np.ascontiguousarray(link_values, np.float64)
     result = np.zeros_like(values), np.zeros_like(link_values)
-    batch.run(_covary, *chart, suffix_chart(batch, chart), values, link_values, *result)
+    batch.run(_covary, *chart, values, link_values, *result)
     result[0][np.isnan(chart.totals)] = result[1][np.isnan(chart.totals)] = np.nan
     return result
 
@@ -29,7 +28,7 @@ def covariances(
 @kernel
 def _term(log_probability: float, value: float) -> float:
     """Probability times value, where what cannot happen counts for nothing whatever its value."""
-    return math.exp(log_probability) * value if log_probability > -700.0 else 0.0
+    return math.exp(min(log_probability, 0.0)) * value if log_probability > -700.0 else 0.0
 
 
 @kernel
@@ -69,19 +68,20 @@ def _covary(
     totals: Floats,
     endings: Floats,
     enterings: Floats,
-    suffixes: Floats,
     values: Floats,
     link_values: Floats,
     result: Floats,
     link_result: Floats,
 ) -> None:
     _, _, widths, labels = scores.shape
-    linked = len(transitions) > 0
+    linked, flipped = len(transitions) > 0, np.ascontiguousarray(transitions.T)
+    factors, peak = exponentiate(flipped)
+    shares, starting, ahead = np.empty(labels), np.empty((1, labels)), np.empty(labels)
     for b in range(first, last):
         item, length, log_z = scores[b], lengths[b], totals[b]
         if length == 0 or not log_z > NEVER:
             continue
-        ending, entering, suffix = endings[b], enterings[b], suffixes[b]
+        ending, entering, suffix = endings[b], enterings[b], np.zeros((length + 1, labels))
         ended, entered = _prefix_means(
             item, transitions, length, ending, entering, values[b], link_values[b]
         )
@@ -96,11 +96,13 @@ def _covary(
                     value = values[b, t, w, c] + later[t + w + 1, c]
                     excess = entered[t, c] + value - mean
                     result[b, t, w, c] = _term(entering[t, c] + rest - log_z, excess)
+            for c in range(labels):
+                starting[0, c], ahead[c] = _starting(item, length, suffix, values[b], later, t, c)
+            sum_step(starting, 0, flipped, factors, peak, shares, suffix, t)
             for c in range(labels if t > 0 else 0):
-                rest, value = _starting(item, length, suffix, values[b], later, t, c)
                 for p in range(labels):
-                    step = rest + (transitions[p, c] if linked else 0.0)
-                    gain = value + (link_values[b, p, c] if linked else 0.0)
+                    step = starting[0, c] + (transitions[p, c] if linked else 0.0)
+                    gain = ahead[c] + (link_values[b, p, c] if linked else 0.0)
                     later[t, p] += _term(step - suffix[t, p], gain)
                     if linked:
                         excess = ended[t, p] + gain - mean

@@ -74,7 +74,7 @@ def max_chart(batch: Batch) -> Chart:
 
 
 def suffix_chart(batch: Batch, chart: Chart) -> Floats:
-    """[B, N + 1, C] The log-sum of the suffixes from each boundary, after each label."""
+    """[B, N + 1, C] The log-sum of the likely suffixes from each boundary, after each label."""
     suffixes, unused = np.empty_like(chart.ending), np.empty((0, 0, 0))
     no_marginals = np.empty((0, 0, 0, 0), batch.scores.dtype)
     backward = sums.backward if batch.labelled else unlabelled.backward

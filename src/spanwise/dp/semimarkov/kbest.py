@@ -5,6 +5,7 @@ another segment before the suffix, and reaches that segment by the best prefix.
 """
 
 import heapq
+import operator
 from collections.abc import Iterator
 from itertools import count
 
@@ -26,7 +27,7 @@ def topk(scores: Floats, transitions: Floats | None, lengths: Integers, k: int) 
 
 def ranked_paths(batch: Batch, k: int) -> list[list[tuple[float, Integers]]]:
     """For each item, the score and the rows of up to k paths, best first."""
-    if k < 1:
+    if operator.index(k) < 1:
         raise ValueError(f"k must be at least 1, but is {k}")
     chart = max_chart(batch)
     return [list(_Search(batch, chart, item).paths(k)) for item in range(len(batch.lengths))]

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from spanwise.dp.fastexp import exp, log
+from spanwise.dp.fastexp import decay, exp, log
 from spanwise.dp.jit import kernel
 from spanwise.dp.lanes import LANES, any_above, largest, load, maximum, splat, store, total
 from spanwise.dp.semimarkov.batch import Floats
@@ -32,7 +32,7 @@ def row_max(chart: Floats, row: int) -> float:
 def row_logsumexp(chart: Floats, row: int) -> float:
     top, sums = max(row_max(chart, row), FLOOR), splat(0.0)
     for c in range(0, chart.shape[1], LANES):
-        sums += exp(load(chart, (row, c), NEVER) - top)
+        sums += decay(load(chart, (row, c), NEVER) - top)
     return top + log(total(sums))
 
 
@@ -89,7 +89,7 @@ def sum_step(
         fill_row(target, into, top)
         return
     for c in range(0, labels, LANES):
-        store(shares, (c,), exp(load(source, (row, c), NEVER) - top))
+        store(shares, (c,), decay(load(source, (row, c), NEVER) - top))
     for c in range(0, labels, LANES):
         sums = splat(0.0)
         for p in range(labels):
@@ -111,7 +111,7 @@ def _sum_in_log_space(
             top = maximum(top, load(transitions, (p, c), NEVER) + source[row, p])
     for p in range(len(transitions)):
         if source[row, p] > NEVER:
-            sums += exp(load(transitions, (p, c), NEVER) + source[row, p] - top)
+            sums += decay(load(transitions, (p, c), NEVER) + source[row, p] - top)
     store(target, (into, c), top + log(sums))
 
 
@@ -138,7 +138,7 @@ def count_block(
         shift = top + peak - log_z
         in_range = row_max(starting, t) + shift <= RANGE
         for c in range(0, labels, LANES):
-            store(before, (t, c), exp(load(ending, (t, c), NEVER) - top))
+            store(before, (t, c), decay(load(ending, (t, c), NEVER) - top))
             store(
                 after, (t, c), exp(load(starting, (t, c), NEVER) + (shift if in_range else NEVER))
             )

@@ -6,7 +6,7 @@ accuracy. Only `exp` of a difference, the bulk of the work, runs in the precisio
 
 import numpy as np
 
-from spanwise.dp.fastexp import exp, log
+from spanwise.dp.fastexp import decay, exp, log
 from spanwise.dp.jit import kernel
 from spanwise.dp.lanes import LANES, any_above, like, load, maximum, splat, store, total, zero_below
 from spanwise.dp.semimarkov.batch import Floats, Integers
@@ -42,7 +42,7 @@ def forward(
     for b in range(first, last):
         item, ending, entering, length = scores[b], endings[b], enterings[b], lengths[b]
         fill_row(entering, 0, 0.0)
-        check = splat(0.0 * peak)  # becomes NaN or +inf if any score is
+        check = like(0.0 * peak, item)  # becomes NaN or +inf if any score is, and only then
         for t in range(1, length + 1):
             for c in range(0, labels, LANES):
                 top, sums = splat(FLOOR), like(0.0, item)
@@ -50,9 +50,9 @@ def forward(
                     cell = load(item, (t - 1 - w, w, c), NEVER)
                     term = cell + load(entering, (t - 1 - w, c), NEVER)
                     store(terms, (w, 0), term)
-                    top, check = maximum(top, term), check + cell
+                    top, check = maximum(top, term), check + like(cell, item) * 2.0**-40
                 for w in range(min(widths, t) if any_above(top, FLOOR) else 0):
-                    sums += exp(like(load(terms, (w, 0), NEVER) - top, item))
+                    sums += decay(like(load(terms, (w, 0), NEVER) - top, item))
                 store(ending, (t, c), top + log(sums))
             if t < length:
                 sum_step(ending, t, transitions, factors, peak, shares, entering, t)
@@ -81,6 +81,9 @@ def backward(
     suffixes   [B, N + 1, C]  log-sum of the suffixes from t, after a segment with label c
     marginals  [B, N, W, C]   probability of each segment, times the item's weight
     counts     [B, C, C]      expected uses of each transition, [next, previous]; comes zeroed
+
+    With the forward chart known, each term can be taken as a probability, so no maximum is sought.
+    Segments too unlikely for the precision of the scores drop out, of the suffixes too.
     """
     _, _, widths, labels = scores.shape
     flipped = np.ascontiguousarray(transitions.T)
@@ -89,34 +92,27 @@ def backward(
     while rows <= widths:
         rows *= 2
     ring, wrap = np.empty((rows, labels)), -1 if suffixes.size else rows - 1
-    shares, terms = np.empty(labels), np.empty((widths, LANES))
+    shares = np.empty(labels)
     starting = np.empty((BLOCK, labels))  # suffixes from t whose first label is c, at t % BLOCK
     # Marginals near the subnormal range become 0: they are slow, here and in the network.
-    smallest = np.finfo(scores.dtype).tiny * 2.0**20
+    least = like(np.finfo(scores.dtype).tiny * 2.0**20, scores)
     for b in range(first, last):
         item, entering, log_z = scores[b], enterings[b], totals[b]
         length = lengths[b] if log_z > NEVER else 0
         suffix, weight = suffixes[b] if suffixes.size else ring, weights[b]
         fill_row(suffix, length & wrap, 0.0)
         for t in range(length - 1, -1, -1):
-            reach = min(widths, length - t)
             for c in range(0, labels, LANES):
-                top, sums = splat(FLOOR), like(0.0, item)
-                for w in range(reach):
+                before = maximum(load(entering, (t, c), NEVER) - log_z, FLOOR)
+                sums = like(0.0, item)
+                for w in range(min(widths, length - t)):
                     after = load(suffix, ((t + w + 1) & wrap, c), NEVER)
-                    term = load(item, (t, w, c), NEVER) + after
-                    store(terms, (w, 0), term)
-                    top = maximum(top, term)
-                # The probability of a segment whose term is `top`. Rounding could take it past 1.
-                deficit = maximum(splat(log_z) - load(entering, (t, c), NEVER) - top, 0.0)
-                scale = exp(like(deficit * -1.0, item))
-                least, scale = like(smallest, item) / scale, scale * weight
-                for w in range(reach):
-                    share = exp(like(load(terms, (w, 0), NEVER) - top, item))
+                    term = load(item, (t, w, c), NEVER) + (before + after)
+                    share = zero_below(decay(like(term, item)), least)
                     sums += share
                     if marginals.size:
-                        store(marginals, (b, t, w, c), zero_below(share, least) * scale)
-                store(starting, (t % BLOCK, c), top + log(sums))
+                        store(marginals, (b, t, w, c), share * weight)
+                store(starting, (t % BLOCK, c), like(log(sums), entering) - before)
             if t > 0:
                 sum_step(starting, t % BLOCK, flipped, factors, peak, shares, suffix, t & wrap)
             if counts.size and t % BLOCK == 0:

@@ -1,4 +1,4 @@
-"""Run a recipe from data to scores, and append the result to results.jsonl.
+"""Run a recipe from data to scores, and record the result in results.jsonl.
 
     python recipes/run.py snips/minilm --corpora CORPORA --work WORK
 
@@ -17,14 +17,16 @@ from typing import Any
 import torch
 
 import spanwise
+from spanwise.metrics.bootstrap import sentence_counts
 from spanwise.runtime.folder import read_manifest
 
 HERE = Path(__file__).parent
+CORPORA = tomllib.loads((HERE / "corpora.toml").read_text(encoding="utf-8"))
 
 
 def read_split(corpora: Path, corpus: str, split: str) -> list[spanwise.Doc] | None:
     """One split of a corpus in corpora.toml, or None if it has no such split."""
-    entry = tomllib.loads((HERE / "corpora.toml").read_text(encoding="utf-8"))[corpus]
+    entry = CORPORA[corpus]
     if "splits" in entry:
         sections = (corpora / entry["splits"]).read_text(encoding="utf-8").split("\n## ")
         names = next(words for section in sections if (words := section.split())[0] == split)
@@ -73,7 +75,20 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if not options.dev_only:
         test = read_split(options.corpora, corpus, "test") or []
         record["test"] = headline(model.evaluate(test, training=docs))
+        if CORPORA[corpus].get("bootstrap"):
+            record["sentences"] = sentence_counts(test, model.pipe(test), docs)
     return record
+
+
+def save(record: dict[str, Any], path: Path) -> None:
+    """Add a record, in place of any earlier one of the same recipe, changes and seed."""
+    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    records = {
+        (each["recipe"], json.dumps(each["changes"], sort_keys=True), each["seed"]): each
+        for each in [*map(json.loads, lines), record]
+    }
+    lines = [json.dumps(records[key], separators=(",", ":")) + "\n" for key in sorted(records)]
+    path.write_text("".join(lines), encoding="utf-8")
 
 
 def main() -> None:
@@ -88,10 +103,9 @@ def main() -> None:
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("spanwise").setLevel(logging.INFO)
-    line = json.dumps(run(options))
-    with options.results.open("a", encoding="utf-8") as results:
-        results.write(line + "\n")
-    print(line)
+    record = run(options)
+    save(record, options.results)
+    print(json.dumps({key: value for key, value in record.items() if key != "sentences"}))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,10 @@ def run(seed, chance):
 GOLD, RUNS, BASELINE = run(0, 0.9), [run(1, 0.9), run(2, 0.8)], run(3, 0.3)
 
 
+def counts(*runs):
+    return [bootstrap.sentence_counts(GOLD, docs, TRAINING) for docs in runs]
+
+
 def test_intervals_match_rescoring_each_resample():
     def measure(rows):
         reports = [
@@ -31,19 +35,17 @@ def test_intervals_match_rescoring_each_resample():
     generator = np.random.default_rng(5)
     samples = [measure(generator.integers(30, size=30)) for _ in range(40)]
     expected = np.vstack([measure(range(30)), np.quantile(samples, [0.025, 0.975], axis=0)])
-    found = bootstrap.interval(GOLD, RUNS, training=TRAINING, resamples=40, seed=5)
-    for interval, column in zip((found.f1, found.unseen_recall), expected.T, strict=True):
-        assert [interval.value, interval.low, interval.high] == pytest.approx(column)
+    found = bootstrap.intervals(counts(*RUNS), resamples=40, seed=5)
+    assert np.array(found) == pytest.approx(expected.T)
 
 
 def test_differences_are_paired():
-    same = bootstrap.difference(GOLD, RUNS, RUNS, resamples=50)
-    assert (same.f1, same.unseen_recall) == (bootstrap.Interval(0, 0, 0), None)
-    gain = bootstrap.difference(GOLD, RUNS[0], BASELINE, resamples=200).f1
+    assert bootstrap.intervals(counts(*RUNS), counts(*RUNS)) == ((0, 0, 0), (0, 0, 0))
+    gain, _ = bootstrap.intervals(counts(RUNS[0]), counts(BASELINE), resamples=200)
     assert gain.value == pytest.approx(evaluate(GOLD, RUNS[0]).f1 - evaluate(GOLD, BASELINE).f1)
     assert 0 < gain.low < gain.value < gain.high
 
 
 def test_data_without_entities_is_refused():
     with pytest.raises(DataError, match="no entities"):
-        bootstrap.interval([make("a")], [make("a")], resamples=5)
+        bootstrap.intervals([bootstrap.sentence_counts([make("a")], [make("a")], [])])

@@ -10,10 +10,10 @@ import regex
 from spanwise.doc import Doc, Phrase, Span, in_order
 from spanwise.errors import Source
 from spanwise.formats.lines import Notes
+from spanwise.text.units import UNSPACED
 
 Offsets = list[tuple[int, int]]
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _LETTER_RUN = regex.compile(r"\p{L}+")
 # Full-width letters are set without spaces too, as are marks of length such as ー.

@@ -9,8 +9,9 @@ from spanwise.config import Units
 
 Offsets = tuple[int, int]
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_LETTER = rf"(?:(?=[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]])\X)"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+"""The scripts that are written without spaces, for a character class."""
+_LETTER = rf"(?:(?=[[\p{{L}}\p{{N}}_]--[{UNSPACED}]])\X)"
 _CLITIC = r"(?i:s|re|ve|ll|d|m)\b"
 _WORD = rf"""
     (?: (?:https?://|www\.)\X+?(?=[.,;:!?)\]"'”’]{{0,4}}$)
@@ -53,4 +54,4 @@ def script_share(texts: Iterable[str], characters: str) -> float:
 def choose_units(texts: Iterable[str]) -> Units:
     """Characters for scripts that are written without spaces, and words for the rest."""
     # One such character does the work of several Latin letters, so a minority decides.
-    return "characters" if script_share(texts, _UNSPACED) > 0.3 else "words"
+    return "characters" if script_share(texts, UNSPACED) > 0.3 else "words"

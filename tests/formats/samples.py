@@ -1,5 +1,6 @@
 """Small files in every format, and helpers to read them."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -7,8 +8,8 @@ import pytest
 from spanwise.doc import Doc, Span, in_order
 from spanwise.formats import read
 
-CORPORA = Path(__file__).parents[3] / "shared" / "corpora"
-needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="the corpora are not at hand")
+CORPORA = Path(os.environ.get("SPANWISE_CORPORA", "corpora")).resolve()
+needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="SPANWISE_CORPORA names no folder")
 
 
 def conllu(*rows):

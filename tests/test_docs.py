@@ -1,0 +1,35 @@
+"""The manual's examples run, and its links and tables keep up with the code."""
+
+import re
+import shutil
+
+import pytest
+
+from spanwise.config import TrainConfig
+from tests.data import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tagging.md"])
+def test_python_examples_run(page, tmp_path, monkeypatch, trips_folder):
+    shutil.copytree(trips_folder, tmp_path / "models" / "trips")
+    monkeypatch.chdir(tmp_path)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert examples
+    exec("\n".join(examples), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_setting_is_described():
+    page = (ROOT / "docs" / "training.md").read_text("utf-8")
+    assert [name for name in TrainConfig.model_fields if f"`{name}`" not in page] == []

@@ -1,7 +1,9 @@
 """Checks that another device or back end answers as the CPU kernels do.
 
 Triton chooses between compiling and interpreting when it is imported, so each way has a process:
-`TRITON_INTERPRET=1 python -m tests.crf.devices interpret` and `python -m tests.crf.devices compile`.
+
+    TRITON_INTERPRET=1 python -m tests.crf.devices interpret
+    python -m tests.crf.devices compile
 """
 
 import itertools

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from spanwise.crf import SemiCRF
 from spanwise.crf.losses import segmentation_loss
+from spanwise.dp import semimarkov
 from tests.crf.oracle import Case, cases, enumerate_all, seeded, solvable
 
 
@@ -29,18 +30,19 @@ def test_value_and_gradient(name, case):
     case = case.leaves()
     expected = torch.stack([getattr(truth, name)() for truth in enumerate_all(case)])
     actual = SemiCRF(*case).entropy() if name == "entropy" else getattr(SemiCRF(*case), name)
-    close(actual, expected, 1e-6 if name == "entropy" else 1e-9)
+    close(actual, expected, 1e-9)
     close(case.gradients(weighted(actual)), case.gradients(weighted(expected)), 1e-6)
 
 
+@pytest.mark.parametrize("name", ["log_partition", "entropy"])
 @seeded
 @given(cases())
-def test_float32_is_right_to_its_own_precision_at_any_scale(case):
+def test_float32_is_right_to_its_own_precision_at_any_scale(name, case):
     single = Case(*(t if t is None else t.float() for t in case[:2]), case.lengths).leaves()
     double = Case(*(t if t is None else t.detach().double() for t in single[:2]), case.lengths)
     double = double.leaves()
-    expected = torch.stack([truth.log_partition() for truth in enumerate_all(double)])
-    actual = SemiCRF(*single).log_partition
+    expected = torch.stack([getattr(truth, name)() for truth in enumerate_all(double)])
+    actual = SemiCRF(*single).entropy() if name == "entropy" else SemiCRF(*single).log_partition
     close(actual, expected.float(), 1e-6)
     gradients = [gradient.float() for gradient in double.gradients(weighted(expected))]
     close(single.gradients(weighted(actual)), gradients, 2e-6)
@@ -72,6 +74,20 @@ def test_topk(case, k):
         assert scores == pytest.approx(truth.scores.sort(descending=True).values[:k].tolist())
         assert scores == pytest.approx([truth.score(path).item() for _, path in found])
         assert len({tuple(path) for _, path in found}) == len(found)
+
+
+@seeded
+@given(cases())
+def test_the_taggers_posteriors_are_marginals(case):
+    paths, truths = semimarkov.viterbi(*case.arrays()), enumerate_all(case)
+    totals, probabilities = semimarkov.posteriors(*case.arrays(), paths)
+    expected = [
+        truth.marginals()[start, end - start - 1, label].item()
+        for path, truth in zip(paths.tolist(), truths, strict=True)
+        for start, end, label in path
+    ]
+    assert probabilities.tolist() == pytest.approx(expected)
+    assert totals.tolist() == pytest.approx([truth.log_partition().item() for truth in truths])
 
 
 @seeded

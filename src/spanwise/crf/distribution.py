@@ -10,7 +10,7 @@ from torch import Tensor
 
 from spanwise.crf import objectives
 from spanwise.crf.backend import Backend, Inputs, NumbaBackend, Sums
-from spanwise.crf.functions import Expectations, LogPartition, MaxMarginals
+from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
 from spanwise.dp.semimarkov.batch import Floats, Integers, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
@@ -107,15 +107,7 @@ class SemiCRF:
 
     def entropy(self) -> Tensor:
         """[B] The entropy in nats; 0 where there is no segmentation."""
-        # A small difference of two large numbers, so float64 throughout.
-        inputs = self._inputs._replace(scores=self._inputs.scores.double())
-        sums = self._backend.forward(inputs)
-        marginals, counts = Expectations.apply(*inputs, sums, self._backend, True)
-        log_z = LogPartition.apply(*inputs, sums, self._backend, None)
-        entropy = log_z - _expected(inputs.scores, marginals)
-        if inputs.transitions is not None:
-            entropy = entropy - _expected(inputs.transitions, counts)
-        return self._output(entropy.masked_fill((log_z == -torch.inf) | (entropy < 0), 0.0))
+        return self._output(Entropy.apply(*self._inputs))
 
     def topk(self, k: int) -> list[list[tuple[float, Segmentation]]]:
         """Each item's k best `(score, segmentation)`, best first; fewer if it has fewer."""
@@ -198,10 +190,6 @@ def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tens
     if sizes.size and sizes.dtype.kind not in "iu":
         raise TypeError(f"lengths must be integers, not {sizes.dtype}; of a mask, take mask.sum(1)")
     return sizes.astype(np.int64)
-
-
-def _expected(values: Tensor, uses: Tensor) -> Tensor:
-    return (uses * torch.where(uses > 0, values, 0.0)).flatten(1).sum(1)
 
 
 def _require_paths(totals: Floats) -> None:

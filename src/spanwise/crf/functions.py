@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import Function
@@ -11,11 +12,12 @@ from spanwise.crf.segmentations import Segments, excess, path_scores
 from spanwise.dp import semimarkov
 from spanwise.dp.semimarkov.batch import Integers
 from spanwise.dp.semimarkov.covariance import covariances
+from spanwise.dp.semimarkov.entropy import entropies
 
 Gradients = tuple[Tensor | None, ...]
 
 
-def _save(ctx: Any, inputs: Inputs, sums: Sums, backend: Backend) -> None:
+def _save(ctx: Any, inputs: Inputs, sums: Sums, backend: Backend | None) -> None:
     ctx.save_for_backward(inputs.scores, inputs.transitions, *sums)
     ctx.lengths, ctx.backend = inputs.lengths, backend
 
@@ -91,11 +93,7 @@ class Expectations(Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
-        if torch.is_grad_enabled():
-            raise RuntimeError(
-                "SemiCRF has two derivatives of log_partition and one of marginals and entropy; "
-                "take this last one without create_graph=True"
-            )
+        _refuse_another_derivative()
         (inputs, sums), (values, link_values) = _restore(ctx), gradients
         batch, device = inputs.batch(), inputs.scores.device
         if not link_values.numel():
@@ -105,6 +103,36 @@ class Expectations(Function):
             torch.from_numpy(part).to(device) for part in covariances(batch, sums.chart(), *arrays)
         )
         return cells, links.sum(0) if ctx.needs_input_grad[1] else None, None, None, None, None
+
+
+class Entropy(Function):
+    """[B] in float64. Its gradient is minus the covariance with the path's score."""
+
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
+        result, chart = entropies(Inputs(scores, transitions, lengths).batch())
+        _save(ctx, Inputs(scores, transitions, lengths), Sums(*map(torch.from_numpy, chart)), None)
+        return torch.from_numpy(result)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Gradients:
+        _refuse_another_derivative()
+        (inputs, sums), weights = _restore(ctx), -gradients[0].numpy(force=True)
+        batch, device = inputs.batch(), inputs.scores.device
+        link_values = np.tile(batch.transitions, (len(weights), 1, 1))
+        cells, links = covariances(batch, sums.chart(), batch.scores, link_values)
+        cells *= weights[:, None, None, None]
+        links = (links * weights[:, None, None]).sum(0)
+        linked = torch.from_numpy(links).to(device) if ctx.needs_input_grad[1] else None
+        return torch.from_numpy(cells).to(device), linked, None
+
+
+def _refuse_another_derivative() -> None:
+    if torch.is_grad_enabled():
+        raise RuntimeError(
+            "SemiCRF has two derivatives of log_partition and one of marginals and entropy; "
+            "take this last one without create_graph=True"
+        )
 
 
 class MaxMarginals(Function):

@@ -40,7 +40,9 @@ class SemiCRFLayer(nn.Module):
         self.backend = backend
         self.projection = nn.Linear(input_size, 3 * num_labels)
         self.width_bias = nn.Parameter(torch.zeros(max_width, num_labels))
-        self.transitions = nn.Parameter(torch.zeros(num_labels, num_labels)) if transitions else None
+        self.transitions = (
+            nn.Parameter(torch.zeros(num_labels, num_labels)) if transitions else None
+        )
 
     def forward(self, states: Tensor, lengths: Tensor | Sequence[int] | None = None) -> SemiCRF:
         """The distribution for states [B, N, input_size] and lengths [B]."""
@@ -57,12 +59,18 @@ class SemiCRFLayer(nn.Module):
             states = states.masked_fill(padding[..., None], 0.0)
         projected = self.projection(states)
         projected = projected.to(torch.promote_types(projected.dtype, torch.float32))
-        first, last, inside = projected.chunk(3, dim=2)
-        scores = first[:, :, None] + self._windows(last) + self._windows(inside).cumsum(2)
-        return SemiCRF(scores + self.width_bias, self.transitions, lengths, backend=self.backend)
+        scores = self._scores(*projected.chunk(3, dim=2))
+        return SemiCRF(scores, self.transitions, lengths, backend=self.backend)
 
-    def _windows(self, values: Tensor) -> Tensor:
-        """[B, N, C] to [B, N, W, C], where `[b, i, w]` is `values[b, i + w]`."""
-        widths = len(self.width_bias)
-        padded = nn.functional.pad(values, (0, 0, 0, widths))
-        return padded.unfold(1, widths, 1)[:, :-1].transpose(2, 3)
+    def _scores(self, first: Tensor, last: Tensor, inside: Tensor) -> Tensor:
+        """Three [B, N, C] to [B, N, W, C], by growing all segments one position at a time.
+
+        Autograd takes this loop several times as fast as `unfold` and `cumsum`.
+        """
+        previous = nn.functional.pad(last, (0, 0, 1, 0))[:, :-1]
+        growth = nn.functional.pad(inside + last - previous, (0, 0, 0, len(self.width_bias)))
+        running, rows = first + previous, []
+        for w, bias in enumerate(self.width_bias):
+            running = running + growth[:, w : w + first.shape[1]]
+            rows.append(running + bias)
+        return torch.stack(rows, dim=2)

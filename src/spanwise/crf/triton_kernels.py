@@ -48,9 +48,7 @@ def _over_labels(row, SUMMED: tl.constexpr):
 
 
 @triton.jit
-def _step(
-    source, links, like, C, SUMMED: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr
-):
+def _step(source, links, like, C, SUMMED: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr):
     """Reduce `source[p] + links[p, c]` over p."""
     c = tl.arange(0, BLOCK)[None, :]
     top, mass = _nothing(BLOCK)

@@ -68,6 +68,16 @@ def test_autocast_leaves_the_chart_in_single_precision(layer):
     torch.testing.assert_close(actual, layer(states).log_partition, rtol=0.02, atol=0.1)
 
 
+def test_it_works_inside_torch_compile(layer):
+    def step(states):
+        dist = layer(states.tanh(), [5, 2])
+        loss = dist.entropy() - dist.log_prob(GOLD) + dist.margin_loss(GOLD)
+        return loss, torch.autograd.grad(loss.sum(), list(layer.parameters()))
+
+    states = torch.randn(2, 5, 6)
+    torch.testing.assert_close(torch.compile(step, backend="eager")(states), step(states))
+
+
 def test_bad_input(layer):
     with pytest.raises(ValueError, match="max_width must be at least 1, but is 0"):
         SemiCRFLayer(6, 4, 0)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from spanwise.crf import objectives
 from spanwise.crf.backend import Backend, Inputs, NumbaBackend, Sums
+from spanwise.crf.eager import eager
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
 from spanwise.dp.semimarkov.batch import Floats, Integers, check_shapes
@@ -36,6 +37,7 @@ class SemiCRF:
             "triton" keeps the forward, backward and Viterbi passes on the GPU.
     """
 
+    @eager
     def __init__(
         self,
         scores: Tensor,
@@ -69,11 +71,13 @@ class SemiCRF:
         return torch.tensor(self._inputs.lengths, device=self.scores.device)
 
     @property
+    @eager
     def log_partition(self) -> Tensor:
         """[B] The log of the summed weight of all segmentations; `-inf` where there is none."""
         return self._output(self._log_partition(None))
 
     @property
+    @eager
     def marginals(self) -> Tensor:
         """[B, N, W, C] The probability of each segment; 0 if forbidden or in the padding."""
         return self._once(
@@ -82,11 +86,13 @@ class SemiCRF:
         )
 
     @property
+    @eager
     def max_marginals(self) -> Tensor:
         """[B, N, W, C] The score of the best segmentation with each segment, or `-inf`."""
         return self._once("max_marginals", lambda: MaxMarginals.apply(*self._inputs))
 
     @property
+    @eager
     def mode(self) -> list[Segmentation]:
         """The best segmentation of each item. Raises `ValueError` if an item has none."""
         if self._mode is None:
@@ -95,20 +101,24 @@ class SemiCRF:
             self._mode = paths.tolist()
         return self._mode
 
+    @eager
     def log_prob(self, gold: Gold) -> Tensor:
         """[B] The log-probability of one segmentation an item; `-inf` if it is forbidden."""
         return self._output(-self._log_partition(Segments.of_gold(gold, self._inputs)))
 
+    @eager
     def margin_loss(self, gold: Gold) -> Tensor:
         """[B] The structured hinge loss, at a cost of 1 for each segment that is not gold."""
         segments = Segments.of_gold(gold, self._inputs)
         loss = objectives.hinge(self._inputs, self._backend, segments, costed=True)
         return self._output(loss.relu())
 
+    @eager
     def entropy(self) -> Tensor:
         """[B] The entropy in nats; 0 where there is no segmentation."""
         return self._output(Entropy.apply(*self._inputs))
 
+    @eager
     def topk(self, k: int) -> list[list[tuple[float, Segmentation]]]:
         """Each item's k best `(score, segmentation)`, best first; fewer if it has fewer."""
         ranked = ranked_paths(self._inputs.batch(), k)
@@ -117,6 +127,7 @@ class SemiCRF:
             [(score, list(map(tuple, rows.tolist()))) for score, rows in paths] for paths in ranked
         ]
 
+    @eager
     def sample(self, *, generator: torch.Generator | None = None) -> list[Segmentation]:
         """Draw one segmentation an item. Raises `ValueError` if an item has none."""
         chart, shape = self._sums.chart(), (*self.scores.shape[:2], 2)
@@ -125,6 +136,7 @@ class SemiCRF:
         uniforms = torch.rand(shape, dtype=torch.float64, generator=generator, device=device)
         return read_paths(self._inputs.batch(), chart, uniforms.numpy(force=True)).tolist()
 
+    @eager
     def constrain(self, allowed: Tensor) -> "SemiCRF":
         """The distribution over the segmentations that use only allowed segments.
 

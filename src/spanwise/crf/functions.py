@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.autograd import Function
 
 from spanwise.crf.backend import Backend, Inputs, Sums
+from spanwise.crf.eager import eager
 from spanwise.crf.segmentations import Segments, excess, path_scores
 from spanwise.dp import semimarkov
 from spanwise.dp.semimarkov.batch import Integers
@@ -53,6 +54,7 @@ class LogPartition(Function):
         return result
 
     @staticmethod
+    @eager
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
         (inputs, sums), count = _restore(ctx), ctx.needs_input_grad[1]
         weights = gradients[0].masked_fill(ctx.impossible, 0.0)
@@ -92,6 +94,7 @@ class Expectations(Function):
         return backend.backward(inputs, sums, torch.ones_like(sums.totals), count=count)
 
     @staticmethod
+    @eager
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
         _refuse_another_derivative()
         (inputs, sums), (values, link_values) = _restore(ctx), gradients
@@ -115,6 +118,7 @@ class Entropy(Function):
         return torch.from_numpy(result)
 
     @staticmethod
+    @eager
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
         _refuse_another_derivative()
         (inputs, sums), weights = _restore(ctx), -gradients[0].numpy(force=True)
@@ -140,12 +144,12 @@ class MaxMarginals(Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
-        *arrays, threads = Inputs(scores, transitions, lengths).batch()
-        links = None if transitions is None else arrays[1]
-        return torch.from_numpy(
-            semimarkov.max_marginals(arrays[0], links, lengths, threads=threads)
-        )
+        batch = Inputs(scores, transitions, lengths).batch()
+        links = None if transitions is None else batch.transitions
+        through = semimarkov.max_marginals(batch.scores, links, lengths, threads=batch.threads)
+        return torch.from_numpy(through).to(scores.device)
 
     @staticmethod
+    @eager
     def backward(ctx: Any, *gradients: Tensor) -> NoReturn:
         raise RuntimeError("max_marginals has no gradient; use max_marginals.detach()")

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from spanwise.crf.distribution import BackendName, SemiCRF, read_lengths
+from spanwise.crf.eager import eager
 from spanwise.dp.semimarkov.batch import check_shapes
 
 
@@ -52,15 +53,19 @@ class SemiCRFLayer(nn.Module):
                 f"but has {list(states.shape)}"
             )
         if lengths is not None:  # NaN in the padding would reach the weights' gradient as 0 * NaN
-            checked = read_lengths(lengths, states)
-            check_shapes((*states.shape[:2], *self.width_bias.shape), None, checked)
-            sizes = torch.as_tensor(checked, device=states.device)
-            padding = torch.arange(states.shape[1], device=states.device) >= sizes[:, None]
+            padding = self._padding(states, lengths)
             states = states.masked_fill(padding[..., None], 0.0)
         projected = self.projection(states)
         projected = projected.to(torch.promote_types(projected.dtype, torch.float32))
         scores = self._scores(*projected.chunk(3, dim=2))
         return SemiCRF(scores, self.transitions, lengths, backend=self.backend)
+
+    @eager
+    def _padding(self, states: Tensor, lengths: Tensor | Sequence[int]) -> Tensor:
+        checked = read_lengths(lengths, states)
+        check_shapes((*states.shape[:2], *self.width_bias.shape), None, checked)
+        sizes = torch.as_tensor(checked, device=states.device)
+        return torch.arange(states.shape[1], device=states.device) >= sizes[:, None]
 
     def _scores(self, first: Tensor, last: Tensor, inside: Tensor) -> Tensor:
         """Three [B, N, C] to [B, N, W, C], by growing all segments one position at a time.

@@ -6,12 +6,14 @@ from torch import Tensor
 
 from spanwise.crf import objectives
 from spanwise.crf.distribution import SemiCRF
+from spanwise.crf.eager import eager
 from spanwise.crf.functions import LogPartition
 from spanwise.crf.segmentations import Gold, Segments
 
 LossKind = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
 
 
+@eager
 def segmentation_loss(dist: SemiCRF, gold: Gold, kind: LossKind) -> Tensor:
     """[B] The loss of each item; `inf`, with a zero gradient, where its gold path is forbidden.
 

@@ -91,7 +91,7 @@ def trace(
             endings[b],
             enterings[b],
             end,
-            np.int64(-1),
+            np.int64(-1),  # type: ignore[arg-type]  # a literal would compile a second copy
             uniforms[b],
             rows,
         )

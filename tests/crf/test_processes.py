@@ -47,6 +47,7 @@ def assert_same(actual, expected):
 
 @pytest.fixture
 def use_threads(monkeypatch):
+    monkeypatch.setattr("spanwise.dp.threads._CELLS_PER_THREAD", 1)
     return lambda count: monkeypatch.setattr(torch, "get_num_threads", lambda: count)
 
 

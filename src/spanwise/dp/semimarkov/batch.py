@@ -72,15 +72,18 @@ class Batch(NamedTuple):
         shape = (items, positions + 1, labels)
         return Chart(np.empty(items), np.empty(shape), np.empty(shape))
 
-    def run(self, kernel: Callable[..., None], *arguments: Any) -> None:
-        """Call `kernel(first, last, scores, transitions, lengths, *arguments)` over all items."""
+    def run(self, kernel: Callable[..., None], *arguments: Any, cheap: bool = False) -> None:
+        """Call `kernel(first, last, scores, transitions, lengths, *arguments)` over all items.
+
+        A `cheap` kernel, one without exponentials, needs a larger batch before threads pay.
+        """
         arguments = (self.scores, self.transitions, self.lengths, *arguments)
         if self.threads <= 1:
             kernel(0, len(self.lengths), *arguments)
             return
         _, _, widths, labels = self.scores.shape
         cells = self.lengths * (widths + len(self.transitions)) * max(labels, 16)
-        over_batch(kernel, arguments, cells, self.threads)
+        over_batch(kernel, arguments, cells // 16 if cheap else cells, self.threads)
 
 
 def check_shapes(

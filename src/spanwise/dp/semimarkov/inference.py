@@ -35,7 +35,7 @@ def max_marginals(
     """[B, N, W, C] The score of the best path through each segment; `-inf` in the padding."""
     batch = Batch.of(scores, transitions, lengths, threads)
     chart, through = max_chart(batch), np.empty_like(batch.scores)
-    batch.run(maxima.backward, chart.totals, chart.entering, through)
+    batch.run(maxima.backward, chart.totals, chart.entering, through, cheap=True)
     return through
 
 
@@ -67,9 +67,9 @@ def sum_chart(batch: Batch) -> Chart:
 def max_chart(batch: Batch) -> Chart:
     chart = batch.empty_chart()
     if batch.labelled:
-        batch.run(maxima.forward, *chart)
+        batch.run(maxima.forward, *chart, cheap=True)
     else:
-        batch.run(unlabelled.forward, *chart, False)
+        batch.run(unlabelled.forward, *chart, False, cheap=True)
     return chart
 
 

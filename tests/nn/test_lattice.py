@@ -90,7 +90,7 @@ def test_the_second_network_reads_the_mirrored_sentence():
     inputs = Inputs(torch.tensor(lengths), torch.ones(3, 7, 1, 1) > 0, ids, word_rows=rows)
     states, _ = encoder(inputs)
     for item, length in enumerate(lengths):
-        units = encoder.units(ids)[item, :length]
+        units = (encoder.units(ids) + table(rows[:, :, 0]))[item, :length]
         words = [(b, e - 1, table(rows[at, b, e - b - 1])) for at, b, e in places if at == item]
         mirrored = [(length - 1 - last, length - 1 - first, x) for first, last, x in words]
         back = plain(encoder.back, units.flip(0), mirrored).flip(0)

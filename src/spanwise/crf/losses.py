@@ -1,20 +1,19 @@
 """The training losses, by name."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 from torch import Tensor
 
+from spanwise.config import Loss
 from spanwise.crf import objectives
 from spanwise.crf.distribution import SemiCRF
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import LogPartition
 from spanwise.crf.segmentations import Gold, Segments
 
-LossKind = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
-
 
 @eager
-def segmentation_loss(dist: SemiCRF, gold: Gold, kind: LossKind) -> Tensor:
+def segmentation_loss(dist: SemiCRF, gold: Gold, kind: Loss) -> Tensor:
     """[B] The loss of each item; `inf`, with a zero gradient, where its gold path is forbidden.
 
     With `f` a path's score and `cost` its number of segments that are not gold:
@@ -24,8 +23,8 @@ def segmentation_loss(dist: SemiCRF, gold: Gold, kind: LossKind) -> Tensor:
         likelihood      logsumexp f - f(gold)
         softmax-margin  logsumexp (f + cost) - f(gold)
     """
-    if kind not in get_args(LossKind):
-        raise ValueError(f"kind must be one of {', '.join(get_args(LossKind))}, but is {kind!r}")
+    if kind not in get_args(Loss):
+        raise ValueError(f"kind must be one of {', '.join(get_args(Loss))}, but is {kind!r}")
     if kind == "likelihood":
         return -dist.log_prob(gold)
     if kind == "margin":

@@ -52,10 +52,9 @@ class LatticeLSTM(nn.Module):
                 own = items[time]
                 shares = self._words(word_inputs[time], link_inputs[time], state, memory, own)
                 targets, sizes = (x.tolist() for x in lasts[time].unique(return_counts=True))
-                for last, *words_there in zip(
-                    targets, own.split(sizes), shares.split(sizes), strict=True
-                ):
-                    arriving[last].append((words_there[0], words_there[1]))
+                groups = zip(own.split(sizes), shares.split(sizes), strict=True)
+                for last, group in zip(targets, groups, strict=True):
+                    arriving[last].append(group)
         return torch.stack(states, dim=1)
 
     def _unit(
@@ -114,13 +113,20 @@ class LatticeEncoder(nn.Module):
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Unit states [B, N, size], and sentence states [B, size]."""
         with torch.autocast(inputs.lengths.device.type, enabled=False):
-            units = self.dropout(self.units(inputs.ids))
+            units = self.dropout(self.embed(inputs))
             words, places = self._words(inputs, units)
             length = inputs.lengths[places.item]
             mirrored = SpanIndex(places.item, length - places.end, length - places.start)
             back = self.back(mirror(units, inputs.lengths), words, mirrored)
             states = torch.cat([self.ahead(units, words, places), mirror(back, inputs.lengths)], -1)
         return states, pool(states, inputs.mask[..., None])
+
+    def embed(self, inputs: Inputs) -> Tensor:
+        """A unit's own features, plus what the lexicon knows of it alone, such as its vector."""
+        units = self.units(inputs.ids)
+        if self.words is None or inputs.word_rows is None:
+            return units
+        return units + self.words(inputs.word_rows[:, :, 0])
 
     def _words(self, inputs: Inputs, units: Tensor) -> tuple[Tensor, SpanIndex]:
         if self.words is None or inputs.word_rows is None:

@@ -6,12 +6,14 @@ python recipes/ladder.py --missing  the arguments of run.py for the runs that th
 
 import argparse
 import json
+import tomllib
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 from spanwise.metrics.bootstrap import Interval, intervals
 
+HERE = Path(__file__).parent
 RUNGS = {
     "uner/bio-crf": "BIO-CRF",
     "uner/lattice-bio-crf": "Lattice BIO-CRF",
@@ -33,7 +35,11 @@ def read_runs(path: Path) -> Runs:
     """Each rung's records that are of the recipe as it stands, and have test scores."""
     records = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     tested = [record for record in records if "test" in record and not record["changes"]]
-    return {rung: [record for record in tested if record["recipe"] == rung] for rung in RUNGS}
+    runs = {}
+    for rung in RUNGS:
+        settings = tomllib.loads((HERE / f"{rung}.toml").read_text(encoding="utf-8"))
+        runs[rung] = [r for r in tested if r["recipe"] == rung and r["settings"] == settings]
+    return runs
 
 
 def missing(runs: Runs) -> list[str]:
@@ -74,7 +80,7 @@ def tables(runs: Runs) -> list[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--results", type=Path, default=Path(__file__).with_name("results.jsonl"))
+    parser.add_argument("--results", type=Path, default=HERE / "results.jsonl")
     parser.add_argument("--missing", action="store_true")
     options = parser.parse_args()
     runs = read_runs(options.results)

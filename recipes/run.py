@@ -6,6 +6,7 @@ A run that was stopped goes on from its checkpoint when the same command is give
 """
 
 import argparse
+import hashlib
 import json
 import logging
 import subprocess
@@ -39,8 +40,14 @@ def read_split(corpora: Path, corpus: str, split: str) -> list[spanwise.Doc] | N
 
 
 def run_folder(work: Path, recipe: str, seed: int, changes: dict[str, Any]) -> Path:
-    """Where a run's model goes."""
-    parts = [*recipe.split("/"), *(f"{key}={value}" for key, value in changes.items()), str(seed)]
+    """Where a run's model goes. An edited recipe gets another folder."""
+    version = hashlib.sha256((HERE / f"{recipe}.toml").read_bytes()).hexdigest()[:6]
+    parts = [
+        *recipe.split("/"),
+        version,
+        *(f"{key}={value}" for key, value in changes.items()),
+        str(seed),
+    ]
     return work / "-".join(parts).replace("/", "_")
 
 
@@ -65,6 +72,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     record = {
         "recipe": options.recipe,
         "changes": changes,
+        "settings": tomllib.loads(config.read_text(encoding="utf-8")),
         "seed": options.seed,
         "commit": commit,
         "date": date.today().isoformat(),
@@ -81,12 +89,17 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def save(record: dict[str, Any], path: Path) -> None:
-    """Add a record, in place of any earlier one of the same recipe, changes and seed."""
+    """Add a record, in place of any earlier one of the same recipe, changes and seed.
+
+    If both are of one trained model, what was recorded first stands, and the rest is added.
+    """
     lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    records = {
-        (each["recipe"], json.dumps(each["changes"], sort_keys=True), each["seed"]): each
-        for each in [*map(json.loads, lines), record]
-    }
+    records: dict[tuple[str, str, int], dict[str, Any]] = {}
+    for each in [*map(json.loads, lines), record]:
+        key = each["recipe"], json.dumps(each["changes"], sort_keys=True), each["seed"]
+        earlier = records.get(key, {})
+        same_model = all(earlier.get(name) == each.get(name) for name in ("dev", "seconds"))
+        records[key] = each | earlier if same_model else each
     lines = [json.dumps(records[key], separators=(",", ":")) + "\n" for key in sorted(records)]
     path.write_text("".join(lines), encoding="utf-8")
 

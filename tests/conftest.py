@@ -33,7 +33,7 @@ def treebank(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def transformer(tmp_path_factory, trips):
-    """The folder of a tiny BERT with random weights, which reads 24 sub-words at most."""
+    """The folder of a tiny BERT with random weights, which reads few sub-words at most."""
     folder = tmp_path_factory.mktemp("bert")
     save_transformer(folder, [doc.text for doc in trips])
     return folder

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from spanwise.errors import Source
+from spanwise.errors import DataError, Source
 
 
 @dataclass(slots=True)
@@ -78,6 +78,19 @@ class Doc:
 def is_plain_word(span: Span) -> bool:
     """Whether a span is a word rather than an entity, slot or chunk."""
     return span.is_word or span.label is None
+
+
+def check_offsets(doc: Doc, source: Source | None) -> None:
+    """Refuse a document whose spans or phrases are not where they claim to be."""
+    items: list[Span | Phrase] = [*doc.spans, *doc.phrases]
+    for item in items:
+        is_inside = 0 <= item.start < item.end <= len(doc.text)
+        if not (is_inside and item.text.strip() and doc.text[item.start : item.end] == item.text):
+            raise DataError(
+                f"{item.text[:60]!r} is blank, or is not at {item.start} to {item.end} in the "
+                "text; mend the span",
+                source,
+            )
 
 
 def in_order(spans: Iterable[Span]) -> list[Span]:

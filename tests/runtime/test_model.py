@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice, pairwise
 
@@ -56,6 +57,10 @@ def test_a_text_gets_the_same_answer_in_any_batch_and_thread(trips_model, trips)
         assert (alone.text, pairs(alone)) == (batched.text, pairs(batched))
         expected = pytest.approx([span.score for span in batched.spans], abs=1e-4)
         assert [span.score for span in alone.spans] == expected
+
+
+def test_a_model_can_be_sent_to_another_process(trips_model):
+    assert pickle.loads(pickle.dumps(trips_model))(TEXT) == trips_model(TEXT)
 
 
 def test_pipe_is_lazy(trips_model):

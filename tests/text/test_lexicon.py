@@ -36,9 +36,15 @@ def test_a_word_list_as_windows_saves_it(tmp_path):
     assert lexicon.buckets == [9, 0, 2]
 
 
+def test_a_gazetteers_labels_and_weights_are_no_part_of_its_words(tmp_path):
+    lexicon = read(tmp_path, "北京\tLOC\n上海 100 NS\n南京 0.5\nEdu Trust认证 20\n")
+    assert lexicon.words == ["北京", "上海", "南京", "edutrust认证"]
+    assert lexicon.tags == ["LOC", "NS", "", ""]
+
+
 def test_among_words_an_entry_may_hold_spaces(tmp_path):
     words = Splitter("words", whole_runs=False, simplify=False)
-    assert read(tmp_path, "New York\t12\nRoute 66\n", words).words == ["new york", "route 66"]
+    assert read(tmp_path, "New York\tLOC\t12\nRoute 66\n", words).words == ["new york", "route 66"]
 
 
 @pytest.mark.parametrize("header", ["", "2 3\n"])

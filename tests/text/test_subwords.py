@@ -1,3 +1,4 @@
+import pickle
 import random
 
 import pytest
@@ -38,6 +39,17 @@ def test_a_unit_that_the_tokenizer_drops_still_has_a_sub_word(transformer):
     ids, first = subwords(transformer, 24).encode(["to", "\u00ad", "the"])
     assert first.tolist() == [0, 1, 2]
     assert ids[1] == UNKNOWN
+
+
+def test_a_vast_unit_costs_no_more_than_a_long_one(transformer):
+    _, first = subwords(transformer, 24).encode(["a." * 5000, "to"])
+    assert first.tolist() == [0, 32]
+
+
+def test_sub_words_survive_pickling(transformer):
+    encoder = subwords(transformer, 24)
+    copy = pickle.loads(pickle.dumps(encoder))
+    assert copy.encode(["to", "Oslo"])[0].tolist() == encoder.encode(["to", "Oslo"])[0].tolist()
 
 
 def test_text_that_spells_a_special_token_is_only_text(transformer):

@@ -1,14 +1,19 @@
 """What training says and does about data and settings, before the first step."""
 
 import logging
+import shutil
+from dataclasses import replace
 
 import pytest
+from safetensors.torch import load_file, save_file
 
 import spanwise
 from spanwise import ConfigError, DataError, DataWarning, Doc, ModelError
 from spanwise.config import TrainConfig, load_config
+from spanwise.nn.inputs import Inputs
 from spanwise.training.defaults import settle_shape
 from spanwise.training.examples import batches, split_dev
+from spanwise.training.pretrained import load_pretrained
 from spanwise.training.setup import set_up
 from tests.data import chinese, marked
 
@@ -62,6 +67,76 @@ def test_data_that_cannot_be_learnt(trips):
         prepare([Doc("nothing is marked")])
     with pytest.raises(DataError, match=r"trips\.jsonl.*no trees.*--height 0"):
         prepare(trips[:3], head="joint")
+
+
+def test_words_that_are_the_units_leave_nothing_to_learn(tmp_path):
+    (tmp_path / "data.words").write_text("我们 喜欢 南京\n", encoding="utf-8")
+    with pytest.raises(DataError, match="--units characters"):
+        prepare(spanwise.read(tmp_path / "data.words"), units="words", lexicon="none")
+
+
+def test_tokens_that_raw_text_would_not_give_are_announced():
+    docs = [replace(doc, tokens=[(s.start, s.end) for s in doc.spans]) for doc in chinese()]
+    with pytest.warns(DataWarning, match="raw text finds only"):
+        prepare(docs, units="words", lexicon="none")
+
+
+def test_a_lexicon_that_matches_nothing_is_announced(tmp_path):
+    (tmp_path / "words.csv").write_text("南京,100\n", encoding="utf-8")
+    with pytest.warns(DataWarning, match=r"words\.csv: No entry, such as '南京,100'"):
+        prepare(chinese(), lexicon=str(tmp_path / "words.csv"))
+
+
+def test_documents_and_dev_data_are_checked_before_the_first_step(tmp_path, trips):
+    wrong = Doc("go to Lima", [spanwise.Span(6, 11, "city", "Lima")])
+    with pytest.raises(DataError, match="document 1: 'Lima' is blank, or is not at 6 to 11"):
+        spanwise.train([trips[0], wrong], out=tmp_path / "model", encoder="compact")
+    with pytest.raises(DataError, match="shares no label"):
+        spanwise.train(trips, dev=chinese(), out=tmp_path / "model", encoder="compact")
+
+
+def test_init_keeps_intents_that_the_new_data_lacks(trips_folder):
+    setup = prepare([marked("to Oslo", city="Oslo")], init=str(trips_folder), lexicon="none")
+    assert setup.featurizer.architecture.intents == ["book_room", "book_trip", "weather"]
+
+
+def test_init_leaves_a_joint_models_scores_as_they_were_despite_new_labels(tmp_path, treebank):
+    docs = spanwise.read(treebank)
+    settings = {
+        "encoder": "compact",
+        "head": "joint",
+        "epochs": 2,
+        "pruning": 1.0,
+        "height": 2,
+        "threads": 1,
+    }
+    spanwise.train(docs, dev=docs, out=tmp_path / "old", **settings)
+    (tmp_path / "new.ptb").write_text("(S (ADJP (ADV very) (JJ old)) (NP (DT a) (NN cat)))")
+    losses = []
+    for more in ([], spanwise.read(tmp_path / "new.ptb")):
+        setup = prepare([docs[0], *more], init=str(tmp_path / "old"))
+        batch = setup.featurizer.batch([setup.examples[0].sentence])
+        batch["allowed"][..., 5:] = False  # the new label, which alone leads to the new rules
+        inputs = Inputs.of(batch, "cpu")
+        losses.append(setup.network.eval()(inputs, [setup.examples[0].gold], [-1]).item())
+    assert len(setup.featurizer.architecture.labels) == 5 + 1
+    assert losses[1] == pytest.approx(losses[0], abs=1e-4)
+
+
+@pytest.mark.parametrize("fault", ["no tokenizer", "lacks .* of its weights", "Could not load"])
+def test_an_encoder_that_would_load_as_noise_is_refused(tmp_path, transformer, fault):
+    folder = shutil.copytree(transformer, tmp_path / "encoder")
+    weights = folder / "model.safetensors"
+    if fault == "no tokenizer":
+        for file in folder.glob("tokenizer*"):
+            file.unlink()
+    elif fault == "Could not load":
+        weights.write_bytes(weights.read_bytes()[:5000])
+    else:
+        stored = load_file(transformer / weights.name)
+        save_file({f"module.{name}": tensor for name, tensor in stored.items()}, weights)
+    with pytest.raises(ModelError, match=fault):
+        load_pretrained(str(folder))
 
 
 def test_defaults_follow_the_script(trips):

@@ -95,18 +95,39 @@ def test_a_model_is_replaced_only_when_asked_and_only_by_a_whole_one(
     out = shutil.copytree(trips_folder, tmp_path / "model")
     with pytest.raises(ModelError, match=r"holds a model.*--overwrite"):
         spanwise.train(trips, out=out, **SETTINGS)
-    spanwise.train(trips, out=out, resume=True, **SETTINGS)
+    spanwise.train(trips, out=out, resume=True, encoder="compact", epochs=8)
+    with pytest.raises(ModelError, match="other data or settings"):
+        spanwise.train(trips, out=out, resume=True, encoder="compact", epochs=9)
+    with pytest.raises(ModelError, match="other data or settings"):
+        spanwise.train(trips[1:], out=out, resume=True, encoder="compact", epochs=8)
     interrupt(monkeypatch, trips, out, overwrite=True)
     assert weights(out) == weights(trips_folder)
     spanwise.train(trips[:30], out=out, overwrite=True, **SETTINGS)
     assert weights(out) != weights(trips_folder)
 
 
-def test_a_folder_of_other_things_is_never_replaced(tmp_path, trips):
-    (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(ModelError, match="exists and is not a model"):
-        spanwise.train(trips, out=tmp_path, overwrite=True, **SETTINGS)
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+@pytest.mark.parametrize(
+    ("folder", "message"),
+    [("new", "is not a model"), ("new.partial", "in the way"), ("model", "would delete notes.txt")],
+)
+def test_a_users_own_files_are_never_removed(tmp_path, trips, trips_folder, folder, message):
+    shutil.copytree(trips_folder, tmp_path / "model")
+    (tmp_path / folder).mkdir(exist_ok=True)
+    (tmp_path / folder / "notes.txt").write_text("mine")
+    with pytest.raises(ModelError, match=message):
+        spanwise.train(trips, out=(tmp_path / folder).with_suffix(""), overwrite=True, **SETTINGS)
+    assert (tmp_path / folder / "notes.txt").read_text() == "mine"
+
+
+def test_a_model_that_arrives_during_the_run_is_kept_and_so_is_the_new_one(
+    tmp_path, monkeypatch, trips, trips_folder
+):
+    out = tmp_path / "model"
+    monkeypatch.setattr(Workspace, "save_checkpoint", lambda *_: shutil.copytree(trips_folder, out))
+    with pytest.raises(ModelError, match=r"stays in .*model\.partial"):
+        spanwise.train(trips[:3], dev=trips[:3], out=out, **SETTINGS | {"epochs": 1})
+    assert weights(out) == weights(trips_folder)
+    assert spanwise.load(tmp_path / "model.partial" / "model").labels
 
 
 @posix

@@ -76,6 +76,8 @@ def _check(files: list[Path], text: list[str] | None, to: str | None, output: Pa
         raise ConfigError("Give files or --text, not both.")
     if to is not None:
         check_name(to, WRITABLE, "a format that can be written")
+    elif output is not None and output.suffix.lower() in (".html", ".htm", ".ann", ".csv", ".xml"):
+        raise ConfigError(f"{output.suffix} is no format that can be written. Name one with --to.")
     for file in files:
         if str(file) != "-" and not file.exists():
             remedy = "Check the path, or to tag these words use --text."

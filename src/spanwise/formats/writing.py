@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from spanwise.doc import Doc, Phrase, Span
+from spanwise.doc import Doc, check_offsets
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats import seq
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
-from spanwise.formats.lines import SURROGATE, Notes, quote
+from spanwise.formats.lines import SURROGATE, Notes
 from spanwise.formats.reading import AnyPath
 from spanwise.formats.tags import SCHEMES
 from spanwise.formats.tokens import Writing
@@ -93,7 +93,7 @@ def _checked(docs: Iterable[Doc], format: str, notes: Notes) -> Iterator[Doc]:
     # What is lost along with the whole needs no word of its own.
     lost = [p for p in lost if {"heads": "phrases", "word marks": "labels"}.get(p) not in lost]
     for doc in docs:
-        _check_offsets(doc)
+        check_offsets(doc, doc.source)
         for part in lost:
             if _PARTS[part](doc):
                 notes.add(_loss(format, part), doc.source)
@@ -116,18 +116,6 @@ def _loss(format: str, part: str) -> str:
     if part == "empty documents":
         return f"{format} cannot hold an empty document, so it is left out"
     return f"{format} cannot hold {part}, so a document is written without them"
-
-
-def _check_offsets(doc: Doc) -> None:
-    items: list[Span | Phrase] = [*doc.spans, *doc.phrases]
-    for item in items:
-        is_inside = 0 <= item.start < item.end <= len(doc.text)
-        if not (is_inside and item.text.strip() and doc.text[item.start : item.end] == item.text):
-            raise DataError(
-                f"{quote(item.text)} is blank, or is not at {item.start} to {item.end} in the "
-                "text; mend the span",
-                doc.source,
-            )
 
 
 def _replace(files: Mapping[Path, Iterable[str]]) -> None:

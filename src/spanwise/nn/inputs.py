@@ -52,7 +52,7 @@ class SpanIndex(NamedTuple):
 
 
 def take(table: Tensor, item: Tensor, position: Tensor) -> Tensor:
-    """``table[item, position]``, with a gradient that is summed in a fixed order."""
+    """``table[item, position]``, with a gradient that is summed in a fixed order on a CPU."""
     return table.flatten(0, 1).index_select(0, item * table.shape[1] + position)
 
 

@@ -38,8 +38,7 @@ class _Pruner(nn.Module):
     def __init__(self, input_size: int, labels: int, max_width: int, word_size: int) -> None:
         super().__init__()
         size = _PRUNER_SIZE + labels
-        self.units = nn.Linear(input_size, 2 * size + labels)
-        self.sizes = [size, size, labels]
+        self.units = nn.ModuleList(nn.Linear(input_size, each) for each in (size, size, labels))
         self.width = nn.Parameter(torch.zeros(max_width, size))
         self.word = nn.Linear(word_size, size, bias=False) if word_size else None
         self.output = nn.Linear(_PRUNER_SIZE, labels, bias=False)
@@ -47,7 +46,7 @@ class _Pruner(nn.Module):
 
     def project(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """What a unit adds to the spans that it starts, and to those that it ends."""
-        first, last, within = self.units(states).to(self.width.dtype).split(self.sizes, dim=-1)
+        first, last, within = (part(states).to(self.width.dtype) for part in self.units)
         running = within.cumsum(1)
         return (
             first + functional.pad(within - running, (_PRUNER_SIZE, 0)),
@@ -62,7 +61,7 @@ class _Pruner(nn.Module):
         total += self.width.index_select(0, _width_ids(spans, len(self.width)))
         if words is not None and self.word is not None:
             total.index_add_(0, words.spans, self.word(words.vectors).to(total.dtype))
-        hidden, linear = total.split([_PRUNER_SIZE, self.sizes[2]], dim=1)
+        hidden, linear = total.split([_PRUNER_SIZE, len(self.transitions)], dim=1)
         return linear + self.output(hidden.relu())
 
 
@@ -88,7 +87,8 @@ class _AtomScorer(nn.Module):
         hidden = hidden + lengths.index_select(0, _width_ids(spans, len(lengths)))
         if words is not None and self.word is not None:
             hidden = hidden.index_add(0, words.spans, self.word(words.vectors).to(hidden.dtype))
-        return rectified_dot(forest.atoms, hidden, self.previous(), self.label(), self.output)
+        previous = self.previous().roll(-1, 0)  # stored with the start first, as labels may grow
+        return rectified_dot(forest.atoms, hidden, previous, self.label(), self.output)
 
 
 class _RuleScorer(nn.Module):

@@ -25,7 +25,12 @@ class TransformerEncoder(nn.Module):
         """Load a Hub id or a folder. No code that comes with it is run."""
         with _quiet():
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-            return cls(AutoModel.from_pretrained(name, config=config, **_options(config)))
+            model, report = AutoModel.from_pretrained(
+                name, config=config, output_loading_info=True, **_options(config)
+            )
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise ValueError(f"it lacks {len(missing)} of its weights, such as {missing[0]}.")
+        return cls(model)
 
     @classmethod
     def blank(cls, settings: dict[str, Any]) -> "TransformerEncoder":

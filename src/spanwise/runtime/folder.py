@@ -21,6 +21,9 @@ WEIGHTS = "model.safetensors"
 _TOKENIZER = "tokenizer.json"
 _VOCABULARY = "vocabulary.json"
 _LEXICON = "lexicon.json"
+CARD = "README.md"
+LOGS = "logs"
+OWN_NAMES = {MANIFEST, WEIGHTS, _TOKENIZER, _VOCABULARY, _LEXICON, CARD, LOGS}
 
 
 class Manifest(BaseModel):

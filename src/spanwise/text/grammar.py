@@ -68,6 +68,22 @@ class Grammar:
         """The grammar as plain lists."""
         return {"labels": self.labels, "phrases": self.phrases, "rules": self.rules.tolist()}
 
+    def after(self, earlier: "Grammar") -> "Grammar":
+        """Both grammars' rules. The earlier one's labels and phrases must come, and stay, first."""
+        phrases = list(dict.fromkeys([*earlier.phrases, *self.phrases]))
+        symbols = Grammar(self.labels, phrases, [])
+        return Grammar(self.labels, phrases, symbols._restated(earlier) + symbols._restated(self))
+
+    def places_of(self, earlier: "Grammar") -> list[int]:
+        """The number here of each rule of a grammar that this one came ``after``."""
+        return [
+            self._rule_ids[parent, left, right] for parent, left, right in self._restated(earlier)
+        ]
+
+    def _restated(self, other: "Grammar") -> list[list[int]]:
+        numbers = [*range(len(other.labels)), *(self._phrase_ids[name] for name in other.phrases)]
+        return np.array(numbers)[other.rules].tolist()
+
     def encode(self, segments: Sequence[Segment], nodes: Sequence[Node]) -> GoldForest:
         """Join a sentence's prepared nodes with its leaves, given in units and label ids.
 

@@ -1,8 +1,9 @@
 """Units as a transformer's sub-words, in overlapping windows."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +11,18 @@ from tokenizers import Tokenizer
 
 Indices = NDArray[np.int64]
 
+RESERVED_POSITIONS = 2
+"""RoBERTa and its kin number positions from 2."""
+_PIECES_A_UNIT = 32
+"""A unit is known by its first sub-word. The tail of a vast one would only cost memory."""
+
 
 class Subwords:
     """Encodes each unit alone, so gold tokens and raw text look alike to the network."""
 
     def __init__(self, tokenizer_json: str, *, spaced: bool, window: int, pad_id: int) -> None:
         self.stored = tokenizer_json
+        self._options: dict[str, Any] = {"spaced": spaced, "window": window, "pad_id": pad_id}
         self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -27,6 +34,9 @@ class Subwords:
         self._unknown = _unknown_id(self._tokenizer, pad_id)
         self._word_mark = self._tokenizer.token_to_id("▁")
         self._pieces = lru_cache(maxsize=2**16)(self._split)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Subwords, **self._options), (self.stored,)
 
     def encode(self, forms: Sequence[str]) -> tuple[Indices, Indices]:
         """The sub-word ids of a sentence, and the place among them of each unit's first."""
@@ -69,7 +79,7 @@ class Subwords:
             ids = min(ids, self._ids(form.lower()), key=lambda ids: ids.count(self._unknown))
         if len(ids) > 1 and ids[0] == self._word_mark:  # it says nothing of the unit
             ids = ids[1:]
-        return tuple(ids) or (self._unknown,)
+        return tuple(ids[:_PIECES_A_UNIT]) or (self._unknown,)
 
     def _ids(self, form: str) -> list[int]:
         return self._tokenizer.encode(self._prefix + form, add_special_tokens=False).ids

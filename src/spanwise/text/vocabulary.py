@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,9 @@ class Vocabulary:
     def __init__(self, features: Sequence[str] = ()) -> None:
         self._ids = {feature: number for number, feature in enumerate(features, 1)}
         self._row = lru_cache(maxsize=2**16)(self._look_up)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (list(self._ids),)
 
     def __len__(self) -> int:
         return len(self._ids) + 1

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.config import load_config
-from spanwise.doc import Doc
-from spanwise.errors import ConfigError, DataError, ModelError
+from spanwise.doc import Doc, check_offsets
+from spanwise.errors import ConfigError, DataError, ModelError, Source
 from spanwise.extras import require
 from spanwise.formats import read
 from spanwise.runtime import Model, load
+from spanwise.runtime.folder import read_manifest
+from spanwise.training.identity import FREE_ON_RESUME, fingerprint
 
 __all__ = ["train"]
 
@@ -54,17 +56,25 @@ def train(
 
     from spanwise.training.workspace import Workspace
 
-    workspace = Workspace(Path(out))
-    workspace.check(resume=resume, overwrite=overwrite)
+    workspace = Workspace(Path(out), overwrite=overwrite)
+    workspace.check(resume=resume)
+    given = chosen.model_dump(exclude=FREE_ON_RESUME, exclude_defaults=True)
+    request = fingerprint([*docs, *(held or [])], (len(docs), sorted(given.items())))
     if workspace.finished and not overwrite:
         if workspace.resumable:
             raise ModelError(f"Resuming would replace the model in {out}. Add --overwrite too.")
+        if read_manifest(workspace.out).training.get("request") != request:
+            raise ModelError(
+                f"{out} holds a model of other data or settings. "
+                "Choose another --out, or add --overwrite."
+            )
         logging.getLogger("spanwise").info(f"{out} is finished already, and stays as it is.")
     else:
         from spanwise.training.run import run
 
         with workspace.claimed():
-            run(docs, held, chosen, workspace, resume=resume, progress=progress, encoding=encoding)
+            how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
+            run(docs, held, chosen, workspace, request=request, **how)
     return load(workspace.out, device=chosen.device)
 
 
@@ -80,4 +90,6 @@ def _documents(
         raise DataError("There are no documents. Give at least one.")
     if strays := [doc for doc in docs if not isinstance(doc, Doc)]:
         raise TypeError(f"Expected a path or spanwise.Doc objects, not {type(strays[0]).__name__}.")
+    for number, doc in enumerate(docs):
+        check_offsets(doc, doc.source or Source(f"document {number}"))
     return docs

@@ -80,6 +80,7 @@ def _of_data(given: dict[str, Any], texts: Sequence[str]) -> dict[str, Any]:
 
 def _of_model(given: dict[str, Any], earlier: Architecture) -> dict[str, Any]:
     stored = earlier.model_dump(exclude_none=True)
+    stored["lexicon"] = earlier.lexicon or "none"
     for key in _FIXED_BY_INIT:
         if key in given and given[key] != stored.get(key):
             raise ConfigError(f"{key} comes from the model that --init names. Leave {key} out.")

@@ -16,7 +16,9 @@ _log = logging.getLogger("spanwise")
 class GoldTrees:
     """Each sentence's binarised nodes up to the model's height, and the grammar that they use."""
 
-    def __init__(self, data: Sequence[Aligned], architecture: Architecture) -> None:
+    def __init__(
+        self, data: Sequence[Aligned], architecture: Architecture, earlier: Architecture | None
+    ) -> None:
         height, columns, counts = architecture.height or 0, architecture.columns, TreeCounts()
         if height and not any(each.doc.phrases for each in data):
             raise DataError(
@@ -33,6 +35,8 @@ class GoldTrees:
             ]
             self._nodes.append(prepare(leaves, each.doc.phrases, height, counts) if height else [])
         self.grammar = Grammar.from_trees(names, self._nodes)
+        if earlier is not None and earlier.grammar is not None:
+            self.grammar = self.grammar.after(Grammar.from_json(earlier.grammar))
         if height:
             _log.info(f"{counts.describe()} The grammar has {len(self.grammar.rules):,} rules.")
 

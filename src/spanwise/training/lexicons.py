@@ -2,14 +2,15 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from spanwise.errors import DataError, Source
+from spanwise.errors import DataError, DataWarning, Source, located
 from spanwise.extras import require
 from spanwise.formats.lines import read_lines
 from spanwise.text.features import Splitter
@@ -19,6 +20,8 @@ from spanwise.text.normalise import normalise
 _log = logging.getLogger("spanwise")
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_SPACE_PARTED = rf"(.+?)(?:\s+({_NUMBER}))?(?:\s+([A-Za-z][A-Za-z_-]*))?"
+_SAMPLE = 500
 Lines = Iterator[tuple[Source, str]]
 
 
@@ -38,7 +41,6 @@ def read_lexicon(name: str, splitter: Splitter, encoding: str) -> Lexicon:
         lexicon = _word_list(chain([first], lines), splitter)
     if not lexicon.words:
         raise DataError("The lexicon has no word. Give a word a line.", Source(name))
-    _log.info(f"Lexicon: {len(lexicon.words):,} words.")
     return lexicon
 
 
@@ -53,16 +55,36 @@ def _jieba_path() -> str:
     return str(Path(spec.origin or "").with_name("dict.txt"))
 
 
+def report_matches(lexicon: Lexicon, sentences: Sequence[Sequence[str]], name: str) -> None:
+    """Say how much the lexicon has to do with the data: a file of another form matches nothing."""
+    sample = sentences[:: 1 + len(sentences) // _SAMPLE]
+    share = sum(lexicon.match(forms).any() for forms in sample) / len(sample)
+    _log.info(f"Lexicon: {len(lexicon.words):,} words, found in {share:.0%} of the sentences.")
+    if not share:
+        message = (
+            f"No entry, such as {lexicon.words[0][:40]!r}, was found in the data. "
+            "Give a word a line, with any count and tag after tabs."
+        )
+        warnings.warn(located(message, Source(name)), DataWarning, stacklevel=2)
+
+
+def _entry(line: str, source: Source, spaced: bool) -> tuple[str, float, str]:
+    """``word [count] [tag]``. Where an entry may hold spaces, only tabs part the fields."""
+    word, *rest = (field.strip() for field in line.split("\t") if field.strip())
+    if not rest and not spaced and (match := re.fullmatch(_SPACE_PARTED, line)):
+        word, *rest = filter(None, match.groups())
+    counts = [field for field in rest if re.fullmatch(_NUMBER, field)]
+    tags = [field for field in rest if field not in counts]
+    if len(counts) > 1 or len(tags) > 1:
+        raise DataError("Expected a word, a count and a tag at most. Remove the rest.", source)
+    return word, float(*counts), "".join(tags)
+
+
 def _word_list(lines: Lines, splitter: Splitter) -> Lexicon:
-    """A line is ``word [count] [tag]``. Among words, an entry may hold spaces: tabs part it."""
-    gap = r"\s+" if splitter.units == "characters" else r" *\t\s*"
-    entry = re.compile(rf"(.+?)(?:{gap}([0-9]{{1,18}}))?(?:{gap}([a-z]+))?")
     found: dict[str, tuple[int, str]] = {}
-    for _, line in lines:
-        match = entry.fullmatch(line)
-        assert match is not None
-        word, count, tag = match.groups("")
-        bucket = min(int(count or 0).bit_length(), FREQUENCY_BUCKETS - 1)
+    for source, line in lines:
+        word, count, tag = _entry(line, source, splitter.units == "words")
+        bucket = int(min(max(count, 0), 2 ** (FREQUENCY_BUCKETS - 2))).bit_length()
         key = _key(word, splitter)
         if key and bucket > found.get(key, (-1, ""))[0]:
             found[key] = bucket, tag

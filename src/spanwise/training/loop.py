@@ -17,6 +17,7 @@ from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
 from spanwise.training.board import Board
 from spanwise.training.examples import Example, batches
+from spanwise.training.identity import FREE_ON_RESUME
 from spanwise.training.setup import Setup
 from spanwise.training.step import Stepper
 from spanwise.training.workspace import Workspace
@@ -24,7 +25,6 @@ from spanwise.views.progress import Bar
 
 _log = logging.getLogger("spanwise")
 
-_FREE_ON_RESUME = {"device", "threads", "checkpoint_minutes", "data_credit", "licence"}
 _STEPS_A_LOG_POINT = 10
 
 
@@ -63,7 +63,7 @@ class Loop:
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
         self._sizes = [len(self._batches(epoch)) for epoch in range(config.epochs or 0)]
         self._total = sum(self._sizes)
-        self._state = State(config.model_dump(exclude=_FREE_ON_RESUME), fingerprint)
+        self._state = State(config.model_dump(exclude=FREE_ON_RESUME), fingerprint)
         self._ticked = self._saved = time.monotonic()
         length = f"{'at most ' if stop_early else ''}{config.epochs} epochs"
         precision = "bf16" if self._stepper.bf16 else "float32"

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
 from transformers import AutoTokenizer
 from transformers.utils import logging
 
 from spanwise.errors import ConfigError, ModelError
 from spanwise.nn.transformer import TransformerEncoder
 from spanwise.runtime.folder import MANIFEST
+from spanwise.text.subwords import RESERVED_POSITIONS
 
 _USUAL_LIMIT = 512
-_RESERVED_POSITIONS = 2
-"""RoBERTa and its kin number positions from 2."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def load_pretrained(name: str) -> Pretrained:
     try:
         tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         encoder = TransformerEncoder.pretrained(name)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
         raise ModelError(
             f"Could not load the encoder {name!r}: {str(error).strip().splitlines()[0]} "
             "Give a Hugging Face id, a folder, compact or lattice."
@@ -45,7 +45,9 @@ def load_pretrained(name: str) -> Pretrained:
     config = encoder.model.config
     if not hasattr(tokenizer, "backend_tokenizer") or config.is_encoder_decoder:
         raise ModelError(f"{name} is not an encoder with a fast tokenizer. Choose one like BERT.")
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise ModelError(f"{name} has no tokenizer. Add it with the tokenizer's save_pretrained.")
     positions = getattr(config, "max_position_embeddings", _USUAL_LIMIT)
     stated = tokenizer.model_max_length
-    limit = stated if stated < positions else positions - _RESERVED_POSITIONS
+    limit = stated if stated <= positions else positions - RESERVED_POSITIONS
     return Pretrained(encoder, tokenizer.backend_tokenizer.to_str(), limit)

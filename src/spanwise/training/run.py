@@ -1,6 +1,5 @@
 """A whole training run, from documents to a published model folder."""
 
-import hashlib
 import logging
 import warnings
 from collections.abc import Sequence
@@ -10,11 +9,13 @@ from pathlib import Path
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import DataWarning
-from spanwise.runtime.folder import write_description
+from spanwise.runtime.folder import CARD, write_description
 from spanwise.runtime.torch_scorer import choose_device
 from spanwise.training.card import model_card
+from spanwise.training.checks import check_dev
 from spanwise.training.defaults import settle_schedule
 from spanwise.training.examples import batches, split_dev
+from spanwise.training.identity import fingerprint
 from spanwise.training.loop import Loop
 from spanwise.training.setup import Setup, set_up
 from spanwise.training.workspace import Workspace
@@ -28,6 +29,7 @@ def run(
     config: TrainConfig,
     workspace: Workspace,
     *,
+    request: str,
     resume: bool,
     progress: bool,
     encoding: str,
@@ -39,16 +41,18 @@ def run(
     docs, dev, origin = _with_dev(docs, dev, config.dev_share)
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
     setup = set_up(docs, config, encoding)
+    check_dev(docs, dev)
     steps = len(batches(setup.examples, setup.config.batch_size or 1, ""))
     architecture = setup.featurizer.architecture
     setup = replace(setup, config=settle_schedule(setup.config, architecture, steps))
     _describe(setup)
+    lexicon = setup.featurizer.lexicon
     loop = Loop(
         setup,
         dev,
         workspace,
         device=device,
-        fingerprint=_fingerprint([*docs, *dev], setup),
+        fingerprint=fingerprint([*docs, *dev], lexicon and lexicon.stored),
         stop_early=config.epochs is None,
     )
     if resume and workspace.resumable:
@@ -62,6 +66,7 @@ def run(
             settings[key] = Path(settings[key]).resolve().name
     training = {
         "settings": settings,
+        "request": request,
         "files": sorted({Path(doc.source.path).name for doc in docs if doc.source is not None}),
         "documents": len(docs),
         "dev": origin,
@@ -70,7 +75,7 @@ def run(
         "seconds": round(state.seconds, 1),
     }
     card = model_card(architecture, training)
-    (workspace.model / "README.md").write_text(card, encoding="utf-8", errors="backslashreplace")
+    (workspace.model / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
     write_description(workspace.model, setup.featurizer, training)
     workspace.publish()
     best = state.history[state.best_epoch - 1]["f1"]
@@ -108,14 +113,3 @@ def _describe(setup: Setup) -> None:
         f"Model: {config.init or config.encoder} over {architecture.units}, {architecture.head} "
         f"head, {labels} labels{intents}, {size:,} parameters."
     )
-
-
-def _fingerprint(docs: Sequence[Doc], setup: Setup) -> str:
-    """A hash of all the data that a run depends on."""
-    digest = hashlib.sha256()
-    for doc in docs:
-        marks = [(each.start, each.end, each.label) for each in (*doc.spans, *doc.phrases)]
-        digest.update(ascii((doc.text, doc.tokens, doc.intent, marks)).encode())
-    if setup.featurizer.lexicon is not None:
-        digest.update(setup.featurizer.lexicon.stored.encode())
-    return digest.hexdigest()

@@ -9,19 +9,21 @@ import torch
 from spanwise.architecture import Architecture
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc, is_plain_word
-from spanwise.errors import ConfigError, DataError
+from spanwise.errors import ConfigError
 from spanwise.nn.network import Network, build_network
 from spanwise.runtime.folder import find_folder, read_featurizer, read_manifest, subwords_for
 from spanwise.runtime.torch_scorer import read_network
 from spanwise.text.align import Aligned, Changes, align, stretches
 from spanwise.text.features import Featurizer, Splitter
-from spanwise.text.subwords import Subwords
+from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import Vocabulary
+from spanwise.training.checks import check_targets, warn_of_foreign_tokens
 from spanwise.training.defaults import OWN_ENCODERS, settle_shape
 from spanwise.training.examples import Example, make_examples
 from spanwise.training.forests import GoldTrees
+from spanwise.training.inheritance import inherit
 from spanwise.training.labels import fit_segments, plan_labels
-from spanwise.training.lexicons import read_lexicon
+from spanwise.training.lexicons import read_lexicon, report_matches
 
 if TYPE_CHECKING:
     from spanwise.training.pretrained import Pretrained
@@ -52,7 +54,7 @@ def set_up(docs: Sequence[Doc], config: TrainConfig, encoding: str = "utf-8") ->
     before = None if earlier is None else earlier.architecture
     config = settle_shape(config, docs, before)
     architecture, data = _prepare(docs, config, before)
-    trees = GoldTrees(data, architecture) if architecture.head == "joint" else None
+    trees = GoldTrees(data, architecture, before) if architecture.head == "joint" else None
     if trees is not None:
         architecture = architecture.model_copy(update={"grammar": trees.grammar.to_json()})
     torch.manual_seed(config.seed)
@@ -65,7 +67,7 @@ def set_up(docs: Sequence[Doc], config: TrainConfig, encoding: str = "utf-8") ->
     encoder = None if pretrained is None else pretrained.encoder
     network = build_network(featurizer, encoder=encoder, loss=config.loss or "likelihood")
     if earlier_network is not None:
-        _inherit(network, earlier_network)
+        inherit(network, earlier_network)
     examples = make_examples(data, featurizer)
     if trees is not None:
         trees.attach(examples)
@@ -82,9 +84,9 @@ def _prepare(
     changes = Changes()
     data = [align(doc, splitter, changes) for doc in docs]
     intents = sorted({doc.intent for doc in docs if doc.intent is not None and config.intent})
-    if not any(each.segments or (intents and each.units) for each in data):
-        remedy = "Check that the tags are in the column that you expect, or name it with --column."
-        raise DataError(f"The data has no span or intent to learn. {remedy}", docs[0].source)
+    check_targets(data, intents=bool(intents), characters=characters)
+    if not characters:
+        warn_of_foreign_tokens(docs, splitter)
     labels = plan_labels(
         data,
         characters=characters,
@@ -95,7 +97,7 @@ def _prepare(
     changes.warn()
     data = [stretch for each in data for stretch in stretches(each)]
     if earlier is not None and config.intent:
-        intents = list(dict.fromkeys([*earlier.intents, *intents])) if intents else []
+        intents = list(dict.fromkeys([*earlier.intents, *intents]))
     fields = config.model_dump(include=set(Architecture.model_fields)) | {
         "whole_runs": splitter.whole_runs,
         "encoder": config.encoder if config.encoder in OWN_ENCODERS else "transformer",
@@ -119,6 +121,7 @@ def _featurizer(
     lexicon = None if earlier is None else earlier.lexicon
     if earlier is None and architecture.lexicon:
         lexicon = read_lexicon(str(config.lexicon), splitter, encoding)
+        report_matches(lexicon, sentences, str(config.lexicon))
         if architecture.encoder != "compact":
             lexicon = lexicon.learning(sentences, min_count=_USES_TO_LEARN_A_WORD)
     if pretrained is not None:
@@ -126,7 +129,8 @@ def _featurizer(
         limit = pretrained.limit
     elif earlier is not None and isinstance(earlier.symbols, Subwords):
         settings, tokenizer = earlier.architecture.transformer or {}, earlier.symbols.stored
-        limit = earlier.architecture.window or _SHORTEST_WINDOW
+        positions = settings.get("max_position_embeddings", 0) - RESERVED_POSITIONS
+        limit = max(earlier.architecture.window or _SHORTEST_WINDOW, positions)
     else:
         known = Vocabulary() if earlier is None else earlier.symbols
         assert isinstance(known, Vocabulary)
@@ -141,13 +145,3 @@ def _featurizer(
     window = config.window or min(max(longest, _SHORTEST_WINDOW), _LONGEST_WINDOW, limit)
     architecture = architecture.model_copy(update={"window": window})
     return Featurizer(architecture, subwords_for(architecture, tokenizer), lexicon)
-
-
-def _inherit(network: Network, earlier: Network) -> None:
-    """Copy an earlier model's weights. Rows and columns for what is new stay as they were made."""
-    stored = earlier.state_dict()
-    for name, tensor in network.state_dict().items():
-        old = stored.get(name)
-        if old is not None and old.ndim == tensor.ndim:
-            shared = tuple(slice(min(pair)) for pair in zip(old.shape, tensor.shape, strict=True))
-            tensor[shared] = old[shared]

@@ -15,7 +15,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from spanwise.errors import ModelError
-from spanwise.runtime.folder import MANIFEST, WEIGHTS, unfinished_folder
+from spanwise.runtime.folder import LOGS, MANIFEST, OWN_NAMES, WEIGHTS, unfinished_folder
 
 CHECKPOINT_VERSION = 1
 
@@ -23,11 +23,13 @@ CHECKPOINT_VERSION = 1
 class Workspace:
     """``OUT.partial``. Every file in it is replaced atomically, so a kill at any time is safe."""
 
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, *, overwrite: bool = False) -> None:
+        self._overwrite = overwrite
         self.out = out.resolve()
         self.root = unfinished_folder(out)
         self.model = self.root / "model"
-        self.logs = self.model / "logs"
+        self.logs = self.model / LOGS
+        self._mark = self.root / "spanwise-run"
         self._checkpoint = self.root / "checkpoint.safetensors"
 
     @property
@@ -40,23 +42,37 @@ class Workspace:
         """Whether an unfinished run left a checkpoint."""
         return self._checkpoint.exists() and (self.model.exists() or not self.finished)
 
-    def check(self, *, resume: bool, overwrite: bool) -> None:
+    def check(self, *, resume: bool) -> None:
         """Refuse a run that would destroy something that the user has not given up."""
-        if self.finished and not (overwrite or resume):
-            raise ModelError(f"{self.out} holds a model. Choose another --out, or add --overwrite.")
-        taken = self.out.is_file() or (self.out.is_dir() and any(self.out.iterdir()))
-        if taken and not self.finished:
-            raise ModelError(f"{self.out} exists and is not a model. Choose another --out.")
-        if self.resumable and not (overwrite or resume):
+        if not (resume and self.finished and not self._overwrite):
+            self._check_destination()
+        if _entries(self.root) and not self._mark.exists():
+            raise ModelError(f"{self.root} is in the way of the run. Choose another --out.")
+        if self.resumable and not (self._overwrite or resume):
             raise ModelError(
                 f"{self.root} holds an unfinished run. "
                 "Add --resume to continue it, or --overwrite to start again."
             )
 
+    def _check_destination(self) -> None:
+        out = self.out
+        if self.finished and not self._overwrite:
+            raise ModelError(f"{out} holds a model. Choose another --out, or add --overwrite.")
+        if not self.finished and (out.is_file() or _entries(out)):
+            raise ModelError(f"{out} exists and is not a model. Choose another --out.")
+        if others := sorted(_entries(out) - OWN_NAMES):
+            raise ModelError(
+                f"Replacing {out} would delete {', '.join(others[:3])}, which is no part of a "
+                "model. Move it out, or choose another --out."
+            )
+        if os.path.ismount(out) or out == Path.cwd():
+            raise ModelError(f"{out} cannot be replaced by a rename. Name a folder inside it.")
+
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Keep other runs out. The folder goes when it holds nothing that could be resumed."""
+        """Keep other runs out. The folder goes when it holds no checkpoint or model."""
         self.root.mkdir(parents=True, exist_ok=True)
+        self._mark.touch()
         lock = FileLock(self.root / "lock")
         try:
             lock.acquire(blocking=False)
@@ -66,7 +82,7 @@ class Workspace:
             yield
         finally:
             lock.release()
-            if not self.resumable:
+            if not self.resumable and not (self.model / MANIFEST).exists():
                 shutil.rmtree(self.root, ignore_errors=True)
 
     def start_afresh(self) -> None:
@@ -114,12 +130,16 @@ class Workspace:
 
     def publish(self) -> None:
         """Rename the finished model into place."""
-        if self.finished:
-            shutil.rmtree(self.root / "replaced", ignore_errors=True)
-            self.out.rename(self.root / "replaced")
-        elif self.out.is_dir():
-            self.out.rmdir()
-        self.model.rename(self.out)
+        try:
+            self._check_destination()  # it may have changed during the run
+            if self.out.exists():
+                shutil.rmtree(self.root / "replaced", ignore_errors=True)
+                self.out.rename(self.root / "replaced")
+            self.model.rename(self.out)
+        except (ModelError, OSError) as error:
+            raise ModelError(
+                f"The new model is whole, but stays in {self.model}: {error}"
+            ) from None
 
     def _save(self, tensors: Mapping[str, Tensor], path: Path, metadata: dict[str, str]) -> None:
         scratch = self.root / "writing"
@@ -138,3 +158,9 @@ class Workspace:
             raise ModelError(f"Could not write {path}: {error}. {remedy}") from None
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _entries(folder: Path) -> set[str]:
+    """The names in a folder, less those that a file browser leaves there."""
+    names = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
+    return names - {".DS_Store", "Thumbs.db"}

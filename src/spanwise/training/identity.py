@@ -1,0 +1,18 @@
+"""Hashes that tell whether two runs are the same run."""
+
+import hashlib
+from collections.abc import Iterable
+
+from spanwise.doc import Doc
+
+FREE_ON_RESUME = {"device", "threads", "checkpoint_minutes", "data_credit", "licence"}
+"""The settings that may change within a run."""
+
+
+def fingerprint(docs: Iterable[Doc], more: object) -> str:
+    """A hash of all in the documents that training reads, and of any other plain data."""
+    digest = hashlib.sha256(ascii(more).encode())
+    for doc in docs:
+        marks = [(each.start, each.end, each.label) for each in (*doc.spans, *doc.phrases)]
+        digest.update(ascii((doc.text, doc.tokens, doc.intent, marks)).encode())
+    return digest.hexdigest()

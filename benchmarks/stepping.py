@@ -38,7 +38,7 @@ class Trainee:
     def batches(self) -> list[list[int]]:
         """The trainer's own batches, as indices, from the shortest to the longest."""
         index_of = {id(example): index for index, example in enumerate(self.examples)}
-        epoch = sorted(batches(self.examples, self.size, "0"), key=lambda b: len(b[0].sentence))
+        epoch = sorted(batches(self.examples, self.size, "0"), key=lambda b: b[0].sentence.size)
         return [[index_of[id(example)] for example in batch] for batch in epoch]
 
 

@@ -158,12 +158,13 @@ def test_held_out_data_shares_no_text_with_training_and_takes_no_label_from_it(t
     assert docs[-1] in kept
 
 
-def test_an_epoch_holds_each_example_once_in_batches_of_like_length(trips):
-    examples = prepare(trips).examples
+@pytest.mark.parametrize("own", [True, False], ids=["units", "sub-words"])
+def test_an_epoch_holds_each_example_once_in_batches_of_like_length(trips, transformer, own):
+    examples = set_up(trips, TrainConfig(encoder="compact" if own else str(transformer))).examples
     epoch = batches(examples, 16, "seed")
     assert sorted(id(each) for batch in epoch for each in batch) == sorted(map(id, examples))
-    padded = sum(len(batch) * max(len(each.sentence) for each in batch) for batch in epoch)
-    assert padded < 1.1 * sum(len(each.sentence) for each in examples)
+    padded = sum(len(batch) * max(each.sentence.size for each in batch) for batch in epoch)
+    assert padded < 1.1 * sum(each.sentence.size for each in examples)
 
 
 @pytest.mark.parametrize(

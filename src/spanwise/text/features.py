@@ -32,6 +32,11 @@ class Sentence:
     def __len__(self) -> int:
         return len(self.offsets)
 
+    @property
+    def size(self) -> int:
+        """The positions that the encoder reads: sub-words for a transformer, else units."""
+        return len(self.encoded[0] if isinstance(self.encoded, tuple) else self.encoded)
+
 
 @dataclass(frozen=True)
 class Splitter:

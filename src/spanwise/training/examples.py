@@ -10,7 +10,7 @@ from spanwise.doc import Doc
 from spanwise.text.align import Aligned
 from spanwise.text.features import Featurizer, Sentence
 
-_UNITS_A_SENTENCE = 96
+_SIZE_OF_A_SENTENCE = 96
 """A batch of texts longer than this holds fewer of them."""
 _BATCHES_A_POOL = 64
 _MOST_DEV_DOCS = 2000
@@ -66,9 +66,9 @@ def batches(examples: Sequence[Example], size: int, seed: str) -> list[list[Exam
     shuffled = shuffler.sample(examples, len(examples))
     result: list[list[Example]] = []
     for at in range(0, len(shuffled), size * _BATCHES_A_POOL):
-        pool = sorted(shuffled[at : at + size * _BATCHES_A_POOL], key=lambda x: -len(x.sentence))
+        pool = sorted(shuffled[at : at + size * _BATCHES_A_POOL], key=lambda x: -x.sentence.size)
         while pool:
-            count = max(1, min(size, size * _UNITS_A_SENTENCE // len(pool[0].sentence)))
+            count = max(1, min(size, size * _SIZE_OF_A_SENTENCE // pool[0].sentence.size))
             result.append(pool[:count])
             del pool[:count]
     shuffler.shuffle(result)

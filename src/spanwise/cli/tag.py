@@ -55,7 +55,7 @@ def tag(
     _check(files or [], text, to, output)
     tagger = spanwise.load(model, threads=threads, device=device)
     texts: Iterable[str | Doc] = text or chain.from_iterable(
-        formats.read_texts(file, format=format, encoding=encoding) for file in files or ["-"]
+        formats.read_texts(file, format=format, encoding=encoding) for file in files or [Path("-")]
     )
     if not (text or files) and sys.stdin.isatty():
         say("Type a text and press Enter. Ctrl-D ends.")

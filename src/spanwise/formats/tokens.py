@@ -10,7 +10,6 @@ import regex
 from spanwise.doc import Doc, Span, is_plain_word, outermost
 from spanwise.formats.lines import Notes
 from spanwise.formats.sentences import (
-    UNSPACED,
     Offsets,
     Segment,
     is_unspaced,
@@ -19,6 +18,7 @@ from spanwise.formats.sentences import (
     unspaced_glue,
     visible,
 )
+from spanwise.text.units import UNSPACED
 
 _RUN = re.compile(r"\S+")
 _RUN_WITH_SPACES = re.compile(r"\S+(?: \S+)*")

@@ -32,7 +32,8 @@ class _RectifiedDot(torch.autograd.Function):
         ctx.rows = rows
         ctx.save_for_backward(*tables)
         scores = tables[0].new_empty(len(rows))
-        _forward(rows, *(table.detach().numpy() for table in tables), scores.numpy())
+        a, b, c, out = (table.detach().numpy() for table in tables)
+        _forward(rows, a, b, c, out, scores.numpy())
         return scores
 
     @staticmethod

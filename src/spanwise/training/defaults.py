@@ -44,7 +44,7 @@ def settle_shape(
     rest = _OF_ENCODER[kind] | {"loss": "softmax-margin", "label_correlation": True}
     if settled["head"] == "joint":
         rest |= {"height": 3, "pruning": 0.001, "hidden_size": 128, "span_features": ["attention"]}
-    return TrainConfig(**{"span_features": ["endpoints"]} | rest | settled)
+    return TrainConfig.model_validate({"span_features": ["endpoints"]} | rest | settled)
 
 
 def settle_schedule(
@@ -59,7 +59,7 @@ def settle_schedule(
         rate, head_rate = 1e-4 if width < 512 else 5e-5 if width < 1024 else 2e-5, 1e-3
         epochs = min(max(math.ceil(2500 / steps_an_epoch), 3), 30)
     chosen = {"learning_rate": rate, "head_learning_rate": head_rate, "epochs": epochs}
-    return TrainConfig(**chosen | config.model_dump(exclude_none=True))
+    return TrainConfig.model_validate(chosen | config.model_dump(exclude_none=True))
 
 
 def _of_data(given: dict[str, Any], texts: Sequence[str]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
-from spanwise.doc import Doc
+from spanwise.doc import Doc, Phrase, Span
 
 FREE_ON_RESUME = {"device", "threads", "checkpoint_minutes", "data_credit", "licence"}
 """The settings that may change within a run."""
@@ -13,6 +13,7 @@ def fingerprint(docs: Iterable[Doc], more: object) -> str:
     """A hash of all in the documents that training reads, and of any other plain data."""
     digest = hashlib.sha256(ascii(more).encode())
     for doc in docs:
-        marks = [(each.start, each.end, each.label) for each in (*doc.spans, *doc.phrases)]
+        items: list[Span | Phrase] = [*doc.spans, *doc.phrases]
+        marks = [(each.start, each.end, each.label) for each in items]
         digest.update(ascii((doc.text, doc.tokens, doc.intent, marks)).encode())
     return digest.hexdigest()

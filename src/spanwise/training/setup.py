@@ -105,7 +105,7 @@ def _prepare(
         "labels": labels,
         "intents": intents,
     }
-    return Architecture(**fields), data
+    return Architecture.model_validate(fields), data
 
 
 def _featurizer(

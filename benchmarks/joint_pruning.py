@@ -18,8 +18,9 @@ RATES = (0.0003, 0.0005, 0.001, 0.002, 0.004)
 
 def measure(folder: Path, docs: list[spanwise.Doc], rate: float) -> tuple[float, float, float]:
     """The share of gold atoms lost, F1, and characters a second."""
-    architecture = read_manifest(folder).architecture.model_copy(update={"pruning": rate})
-    featurizer = read_featurizer(folder, architecture)
+    manifest = read_manifest(folder)
+    manifest.architecture = manifest.architecture.model_copy(update={"pruning": rate})
+    featurizer = read_featurizer(folder, manifest)
     model = spanwise.Model(featurizer, TorchScorer(read_network(folder, featurizer)))
     report = model.evaluate(docs)
     start = time.perf_counter()

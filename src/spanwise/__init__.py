@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from spanwise.metrics import Report, evaluate
     from spanwise.runtime import Model, load
     from spanwise.training import train
+    from spanwise.training.distilling import distill
+    from spanwise.training.exporting import export
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,7 +38,9 @@ __all__ = [
     "Report",
     "Span",
     "SpanwiseError",
+    "distill",
     "evaluate",
+    "export",
     "load",
     "read",
     "train",
@@ -52,6 +56,8 @@ _HOMES = {
     "Model": "runtime",
     "load": "runtime",
     "train": "training",
+    "distill": "training.distilling",
+    "export": "training.exporting",
 }
 
 if not TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """A text and its analysis: what readers, models, scorers and writers pass to each other."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from spanwise.errors import DataError, Source
@@ -13,7 +13,8 @@ class Span:
 
     ``score`` is the span's posterior probability, and ``None`` in gold data. ``is_word`` marks a
     plain word, whose label is its part of speech or ``None``. ``token_start`` and ``token_end``
-    (exclusive) are set when the text was given as tokens.
+    (exclusive) are set when the text was given as tokens. ``words`` holds the words inside an
+    entity, where the model has learnt them.
     """
 
     start: int
@@ -24,6 +25,7 @@ class Span:
     is_word: bool = False
     token_start: int | None = field(default=None, compare=False)
     token_end: int | None = field(default=None, compare=False)
+    words: tuple["Span", ...] = ()
 
 
 @dataclass(slots=True)
@@ -74,15 +76,29 @@ class Doc:
         """The spans that are not plain words."""
         return [span for span in self.spans if not is_plain_word(span)]
 
+    @property
+    def words(self) -> list[Span]:
+        """The plain words, and those inside entities."""
+        return [word for span in self.spans for word in span.words or [span] if is_plain_word(word)]
+
 
 def is_plain_word(span: Span) -> bool:
     """Whether a span is a word rather than an entity, slot or chunk."""
     return span.is_word or span.label is None
 
 
+def unfolded(doc: Doc) -> Doc:
+    """With the words of each entity among the spans, after it, as a treebank's reader has them."""
+    if not any(span.words for span in doc.spans):
+        return doc
+    outer = (replace(span, words=()) for span in doc.spans)
+    inner = (word for span in doc.spans for word in span.words)
+    return replace(doc, spans=in_order([*outer, *inner]))
+
+
 def check_offsets(doc: Doc, source: Source | None) -> None:
     """Refuse a document whose spans or phrases are not where they claim to be."""
-    items: list[Span | Phrase] = [*doc.spans, *doc.phrases]
+    items: list[Span | Phrase] = [*unfolded(doc).spans, *doc.phrases]
     for item in items:
         is_inside = 0 <= item.start < item.end <= len(doc.text)
         if not (is_inside and item.text.strip() and doc.text[item.start : item.end] == item.text):

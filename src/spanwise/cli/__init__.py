@@ -7,7 +7,9 @@ from typer.core import TyperGroup
 
 from spanwise import __version__
 from spanwise.cli.convert import convert
+from spanwise.cli.distill import distill
 from spanwise.cli.evaluate import evaluate
+from spanwise.cli.export import export
 from spanwise.cli.messages import plain_messages
 from spanwise.cli.tag import tag
 from spanwise.cli.train import train
@@ -26,6 +28,8 @@ app.command("train")(train)
 app.command("tag")(tag)
 app.command("eval")(evaluate)
 app.command("convert")(convert)
+app.command("export")(export)
+app.command("distill")(distill)
 
 
 def _show_version(asked: bool) -> None:

@@ -42,3 +42,27 @@ Threads = Annotated[
 Device = Annotated[
     str | None, Option("--device", metavar="NAME", help="Where the model runs: cpu or cuda.")
 ]
+Out = Annotated[Path, Option("--out", metavar="DIR", help="The model folder to make.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace the model at --out once the new one is whole.")
+]
+Dev = Annotated[
+    Path | None,
+    Option(
+        "--dev", metavar="DATA", help="Data to choose the best epoch on. Held out if not given."
+    ),
+]
+Config = Annotated[
+    Path | None,
+    Option("--config", metavar="FILE", help="A TOML file of settings. Flags take precedence."),
+]
+Epochs = Annotated[
+    int | None,
+    Option(
+        "--epochs",
+        metavar="N",
+        help="Run all N. If not given, length and early stopping suit the data's size.",
+    ),
+]
+Seed = Annotated[int | None, Option("--seed", metavar="N", help="The random seed; 0 by default.")]
+Resume = Annotated[bool, Option("--resume", help="Continue an unfinished run.")]

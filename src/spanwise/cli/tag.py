@@ -1,7 +1,7 @@
 """``spanwise tag``."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,10 @@ from spanwise.cli.output import emit, say
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
+from spanwise.views.progress import Bar
 from spanwise.views.terminal import render
+
+_DOCS_AN_UPDATE = 100
 
 
 def tag(
@@ -67,7 +70,19 @@ def tag(
         for doc in docs:
             console.print(render(doc))
     else:
-        emit(docs, to or (output and by_suffix(output)) or "jsonl", output, scheme=scheme)
+        watched = not (text or (output is None and sys.stdout.isatty()))
+        with Bar(
+            total=None, done=0, shown=watched and bool(files or not sys.stdin.isatty())
+        ) as bar:
+            chosen = to or (output and by_suffix(output)) or "jsonl"
+            emit(_counted(docs, bar), chosen, output, scheme=scheme)
+
+
+def _counted(docs: Iterable[Doc], bar: Bar) -> Iterator[Doc]:
+    for count, doc in enumerate(docs, 1):
+        if count % _DOCS_AN_UPDATE == 1:
+            bar.update(count, "Tagging", f"{count:,} documents")
+        yield doc
 
 
 def _check(files: list[Path], text: list[str] | None, to: str | None, output: Path | None) -> None:

@@ -6,21 +6,30 @@ from typing import Annotated
 from typer import Argument, Option
 
 import spanwise
-from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
+from spanwise.cli.options import (
+    Column,
+    Config,
+    Dev,
+    Device,
+    Encoding,
+    Entities,
+    Epochs,
+    Format,
+    Out,
+    Overwrite,
+    Resume,
+    Seed,
+    Threads,
+)
 
-_MODEL, _JOINT, _RUN = "Model", "Joint model", "Run"
+_MODEL, _JOINT = "Model", "Joint model"
 
 
 def train(
     data: Annotated[Path, Argument(help="Labelled data: a file or a folder.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The model folder to make.")],
-    dev: Annotated[
-        Path | None,
-        Option(metavar="DATA", help="Data to choose the best epoch on. Held out if not given."),
-    ] = None,
-    config: Annotated[
-        Path | None, Option(metavar="FILE", help="A TOML file of settings. Flags take precedence.")
-    ] = None,
+    out: Out,
+    dev: Dev = None,
+    config: Config = None,
     format: Format = None,
     encoding: Encoding = "utf-8",
     column: Column = None,
@@ -68,28 +77,10 @@ def train(
         int | None,
         Option(metavar="N", help="The trees' height limit; 3 by default.", rich_help_panel=_JOINT),
     ] = None,
-    epochs: Annotated[
-        int | None,
-        Option(
-            metavar="N",
-            help="Run all N. If not given, length and early stopping suit the data's size.",
-            rich_help_panel=_RUN,
-        ),
-    ] = None,
-    seed: Annotated[
-        int | None, Option(metavar="N", help="The random seed; 0 by default.", rich_help_panel=_RUN)
-    ] = None,
-    resume: Annotated[
-        bool, Option("--resume", help="Continue an unfinished run.", rich_help_panel=_RUN)
-    ] = False,
-    overwrite: Annotated[
-        bool,
-        Option(
-            "--overwrite",
-            help="Replace the model at --out once the new one is whole.",
-            rich_help_panel=_RUN,
-        ),
-    ] = False,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
     threads: Threads = None,
     device: Device = None,
 ) -> None:

@@ -16,7 +16,7 @@ from spanwise.formats.tokens import Writing
 Record = dict[str, Any]
 
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}
-_SPAN_KEYS = {"start", "end", "label", "text", "score", "word"}
+_SPAN_KEYS = {"start", "end", "label", "text", "score", "word", "words"}
 _FOREIGN_KEYS = ("label", "labels", "entities", "annotations", "ner_tags", "tags")
 _ARRAY = "this is a JSON array; write one object on each line, as jq -c '.[]' does"
 # What JSON allows raw, but a terminal obeys, a line splitter splits at, or UTF-8 cannot hold.
@@ -97,7 +97,8 @@ def _present(values: Record) -> Record:
 def _span_record(span: Span) -> Record:
     record = {"start": span.start, "end": span.end, "label": span.label, "text": span.text}
     is_tagged_word = span.is_word and span.label is not None
-    return record | _present({"score": span.score, "word": is_tagged_word or None})
+    words = [_span_record(word) for word in span.words] or None
+    return record | _present({"score": span.score, "word": is_tagged_word or None, "words": words})
 
 
 def _phrase_record(phrase: Phrase) -> Record:
@@ -239,7 +240,13 @@ class _Fields:
                 self.text[start:end],
             )
         is_word = bool(self._get(item, "word", bool, "true or false")) or label is None
-        return Span(start, end, label, self.text[start:end], self._number(item, "score"), is_word)
+        span = Span(start, end, label, self.text[start:end], self._number(item, "score"), is_word)
+        span.words = tuple(in_order(map(self._span, self._objects(item, "words"))))
+        for word in span.words:
+            if is_word or word.words or not start <= word.start < word.end <= end:
+                self._fail(f'{quote(word.text)} is no word inside an entity; move it to "spans"')
+            word.is_word = True
+        return span
 
     def _phrase(self, item: Record) -> Phrase:
         start, end = self._offsets(item)

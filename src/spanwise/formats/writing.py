@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from spanwise.doc import Doc, check_offsets
+from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats import seq
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
@@ -92,7 +92,7 @@ def _checked(docs: Iterable[Doc], format: str, notes: Notes) -> Iterator[Doc]:
     lost = [part for part in _PARTS if part not in holds]
     # What is lost along with the whole needs no word of its own.
     lost = [p for p in lost if {"heads": "phrases", "word marks": "labels"}.get(p) not in lost]
-    for doc in docs:
+    for doc in docs if format == "jsonl" else map(unfolded, docs):
         check_offsets(doc, doc.source)
         for part in lost:
             if _PARTS[part](doc):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate
 
-from spanwise.doc import Doc, Phrase, Span, is_plain_word, outermost
+from spanwise.doc import Doc, Phrase, Span, is_plain_word, outermost, unfolded
 from spanwise.formats.pairing import pair_up, visible_before
 from spanwise.formats.sentences import visible
 
@@ -17,7 +17,7 @@ class Side:
     """The gold or the predicted analysis of one document."""
 
     def __init__(self, doc: Doc) -> None:
-        self.doc = doc
+        self.doc = doc = unfolded(doc)
         self.characters = visible(doc.text)
         self._before = visible_before(doc.text)
         self.entities = Counter(dict.fromkeys(self._place(doc.entities), 1))
@@ -32,6 +32,12 @@ class Side:
     def merged_leaves(self) -> Items:
         """Entities, and the words outside them."""
         return Counter(self._place(outermost(self.doc.spans)[0]))
+
+    @property
+    def has_inner_words(self) -> bool:
+        """Whether some entity is cut into words."""
+        starts = {start for start, _, _ in self.words}
+        return any(start in starts for start, _, _ in self.entities)
 
     def finest_leaves(self) -> Items:
         """Words, and the entities that have no words inside them."""

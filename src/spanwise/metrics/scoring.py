@@ -66,7 +66,7 @@ def _layers(truths: list[Side], guesses: list[Side]) -> dict[str, Layer]:
     if gold_entities or not gold_words:
         layers["entities"] = [(truth.entities, guess.entities) for truth, guess in pairs]
     if gold_words and (not gold_entities or any(side.words for side in guesses)):
-        merge = gold_entities and any(side.entities for side in guesses)
+        merge = gold_entities and any(s.entities and not s.has_inner_words for s in guesses)
         leaves_of = Side.merged_leaves if merge else Side.finest_leaves
         leaves = [(leaves_of(truth), leaves_of(guess)) for truth, guess in pairs]
         layers["words"] = _unlabelled(leaves)

@@ -87,8 +87,12 @@ class _AtomScorer(nn.Module):
         hidden = hidden + lengths.index_select(0, _width_ids(spans, len(lengths)))
         if words is not None and self.word is not None:
             hidden = hidden.index_add(0, words.spans, self.word(words.vectors).to(hidden.dtype))
-        previous = self.previous().roll(-1, 0)  # stored with the start first, as labels may grow
-        return rectified_dot(forest.atoms, hidden, previous, self.label(), self.output)
+        labels = self.previous_labels(), self.label()
+        return rectified_dot(forest.atoms, hidden, *labels, self.output)
+
+    def previous_labels(self) -> Tensor:
+        """A row for each label, then the start's. That is stored first, as labels may grow."""
+        return self.previous().roll(-1, 0)
 
 
 class _RuleScorer(nn.Module):
@@ -108,8 +112,11 @@ class _RuleScorer(nn.Module):
     def forward(self, states: Tensor, forest: Forest) -> Tensor:
         spans = SpanIndex(*torch.from_numpy(forest.child_spans.T).to(states.device))
         left, right = self.features(states, spans).chunk(2, dim=1)
-        rules = self.rule() + self.label().index_select(0, self.parents)
-        return rectified_dot(forest.branches, rules, left, right, self.output)
+        return rectified_dot(forest.branches, self.table(), left, right, self.output)
+
+    def table(self) -> Tensor:
+        """What each rule, with its parent's label, adds to the hidden layer."""
+        return self.rule() + self.label().index_select(0, self.parents)
 
 
 class _Projected(nn.Module):

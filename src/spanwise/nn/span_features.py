@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import PackedSequence
 from spanwise.nn.inputs import SpanIndex, take
 
 _ATTENTION_SIZE = 100
-_ATTENTION_BOUND = 6.0
+ATTENTION_BOUND = 6.0
 _RNN_SIZE = 48
 
 
@@ -75,7 +75,7 @@ class Attention(nn.Module):
     def weights(self, states: Tensor) -> Tensor:
         """``exp(a)``, [B, N, 1]. Bounding ``a`` keeps differences of running sums accurate."""
         salience = self.salience(states).double()
-        return (_ATTENTION_BOUND * torch.tanh(salience / _ATTENTION_BOUND)).exp()
+        return (ATTENTION_BOUND * torch.tanh(salience / ATTENTION_BOUND)).exp()
 
     def forward(self, states: Tensor, spans: SpanIndex) -> Tensor:
         def total(values: Tensor) -> Tensor:

@@ -1,16 +1,20 @@
 """The head of Lexical Unit Analysis: a composition score and a label score for every span."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from spanwise.config import Loss
 from spanwise.crf import SemiCRF
 from spanwise.crf.losses import segmentation_loss
-from spanwise.nn.inputs import Inputs, SpanIndex, fill_chart
+from spanwise.nn.inputs import Inputs, SpanIndex, fill_chart, take
 from spanwise.nn.span_features import SpanFeatures
 from spanwise.nn.words import WordEmbedding, rows_of
+from spanwise.text.expectations import Expectations
 
 
 class SpanHead(nn.Module):
@@ -56,9 +60,32 @@ class SpanHead(nn.Module):
             scores = self.composition(for_composition).float() + self.label(for_label)
         return fill_chart(scores, spans, inputs.allowed), self.transitions
 
-    def loss(
-        self, states: Tensor, inputs: Inputs, gold: Sequence[Sequence[tuple[int, int, int]]]
-    ) -> Tensor:
-        """The loss of each sentence, [B]."""
+    def loss(self, states: Tensor, inputs: Inputs, gold: Sequence[Any]) -> Tensor:
+        """[B] The loss against segmentations, or the cross-entropy against ``Expectations``."""
         scores, transitions = self.chart(states, inputs)
-        return segmentation_loss(SemiCRF(scores, transitions, inputs.lengths), gold, self.loss_kind)
+        dist = SemiCRF(scores, transitions, inputs.lengths)
+        if isinstance(gold[0], Expectations):
+            return dist.log_partition - expected_score(scores, transitions, gold)
+        return segmentation_loss(dist, gold, self.loss_kind)
+
+
+def expected_score(
+    scores: Tensor, transitions: Tensor | None, gold: Sequence[Expectations]
+) -> Tensor:
+    """[B] The mean score, in this chart, of segmentations drawn from other distributions."""
+    item, (start, end, label), share = _joined([each.segments for each in gold], scores)
+    cells = ((item * scores.shape[1] + start) * scores.shape[2] + end - start - 1) * scores.shape[3]
+    terms = share * scores.flatten().index_select(0, cells + label)
+    total = scores.new_zeros(len(gold)).index_add(0, item, terms)
+    if transitions is None:
+        return total
+    item, (previous, label), count = _joined([each.steps for each in gold], scores)
+    terms = count * take(transitions, previous, label)
+    return total.index_add(0, item, terms.to(total.dtype))
+
+
+def _joined(tables: Sequence[NDArray[np.float32]], like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each row's table, its indices by column, and its last column."""
+    item = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    rows = torch.from_numpy(np.concatenate(tables)).to(like)
+    return torch.from_numpy(item).to(like.device), rows[:, :-1].T.long(), rows[:, -1]

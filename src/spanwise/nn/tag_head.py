@@ -50,12 +50,20 @@ class BioCRFHead(nn.Module):
         """Segment scores [B, N, W, 2C], and transitions. A segment's column is its last tag."""
         width = inputs.allowed.shape[2]
         extra = torch.arange(width, device=states.device)[:, None]
-        onset, onward = self.transitions[::2, 1::2].diag(), self.transitions[1::2, 1::2].diag()
-        inner = (extra > 0) * onset + (extra - 1).clamp(min=0) * onward
-        scores = _sum_tags(self.tag(states).float(), width) + inner
+        scores = _sum_tags(self.tag(states).float(), width) + self.inner_transitions(width)
         allowed = torch.stack([inputs.allowed & (extra == 0), inputs.allowed & (extra > 0)], -1)
         chart = torch.where(allowed, scores[..., None], -torch.inf).flatten(3)
-        return chart, self.transitions[:, ::2].repeat_interleave(2, dim=1)
+        return chart, self.segment_transitions()
+
+    def inner_transitions(self, width: int) -> Tensor:
+        """[W, C] The sum of the transitions within a segment."""
+        extra = torch.arange(width, device=self.transitions.device)[:, None]
+        onset, onward = self.transitions[::2, 1::2].diag(), self.transitions[1::2, 1::2].diag()
+        return (extra > 0) * onset + (extra - 1).clamp(min=0) * onward
+
+    def segment_transitions(self) -> Tensor:
+        """[2C, 2C] The transitions between a chart's columns."""
+        return self.transitions[:, ::2].repeat_interleave(2, dim=1)
 
     def loss(self, states: Tensor, inputs: Inputs, gold: Gold) -> Tensor:
         """The negative log-likelihood of each sentence's tags, [B]."""

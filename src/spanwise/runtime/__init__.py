@@ -1,10 +1,14 @@
 """Model folders and the one prediction path. Torch is loaded on demand."""
 
 from os import PathLike
+from pathlib import Path
 
+from spanwise.errors import ConfigError
 from spanwise.extras import require
+from spanwise.runtime.decode import Scorer
 from spanwise.runtime.folder import find_folder, read_featurizer, read_manifest
 from spanwise.runtime.model import Model
+from spanwise.text.features import Featurizer
 
 __all__ = ["Model", "load"]
 
@@ -18,16 +22,31 @@ def load(
 ) -> Model:
     """Load a model from its folder, or by its id on the Hugging Face Hub.
 
-    ``device`` is ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, and CUDA by default where there is one.
-    ``threads`` sets torch's thread count, which is shared by the whole process.
-    ``revision`` picks a branch, tag or commit on the Hub.
+    An exported model runs on the CPU, with ``threads`` of its own. For any other, ``device`` is
+    ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, CUDA by default where there is one, and ``threads`` sets
+    torch's count, which the whole process shares. ``revision`` picks a branch, tag or commit on
+    the Hub.
     """
-    folder = find_folder(name, revision)
-    architecture = read_manifest(folder).architecture
+    return Model(*open_folder(find_folder(name, revision), threads, device))
+
+
+def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[Featurizer, Scorer]:
+    """The two parts of a model."""
+    if threads is not None and threads < 1:
+        raise ConfigError(f"threads is {threads}. Give 1 or more.")
+    manifest = read_manifest(folder)
+    architecture = manifest.architecture
+    if manifest.exported:
+        from spanwise.runtime.onnx_scorer import OnnxScorer
+
+        if device not in (None, "cpu"):
+            raise ConfigError(f"{folder} is exported, and runs on the CPU alone. Leave device out.")
+        scorer = OnnxScorer(folder, joint=architecture.head == "joint", threads=threads)
+        return read_featurizer(folder, manifest), scorer
     needs = ["torch", "transformers"] if architecture.encoder == "transformer" else ["torch"]
-    require("train", f"The model {name}", *needs)
+    require("train", f"The model {folder}, which is not exported,", *needs)
     from spanwise.runtime.torch_scorer import TorchScorer, choose_device, read_network
 
     where = choose_device(device, threads)
-    featurizer = read_featurizer(folder, architecture)
-    return Model(featurizer, TorchScorer(read_network(folder, featurizer).to(where)))
+    featurizer = read_featurizer(folder, manifest)
+    return featurizer, TorchScorer(read_network(folder, featurizer).to(where))

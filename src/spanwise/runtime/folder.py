@@ -6,24 +6,29 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
 from spanwise.architecture import Architecture
 from spanwise.errors import ModelError
 from spanwise.text.features import Featurizer
-from spanwise.text.lexicon import Lexicon
+from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.subwords import Subwords
 from spanwise.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 MANIFEST = "spanwise.json"
 WEIGHTS = "model.safetensors"
+GRAPH = "network.onnx"
+FOREST_GRAPH = "forest.onnx"
 _TOKENIZER = "tokenizer.json"
 _VOCABULARY = "vocabulary.json"
 _LEXICON = "lexicon.json"
+_WORD_INDEX = "lexicon.safetensors"
 CARD = "README.md"
 LOGS = "logs"
-OWN_NAMES = {MANIFEST, WEIGHTS, _TOKENIZER, _VOCABULARY, _LEXICON, CARD, LOGS}
+_NEEDED = (WEIGHTS, GRAPH, FOREST_GRAPH, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
+OWN_NAMES = {MANIFEST, *_NEEDED, CARD, LOGS}
 
 
 class Manifest(BaseModel):
@@ -33,6 +38,11 @@ class Manifest(BaseModel):
     architecture: Architecture
     files: dict[str, int]
     training: dict[str, Any]
+
+    @property
+    def exported(self) -> bool:
+        """Whether the network is in ONNX."""
+        return GRAPH in self.files
 
 
 def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:
@@ -83,16 +93,21 @@ def damaged(path: Path, cause: object) -> ModelError:
     return ModelError(f"{path} is damaged or half copied: {cause}. Copy the model's folder again.")
 
 
-def read_featurizer(folder: Path, architecture: Architecture) -> Featurizer:
+def read_featurizer(folder: Path, manifest: Manifest) -> Featurizer:
     """Load the tokenizer or vocabulary, and the lexicon."""
+    architecture = manifest.architecture
     symbols: Subwords | Vocabulary
     try:
         if architecture.encoder == "transformer":
             symbols = subwords_for(architecture, (folder / _TOKENIZER).read_text(encoding="utf-8"))
         else:
             symbols = Vocabulary(json.loads((folder / _VOCABULARY).read_bytes()))
-        lexicon = None
-        if architecture.lexicon:
+        lexicon: Lexicon | WordIndex | None = None
+        if architecture.lexicon and manifest.exported:
+            stored = safetensors.numpy.load((folder / _WORD_INDEX).read_bytes())
+            joiner = " " if architecture.units == "words" else ""
+            lexicon = WordIndex(stored["keys"], stored["rows"], joiner)
+        elif architecture.lexicon:
             lexicon = Lexicon(**json.loads((folder / _LEXICON).read_bytes()))
     except OSError:
         raise
@@ -119,14 +134,18 @@ def write_description(folder: Path, featurizer: Featurizer, training: Mapping[st
     contents = {_TOKENIZER if isinstance(symbols, Subwords) else _VOCABULARY: symbols.stored}
     if featurizer.lexicon is not None:
         contents[_LEXICON] = featurizer.lexicon.stored
+    elif (index := featurizer.index) is not None:
+        arrays = {"keys": index.keys, "rows": index.rows}
+        (folder / _WORD_INDEX).write_bytes(safetensors.numpy.save(arrays))
     for name, content in contents.items():
         # One line each, so a checkout that converts line ends leaves the size as it is.
         compact = json.dumps(json.loads(content), ensure_ascii=False, separators=(",", ":"))
         (folder / name).write_text(compact, encoding="utf-8")
+    paths = [folder / name for name in _NEEDED]
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         architecture=featurizer.architecture,
-        files={name: (folder / name).stat().st_size for name in (WEIGHTS, *contents)},
+        files={path.name: path.stat().st_size for path in paths if path.exists()},
         training=dict(training),
     )
     stored = json.dumps(manifest.model_dump(), indent=1)

@@ -8,11 +8,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
-from spanwise.errors import ConfigError
+from spanwise.errors import ConfigError, ModelError
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.network import Network, build_network
 from spanwise.runtime.decode import Floats, Scores
-from spanwise.runtime.folder import WEIGHTS, damaged
+from spanwise.runtime.folder import WEIGHTS, Manifest, damaged, read_featurizer, read_manifest
 from spanwise.text.features import Batch, Featurizer
 
 
@@ -43,6 +43,15 @@ class TorchScorer:
         )
 
 
+def read_trainable(folder: Path) -> tuple[Manifest, Featurizer, Network]:
+    """All of a model that has not been exported."""
+    manifest = read_manifest(folder)
+    if manifest.exported:
+        raise ModelError(f"{folder} is exported, and only tags. Give the model that it came from.")
+    featurizer = read_featurizer(folder, manifest)
+    return manifest, featurizer, read_network(folder, featurizer)
+
+
 def read_network(folder: Path, featurizer: Featurizer) -> Network:
     """A folder's network, on the CPU and in evaluation mode."""
     with torch.random.fork_rng(devices=[]):  # loading a model leaves the caller's seed alone
@@ -57,8 +66,6 @@ def read_network(folder: Path, featurizer: Featurizer) -> Network:
 def choose_device(name: str | None, threads: int | None) -> torch.device:
     """The named device, or CUDA where there is one. Sets torch's thread count if given."""
     if threads is not None:
-        if threads < 1:
-            raise ConfigError(f"threads is {threads}. Give 1 or more.")
         torch.set_num_threads(threads)
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
     present = ["cpu", *["cuda"][:gpus], *(f"cuda:{index}" for index in range(gpus))]

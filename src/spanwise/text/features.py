@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture
 from spanwise.config import Units
-from spanwise.text.lexicon import Lexicon
+from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import normalise
 from spanwise.text.subwords import Indices, Subwords
 from spanwise.text.units import Offsets, split_units
@@ -58,14 +58,21 @@ class Splitter:
 
 
 class Featurizer:
-    """Everything between a string and a network, the same in training and in tagging."""
+    """Everything between a string and a network, the same in training and in tagging.
+
+    That of an exported model has a lexicon's ``index`` alone.
+    """
 
     def __init__(
-        self, architecture: Architecture, symbols: Subwords | Vocabulary, lexicon: Lexicon | None
+        self,
+        architecture: Architecture,
+        symbols: Subwords | Vocabulary,
+        lexicon: Lexicon | WordIndex | None,
     ) -> None:
         self.architecture = architecture
         self.symbols = symbols
-        self.lexicon = lexicon
+        self.lexicon = lexicon if isinstance(lexicon, Lexicon) else None
+        self.index = lexicon.index if isinstance(lexicon, Lexicon) else lexicon
         self.splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
         labels = architecture.labels
         self._max_width = architecture.max_width
@@ -80,7 +87,7 @@ class Featurizer:
         return Sentence(
             offsets=np.array(offsets, np.int64).reshape(-1, 2),
             encoded=self.symbols.encode(forms),
-            word_rows=None if self.lexicon is None else self.lexicon.match(forms),
+            word_rows=None if self.index is None else self.index.match(forms),
         )
 
     def groups(self, lengths: Sequence[int]) -> Iterator[list[int]]:

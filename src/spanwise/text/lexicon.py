@@ -5,17 +5,31 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from typing import Any
 
-import ahocorasick
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.dp import matching
 from spanwise.text.subwords import Indices
 
 LONGEST_WORD = 8
 """In units. Longer entries never match."""
 FREQUENCY_BUCKETS = 16
+
+
+class WordIndex:
+    """All that tagging needs of a lexicon: its words' sorted hashes, and the row of each."""
+
+    def __init__(self, keys: matching.Keys, rows: NDArray[Any], joiner: str) -> None:
+        self.keys, self.rows, self.joiner = keys, rows, joiner
+        self._tables = keys, matching.shelves(keys), rows.astype(np.uint32)
+
+    def match(self, forms: Sequence[str]) -> Indices:
+        """``rows[i, w]``: the row of the word over units ``[i, i + w + 1)``, or 0."""
+        lower = list(map(str.lower, forms))
+        points = matching.code_points(self.joiner.join(lower))
+        return matching.find(points, _sizes(lower), len(self.joiner), LONGEST_WORD, *self._tables)
 
 
 @dataclass(frozen=True)
@@ -43,18 +57,8 @@ class Lexicon:
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
     def match(self, forms: Sequence[str]) -> Indices:
-        """``rows[i, w]``: the row of the word over units ``[i, i + w + 1)``, or 0."""
-        lower = [form.lower() for form in forms]
-        gap = len(self.joiner)
-        edges = list(accumulate((len(form) + gap for form in lower), initial=0))
-        unit_at = {edge: unit for unit, edge in enumerate(edges)}
-        rows = np.zeros((len(forms), LONGEST_WORD), np.int64)
-        for last, row in self._automaton.iter(self.joiner.join(lower)):
-            start = unit_at.get(last + 1 - len(self.words[row - 1]))
-            end = unit_at.get(last + 1 + gap)
-            if start is not None and end is not None and end - start <= LONGEST_WORD:
-                rows[start, end - start - 1] = row
-        return rows
+        """See ``WordIndex.match``."""
+        return self.index.match(forms)
 
     def learning(self, sentences: Iterable[Sequence[str]], *, min_count: int) -> "Lexicon":
         """A copy in which the words that these sentences use often come first, and are learnt."""
@@ -76,9 +80,11 @@ class Lexicon:
         return [word.count(" ") + 1 if self.joiner else len(word) for word in self.words]
 
     @cached_property
-    def _automaton(self) -> ahocorasick.Automaton:
-        automaton = ahocorasick.Automaton(ahocorasick.STORE_INTS)
-        for row, word in enumerate(self.words, 1):
-            automaton.add_word(word, row)
-        automaton.make_automaton()
-        return automaton
+    def index(self) -> WordIndex:
+        keys = matching.hashes(matching.code_points("".join(self.words)), _sizes(self.words))
+        order = keys.argsort()
+        return WordIndex(keys[order], order + 1, self.joiner)
+
+
+def _sizes(words: Sequence[str]) -> Indices:
+    return np.fromiter(map(len, words), np.int64, len(words))

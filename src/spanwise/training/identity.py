@@ -1,12 +1,20 @@
 """Hashes that tell whether two runs are the same run."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from spanwise.config import TrainConfig
 from spanwise.doc import Doc, Phrase, Span
 
 FREE_ON_RESUME = {"device", "threads", "checkpoint_minutes", "data_credit", "licence"}
 """The settings that may change within a run."""
+
+
+def request_of(config: TrainConfig, parts: Sequence[Sequence[Doc]], more: object = None) -> str:
+    """A hash of what a user asked for: the settings given, and each part of the data."""
+    given = sorted(config.model_dump(exclude=FREE_ON_RESUME, exclude_defaults=True).items())
+    docs = (doc for part in parts for doc in part)
+    return fingerprint(docs, ([len(part) for part in parts], given, more))
 
 
 def fingerprint(docs: Iterable[Doc], more: object) -> str:

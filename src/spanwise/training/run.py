@@ -17,7 +17,7 @@ from spanwise.training.defaults import settle_schedule
 from spanwise.training.examples import batches, split_dev
 from spanwise.training.identity import fingerprint
 from spanwise.training.loop import Loop
-from spanwise.training.setup import Setup, set_up
+from spanwise.training.setup import Setup, Teaching, set_up
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -33,14 +33,17 @@ def run(
     resume: bool,
     progress: bool,
     encoding: str,
+    teaching: Teaching | None = None,
 ) -> None:
     """Train, and rename the best model into the workspace's destination."""
     device = choose_device(config.device, config.threads)
     if not config.labelled:
         docs, dev = _unlabelled(docs), dev and _unlabelled(dev)
     docs, dev, origin = _with_dev(docs, dev, config.dev_share)
+    if teaching is not None and any(id(doc) in teaching.expectations for doc in dev):
+        origin += ", model-labelled by the teacher"
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
-    setup = set_up(docs, config, encoding)
+    setup = set_up(docs, config, encoding, teaching)
     check_dev(docs, dev)
     steps = len(batches(setup.examples, setup.config.batch_size or 1, ""))
     architecture = setup.featurizer.architecture
@@ -74,6 +77,9 @@ def run(
         "history": state.history,
         "seconds": round(state.seconds, 1),
     }
+    if teaching is not None:
+        taught = sum(id(doc) in teaching.expectations for doc in docs)
+        training["teacher"] = {"name": teaching.name, "documents": taught}
     card = model_card(architecture, training)
     (workspace.model / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
     write_description(workspace.model, setup.featurizer, training)

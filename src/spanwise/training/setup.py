@@ -1,6 +1,6 @@
 """From gold documents and settings to a network that is ready to learn, with its examples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,9 +11,10 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc, is_plain_word
 from spanwise.errors import ConfigError
 from spanwise.nn.network import Network, build_network
-from spanwise.runtime.folder import find_folder, read_featurizer, read_manifest, subwords_for
-from spanwise.runtime.torch_scorer import read_network
+from spanwise.runtime.folder import find_folder, subwords_for
+from spanwise.runtime.torch_scorer import read_trainable
 from spanwise.text.align import Aligned, Changes, align, stretches
+from spanwise.text.expectations import Expectations
 from spanwise.text.features import Featurizer, Splitter
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import Vocabulary
@@ -44,16 +45,28 @@ class Setup:
     examples: list[Example]
 
 
-def set_up(docs: Sequence[Doc], config: TrainConfig, encoding: str = "utf-8") -> Setup:
+@dataclass(frozen=True)
+class Teaching:
+    """A teacher, whose labels a student takes, and what it expects of each document, by ``id``."""
+
+    name: str
+    architecture: Architecture
+    expectations: Mapping[int, Expectations]
+
+
+def set_up(
+    docs: Sequence[Doc],
+    config: TrainConfig,
+    encoding: str = "utf-8",
+    teaching: Teaching | None = None,
+) -> Setup:
     """Settle the open settings, prepare the gold data, and build the network."""
     earlier, earlier_network = None, None
     if config.init is not None:
-        folder = find_folder(config.init)
-        earlier = read_featurizer(folder, read_manifest(folder).architecture)
-        earlier_network = read_network(folder, earlier)
+        _, earlier, earlier_network = read_trainable(find_folder(config.init))
     before = None if earlier is None else earlier.architecture
     config = settle_shape(config, docs, before)
-    architecture, data = _prepare(docs, config, before)
+    architecture, data = _prepare(docs, config, teaching.architecture if teaching else before)
     trees = GoldTrees(data, architecture, before) if architecture.head == "joint" else None
     if trees is not None:
         architecture = architecture.model_copy(update={"grammar": trees.grammar.to_json()})
@@ -71,16 +84,22 @@ def set_up(docs: Sequence[Doc], config: TrainConfig, encoding: str = "utf-8") ->
     examples = make_examples(data, featurizer)
     if trees is not None:
         trees.attach(examples)
+    if teaching is not None:
+        for each, example in zip(data, examples, strict=True):
+            taught = teaching.expectations.get(id(each.doc))
+            example.gold = taught or Expectations.certain(example.gold)
     return Setup(config, featurizer, network, examples)
 
 
 def _prepare(
     docs: Sequence[Doc], config: TrainConfig, earlier: Architecture | None
 ) -> tuple[Architecture, list[Aligned]]:
+    """``earlier`` describes the model that ``config.init`` names, or else a teacher."""
     assert config.units is not None
     characters = config.units == "characters"
     has_words = any(is_plain_word(span) for doc in docs for span in doc.spans)
-    splitter = Splitter(config.units, characters and has_words, bool(config.simplify))
+    whole_runs = earlier.whole_runs if earlier and not config.init else characters and has_words
+    splitter = Splitter(config.units, whole_runs, bool(config.simplify))
     changes = Changes()
     data = [align(doc, splitter, changes) for doc in docs]
     intents = sorted({doc.intent for doc in docs if doc.intent is not None and config.intent})
@@ -101,7 +120,7 @@ def _prepare(
     fields = config.model_dump(include=set(Architecture.model_fields)) | {
         "whole_runs": splitter.whole_runs,
         "encoder": config.encoder if config.encoder in OWN_ENCODERS else "transformer",
-        "lexicon": config.lexicon != "none" if earlier is None else earlier.lexicon,
+        "lexicon": earlier.lexicon if earlier and config.init else config.lexicon != "none",
         "labels": labels,
         "intents": intents,
     }

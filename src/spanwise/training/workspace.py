@@ -1,6 +1,7 @@
 """A run's files on disk: checkpoints beside the model's place, and then the model in it."""
 
 import json
+import logging
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -15,7 +16,14 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from spanwise.errors import ModelError
-from spanwise.runtime.folder import LOGS, MANIFEST, OWN_NAMES, WEIGHTS, unfinished_folder
+from spanwise.runtime.folder import (
+    LOGS,
+    MANIFEST,
+    OWN_NAMES,
+    WEIGHTS,
+    read_manifest,
+    unfinished_folder,
+)
 
 CHECKPOINT_VERSION = 1
 
@@ -54,6 +62,22 @@ class Workspace:
                 "Add --resume to continue it, or --overwrite to start again."
             )
 
+    def fulfils(self, request: str) -> bool:
+        """Whether the model that is asked for is finished. Refuses to resume over another."""
+        if not self.finished or self._overwrite:
+            return False
+        if self.resumable:
+            raise ModelError(
+                f"Resuming would replace the model in {self.out}. Add --overwrite too."
+            )
+        if read_manifest(self.out).training.get("request") != request:
+            raise ModelError(
+                f"{self.out} holds a model of other data or settings. "
+                "Choose another --out, or add --overwrite."
+            )
+        logging.getLogger("spanwise").info(f"{self.out} is finished already, and stays as it is.")
+        return True
+
     def _check_destination(self) -> None:
         out = self.out
         if self.finished and not self._overwrite:
@@ -77,7 +101,7 @@ class Workspace:
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            raise ModelError(f"Another process is training {self.out}. Let it end.") from None
+            raise ModelError(f"Another process is making {self.out}. Let it end.") from None
         try:
             yield
         finally:

@@ -7,9 +7,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 
 class Bar:
-    """Shows only on a terminal, and leaves nothing behind."""
+    """Shows only on a terminal, and leaves nothing behind. Without a total, it pulses."""
 
-    def __init__(self, *, total: int, done: int, shown: bool) -> None:
+    def __init__(self, *, total: int | None, done: int, shown: bool) -> None:
         console = Console(stderr=True)
         self._progress = Progress(
             TextColumn("{task.description}"),
@@ -18,6 +18,7 @@ class Bar:
             TextColumn("{task.fields[note]}"),
             console=console,
             transient=True,
+            redirect_stdout=False,
             refresh_per_second=4,
             disable=not (shown and console.is_terminal),
         )

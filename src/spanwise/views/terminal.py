@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from rich.tree import Tree
 
-from spanwise.doc import Doc, Phrase, Span, is_plain_word
+from spanwise.doc import Doc, Phrase, Span, is_plain_word, unfolded
 from spanwise.formats.nesting import Node, nest
 from spanwise.views.safety import inert
 
@@ -18,7 +18,7 @@ _SURE = 0.9
 
 def render(doc: Doc) -> RenderableType:
     """Draw a document. Brackets and labels carry the meaning, so it reads without colour too."""
-    parts: list[RenderableType] = [_line(doc.text, doc.spans)]
+    parts: list[RenderableType] = [_line(doc.text, unfolded(doc).spans)]
     if doc.intent is not None:
         intent = (inert(doc.intent), "bold")
         parts.append(Text.assemble(("  intent ", "dim"), intent, _score(doc.intent_score)))

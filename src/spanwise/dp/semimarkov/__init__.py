@@ -10,6 +10,7 @@ scores `-inf`, and one with NaN or `+inf` among its scores gets NaN; neither has
 
 from spanwise.dp.semimarkov.batch import Paths
 from spanwise.dp.semimarkov.inference import (
+    expected_counts,
     log_partition,
     marginals,
     max_marginals,
@@ -18,4 +19,13 @@ from spanwise.dp.semimarkov.inference import (
 )
 from spanwise.dp.semimarkov.kbest import topk
 
-__all__ = ["Paths", "log_partition", "marginals", "max_marginals", "posteriors", "topk", "viterbi"]
+__all__ = [
+    "Paths",
+    "expected_counts",
+    "log_partition",
+    "marginals",
+    "max_marginals",
+    "posteriors",
+    "topk",
+    "viterbi",
+]

@@ -29,6 +29,14 @@ def marginals(
     return expectations(batch, sum_chart(batch), np.ones(len(batch.lengths)), count=False)[0]
 
 
+def expected_counts(
+    scores: Floats, transitions: Floats, lengths: Integers
+) -> tuple[Floats, Floats]:
+    """The marginals, and how often each transition is expected in each item, [B, C, C]."""
+    batch = Batch.of(scores, transitions, lengths)
+    return expectations(batch, sum_chart(batch), np.ones(len(batch.lengths)), count=True)
+
+
 def max_marginals(
     scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
 ) -> Floats:

@@ -1,0 +1,70 @@
+"""``spanwise distill``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import spanwise
+from spanwise.cli.options import (
+    Column,
+    Config,
+    Dev,
+    Device,
+    Encoding,
+    Epochs,
+    Format,
+    Out,
+    Overwrite,
+    Resume,
+    Seed,
+    Threads,
+)
+
+
+def distill(
+    teacher: Annotated[
+        str, Option(metavar="MODEL", help="The model to learn from: a folder or Hugging Face id.")
+    ],
+    text: Annotated[
+        list[Path],
+        Option(metavar="FILE", help="Unlabelled text: a document a line, or JSON Lines."),
+    ],
+    out: Out,
+    more: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="More such text.", show_default=False)
+    ] = None,
+    data: Annotated[
+        Path | None, Option("--data", metavar="DATA", help="Labelled data to mix in.")
+    ] = None,
+    dev: Dev = None,
+    config: Config = None,
+    format: Format = None,
+    encoding: Encoding = "utf-8",
+    column: Column = None,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
+    threads: Threads = None,
+    device: Device = None,
+) -> None:
+    """Teach a small, fast model from a large one, on unlabelled text."""
+    spanwise.distill(
+        teacher,
+        [*text, *(more or [])],
+        out=out,
+        data=data,
+        dev=dev,
+        config=config,
+        resume=resume,
+        overwrite=overwrite,
+        progress=True,
+        format=format,
+        encoding=encoding,
+        column=column,
+        epochs=epochs,
+        seed=seed,
+        threads=threads,
+        device=device,
+    )

@@ -1,0 +1,95 @@
+"""Run an exported network with ONNX Runtime."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from spanwise.dp import rectified
+from spanwise.dp.charts import Places, fill_chart, legal_spans
+from spanwise.runtime.decode import Floats, Scores
+from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, damaged
+from spanwise.text.features import Batch
+
+
+class Session:
+    """A graph that takes the arrays that it needs from those that it is offered."""
+
+    def __init__(self, path: Path, threads: int | None) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or _usable_cores()
+        options.log_severity_level = 4  # errors arrive as exceptions
+        options.enable_mem_pattern = False  # it would keep a plan for each shape of batch
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no narrower base
+            raise damaged(path, f"ONNX Runtime reports {type(error).__name__}") from error
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._outputs = [each.name for each in self._session.get_outputs()]
+
+    def __call__(self, offered: Mapping[str, Any]) -> dict[str, Floats]:
+        results = self._session.run(self._outputs, {name: offered[name] for name in self._inputs})
+        return dict(zip(self._outputs, results, strict=True))
+
+
+class OnnxScorer:
+    """Scores batches on the CPU. Several threads may call it at once."""
+
+    def __init__(self, folder: Path, *, joint: bool, threads: int | None) -> None:
+        self._again = partial(OnnxScorer, folder.resolve(), joint=joint, threads=threads)
+        self._network = Session(folder / GRAPH, threads)
+        self._forest = Session(folder / FOREST_GRAPH, threads) if joint else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._again, ()
+
+    def score(self, batch: Batch) -> Scores:
+        """The chart, transitions and intent scores of a batch."""
+        inputs = with_spans(batch, *legal_spans(batch["allowed"]))
+        found = self._network(inputs)
+        return Scores(
+            chart=fill_chart(found["scores"], inputs["first"], inputs["last"], batch["allowed"]),
+            transitions=found.get("transitions"),
+            intents=found.get("intents"),
+            score_forest=partial(self._score_forest, batch | found),
+        )
+
+    def _score_forest(self, batch: Batch, forest: Any) -> tuple[Floats, Floats]:
+        assert self._forest is not None
+        length = batch["allowed"].shape[1]
+        inputs = with_spans(batch, *_places(forest.leaf_spans, length))
+        inputs["child_first"], inputs["child_last"] = _places(forest.child_spans, length)
+        found = self._forest(inputs)
+        span, previous, label = forest.atoms.T
+        steps = np.pad(batch["transitions"], ((0, 1), (0, 0)))
+        tables = found["leaves"], found["previous"], found["labels"], found["atom_output"]
+        atoms = found["cheap"][span, label] + steps[previous, label]
+        atoms += rectified.forward(forest.atoms, *tables)
+        if "rules" not in found:
+            return atoms, atoms[:0]
+        tables = found["rules"], found["left"], found["right"], found["rule_output"]
+        return atoms, rectified.forward(forest.branches, *tables)
+
+
+def with_spans(batch: Batch, first: Places, last: Places) -> Batch:
+    """A batch with the spans to score, and the lexicon's row for each."""
+    inputs = batch | {"first": first, "last": last}
+    if (rows := batch.get("word_rows")) is not None:
+        extra, longest = last - first, rows.shape[2]
+        found = rows.take(first * longest + extra, mode="clip")
+        inputs["span_words"] = found * (extra < longest)
+    return inputs
+
+
+def _places(spans: Places, length: int) -> tuple[Places, Places]:
+    item, start, end = spans.T
+    return item * length + start, item * length + end - 1
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,70 @@
+"""Teach a small model what a large one knows. Torch is loaded when that starts."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from spanwise.config import TrainConfig, load_config
+from spanwise.doc import Doc
+from spanwise.errors import ConfigError
+from spanwise.extras import require
+from spanwise.formats import read_texts
+from spanwise.runtime import Model, load
+from spanwise.runtime.folder import MANIFEST, find_folder
+from spanwise.training.documents import File, documents
+from spanwise.training.identity import request_of
+
+_OF_THE_TEACHER = ("units", "labelled", "init", "head", "height", "loss")
+
+
+def distill(
+    teacher: str | PathLike[str],
+    text: File | Iterable[File | Doc],
+    *,
+    out: File,
+    data: File | Iterable[Doc] | None = None,
+    dev: File | Iterable[Doc] | None = None,
+    config: File | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    column: int | None = None,
+    **settings: Any,
+) -> Model:
+    """Train a ``compact`` model on the span probabilities that a teacher gives unlabelled text.
+
+    ``teacher`` is a model's folder or Hugging Face id. ``text`` is a file with a document a line,
+    several such files, or documents. Labelled ``data`` is mixed in. The rest is as in ``train``;
+    ``format`` and ``column`` describe ``data`` and ``dev``.
+    """
+    chosen = load_config(config, settings)
+    for key in _OF_THE_TEACHER:
+        if getattr(chosen, key) != TrainConfig.model_fields[key].default:
+            raise ConfigError(f"{key} cannot be chosen for a student. Leave it out.")
+    require("train", "Distilling", "torch", "transformers", "accelerate", "tensorboard")
+    folder = find_folder(teacher)
+    if Path(out).resolve() == folder.resolve():
+        raise ConfigError(f"{out} is the teacher, and would be lost. Choose another --out.")
+    reading = {"format": format, "encoding": encoding, "column": column}
+    gold = [] if data is None else documents(data, None, reading)
+    held = None if dev is None else documents(dev, None, reading)
+    texts: list[Doc] = []
+    for each in [text] if isinstance(text, str | PathLike) else text:
+        texts += [each] if isinstance(each, Doc) else read_texts(each, encoding=encoding)
+
+    from spanwise.training.distilling.run import run
+    from spanwise.training.distilling.teacher import Teacher
+    from spanwise.training.workspace import Workspace
+
+    workspace = Workspace(Path(out), overwrite=overwrite)
+    workspace.check(resume=resume)
+    source = Teacher(folder, chosen)
+    request = request_of(chosen, [texts, gold, held or []], (folder / MANIFEST).read_bytes())
+    if not workspace.fulfils(request):
+        with workspace.claimed():
+            how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
+            run(source, texts, gold, held, chosen, workspace, request=request, **how)
+    return load(workspace.out, device=chosen.device)

@@ -1,0 +1,29 @@
+"""Labelled data as a caller gives it: a path, or documents."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+from spanwise.doc import Doc, check_offsets, unfolded
+from spanwise.errors import ConfigError, DataError, Source
+from spanwise.formats import read
+
+File = str | PathLike[str]
+
+
+def documents(
+    data: File | Iterable[Doc], entities: File | None, reading: Mapping[str, Any]
+) -> list[Doc]:
+    """Read a file with the options in ``reading``, or check documents."""
+    if isinstance(data, str | PathLike):
+        return list(map(unfolded, read(data, entities=entities, **reading)))
+    if entities is not None:
+        raise ConfigError("entities are laid over a file. For documents, pass them to read().")
+    docs = list(data)
+    if not docs:
+        raise DataError("There are no documents. Give at least one.")
+    if strays := [doc for doc in docs if not isinstance(doc, Doc)]:
+        raise TypeError(f"Expected a path or spanwise.Doc objects, not {type(strays[0]).__name__}.")
+    for number, doc in enumerate(docs):
+        check_offsets(doc, doc.source or Source(f"document {number}"))
+    return list(map(unfolded, docs))

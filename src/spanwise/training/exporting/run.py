@@ -1,0 +1,132 @@
+"""A whole export: convert, check against torch, quantise as far as is safe, and publish."""
+
+import logging
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from spanwise.doc import Doc
+from spanwise.dp.charts import legal_spans
+from spanwise.errors import DataError, ModelError
+from spanwise.runtime import Model, load
+from spanwise.runtime.decode import Floats
+from spanwise.runtime.folder import CARD, GRAPH, MANIFEST, WEIGHTS, write_description
+from spanwise.runtime.onnx_scorer import OnnxScorer, Session, with_spans
+from spanwise.runtime.torch_scorer import TorchScorer, read_trainable
+from spanwise.text.features import Batch, Featurizer
+from spanwise.training.card import model_card
+from spanwise.training.exporting.comparison import Comparison, Judge
+from spanwise.training.exporting.layers import Words
+from spanwise.training.exporting.network import convert
+from spanwise.training.exporting.quantise import Layer, calibrate, products, quantise
+from spanwise.training.exporting.samples import samples
+from spanwise.training.workspace import Workspace
+
+_log = logging.getLogger("spanwise")
+
+_LARGEST_FILE = 2**31 - 2**24
+"""An ONNX file is one protocol buffer, which holds less than 2 GiB."""
+_PROBE_TEXTS = 24
+_PROBE_LENGTH = 48
+_PROBE_ROWS = 1024
+_SENSITIVE = 0.06
+"""A product whose result int8 changes by more than this share stays in float."""
+_FLOAT_SHARES = (0, 1 / 8, 1 / 4, 1 / 2, 1)
+
+
+def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool) -> None:
+    """Export the model in a folder to the workspace's destination."""
+    manifest, featurizer, network = read_trainable(folder)
+    if manifest.files[WEIGHTS] > _LARGEST_FILE:
+        raise ModelError(f"{folder} is over ONNX's limit of 2 GiB. Use spanwise distill.")
+    architecture, original = featurizer.architecture, TorchScorer(network)
+    docs = dev or samples(architecture.units)
+    basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
+    words = None if featurizer.lexicon is None else Words(featurizer.lexicon)
+    exported = Featurizer(architecture, featurizer.symbols, words and words.index)
+    _log.info(f"Converting {folder} to ONNX.")
+    graphs, place = convert(network, words), workspace.model
+    workspace.start_afresh()
+    _save(graphs, place)
+    converted = OnnxScorer(place, joint=architecture.head == "joint", threads=None)
+    batch = _probe(docs, exported)
+    _check_scores(original.score(_probe(docs, featurizer)).chart, converted.score(batch).chart)
+    judge = Judge(Model(featurizer, original), docs, basis)
+
+    def reloaded() -> Comparison:
+        write_description(place, exported, manifest.training)
+        model = load(place)
+        (place / MANIFEST).unlink()  # the folder is not finished yet
+        return judge(model)
+
+    precision = "float32"
+    if int8:
+        layers = calibrate(graphs[GRAPH], _product_inputs(graphs[GRAPH], batch, place / GRAPH))
+        for kept in _float_choices(layers):
+            own = {GRAPH: layers}
+            _save({name: quantise(g, own.get(name, {}), kept) for name, g in graphs.items()}, place)
+            precision = f"int8, with {len(kept)} of {len(layers)} large layers in float32"
+            if (comparison := reloaded()).tolerable:
+                break
+            _log.info(f"Tried {precision}. {comparison.describe()}")
+    else:
+        comparison = reloaded()
+    training = manifest.training | {"export": f"{precision}. {comparison.describe()}"}
+    card = model_card(architecture, training)
+    (place / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
+    write_description(place, exported, training)
+    megabytes = sum(path.stat().st_size for path in place.iterdir()) / 1e6
+    workspace.publish()
+    _log.info(f"Saved {megabytes:,.1f} MB in {workspace.out}, as {training['export']}")
+    if int8 and comparison.f1_before is None:
+        _log.info("To measure the loss on your own labelled data, and limit it, give --dev.")
+
+
+def _save(graphs: Mapping[str, onnx.ModelProto], folder: Path) -> None:
+    for name, graph in graphs.items():
+        (folder / name).write_bytes(graph.SerializeToString())
+
+
+def _probe(docs: Sequence[Doc], featurizer: Featurizer) -> Batch:
+    """One batch of the beginnings of documents from all over the data."""
+    sentences = []
+    for doc in docs[:: math.ceil(len(docs) / _PROBE_TEXTS)]:
+        if units := list(islice(featurizer.splitter.offsets(doc.text, doc.tokens), _PROBE_LENGTH)):
+            sentences.append(featurizer.encode(doc.text, units))
+    if not sentences:
+        raise DataError("The dev data has no text. Give some that has, or leave --dev out.")
+    return featurizer.batch(sentences)
+
+
+def _check_scores(expected: Floats, found: Floats) -> None:
+    """A traced encoder may have kept something of the example that it was traced with."""
+    if not np.allclose(found, expected, rtol=1e-3, atol=1e-2):
+        raise ModelError(
+            "The network gives other scores in ONNX than in torch, so it cannot be exported. "
+            "Train with another encoder, or use spanwise distill."
+        )
+
+
+def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict[str, Floats]:
+    """Some rows of what each large product reads."""
+    names = list(dict.fromkeys(node.input[0] for node in products(graph)))
+    outputs = graph.graph.output
+    count, declared = len(outputs), {each.name for each in outputs}
+    outputs.extend(onnx.ValueInfoProto(name=name) for name in names if name not in declared)
+    scratch.write_bytes(graph.SerializeToString())
+    del outputs[count:]
+    found = Session(scratch, None)(with_spans(batch, *legal_spans(batch["allowed"])))
+    rows = {name: found[name].reshape(-1, found[name].shape[-1]) for name in names}
+    return {name: each[:: math.ceil(len(each) / _PROBE_ROWS)] for name, each in rows.items()}
+
+
+def _float_choices(layers: Mapping[str, Layer]) -> Iterator[list[str]]:
+    """Ever more layers to keep in float, the most sensitive first."""
+    ranked = sorted(layers, key=lambda name: -layers[name].error)
+    fewest = sum(layer.error > _SENSITIVE for layer in layers.values())
+    for count in sorted({fewest + math.ceil(s * (len(ranked) - fewest)) for s in _FLOAT_SHARES}):
+        yield ranked[:count]

@@ -1,0 +1,133 @@
+"""A student learns its teacher's distribution."""
+
+import math
+from collections import Counter
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+import torch
+
+import spanwise
+from spanwise import ConfigError, DataError, Doc
+from spanwise.config import TrainConfig
+from spanwise.nn.span_head import expected_score
+from spanwise.text.expectations import Expectations
+from spanwise.text.features import Splitter
+from spanwise.training.distilling import teacher as teaching
+from spanwise.training.distilling.passages import LONGEST_PASSAGE, passages
+from spanwise.training.loop import Loop
+from tests.data import chinese, marked, pairs
+
+
+def every_path(length, columns, start=0):
+    if start == length:
+        yield []
+    for end, column in product(range(start + 1, length + 1), range(columns)):
+        for rest in every_path(length, columns, end):
+            yield [(start, end, column), *rest]
+
+
+def path_score(path, chart, transitions):
+    steps = sum(transitions[left[2], right[2]] for left, right in pairwise(path))
+    return steps + sum(chart[start, end - start - 1, column] for start, end, column in path)
+
+
+def teacher_of(tmp_path, docs, **settings):
+    out = tmp_path / "teacher"
+    spanwise.train(docs, dev=docs, out=out, encoder="compact", threads=1, **settings)
+    return out
+
+
+@pytest.mark.parametrize("head", ["span", "bio-crf"])
+def test_a_lesson_gives_the_mean_score_of_the_teachers_paths(tmp_path, monkeypatch, head):
+    monkeypatch.setattr(teaching, "UNLIKELY", 0)
+    doc = marked("to New York now", city="New York")
+    teacher = teaching.Teacher(teacher_of(tmp_path, [doc], head=head, epochs=2), TrainConfig())
+    featurizer, copies = teacher.featurizer, 1 + (head == "bio-crf")
+    sentence = featurizer.encode(doc.text, list(featurizer.splitter.offsets(doc.text)))
+    given = teacher._scorer.score(featurizer.batch([sentence]))
+    torch.manual_seed(0)
+    chart, transitions = torch.randn(4, 4, 2), torch.randn(2, 2)
+    weights, values = [], []
+    for path in every_path(4, 2 * copies):
+        weights.append(math.exp(path_score(path, given.chart[0], given.transitions)))
+        values.append(path_score([(s, e, c // copies) for s, e, c in path], chart, transitions))
+    ((_, lesson),) = teacher.teach([doc])
+    found = expected_score(chart[None], transitions, [Expectations(*lesson[:2])])
+    assert found.item() == pytest.approx(np.average(values, weights=weights), abs=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{}, {"head": "softmax"}, {"height": 2}], ids=str)
+def test_a_lesson_is_a_whole_distribution_within_the_students_width(tmp_path, treebank, settings):
+    docs = [*spanwise.read(treebank), marked("the old cat sat", pet="the old cat")]
+    folder = teacher_of(tmp_path, docs, epochs=3, **settings)
+    texts = [Doc("the old cat saw a dog"), Doc("cat")]
+    for number, lesson in teaching.Teacher(folder, TrainConfig(max_width=2)).teach(texts):
+        cover, excess = Counter(), Counter()
+        for start, end, label, share in lesson.segments.tolist():
+            assert end - start <= 2
+            cover.update(dict.fromkeys(range(int(start), int(end)), share))
+            excess[label] += share * (start > 0)
+        for _, label, count in lesson.steps.tolist():
+            excess[label] -= count
+        assert list(cover.values()) == pytest.approx([1] * (6, 1)[number], abs=1e-4)
+        assert max(map(abs, excess.values())) < 1e-4
+
+
+def test_a_student_learns_from_text_alone(tmp_path, trips_folder, trips):
+    (tmp_path / "texts.txt").write_text("\n".join(doc.text for doc in trips) + "\n\n", "utf-8")
+    out = tmp_path / "student"
+    student = spanwise.distill(trips_folder, tmp_path / "texts.txt", out=out, epochs=8, threads=1)
+    report = student.evaluate(trips)
+    assert min(report.f1, report.intent_accuracy) > 0.95
+    assert "held out, model-labelled" in (out / "README.md").read_text("utf-8")
+
+
+def test_an_exported_teacher_with_gold_data_mixed_in(tmp_path):
+    folder = teacher_of(tmp_path, chinese(), lexicon="none", epochs=60, learning_rate=0.01)
+    spanwise.export(folder, out=tmp_path / "x")
+    taught, gold = chinese()[:2], chinese()[2:]
+    settings = {"lexicon": "none", "epochs": 60, "learning_rate": 0.01, "threads": 1}
+    texts = [Doc(doc.text) for doc in taught]
+    student = spanwise.distill(
+        tmp_path / "x", texts, data=gold, dev=chinese(), out=tmp_path / "s", **settings
+    )
+    assert [pairs(student(doc.text)) for doc in chinese()] == list(map(pairs, chinese()))
+
+
+def test_a_resumed_run_does_not_ask_the_teacher_again(tmp_path, trips_folder, trips, monkeypatch):
+    def distill(name, **more):
+        settings = {"epochs": 2, "checkpoint_minutes": 0.0, "threads": 1}
+        spanwise.distill(trips_folder, trips[:40], out=tmp_path / name, **settings, **more)
+        return (tmp_path / name / "model.safetensors").read_bytes()
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    unbroken = distill("a")
+    with monkeypatch.context() as patch:
+        patch.setattr(Loop, "_validate", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            distill("b")
+    monkeypatch.delattr(teaching.Teacher, "teach")
+    assert distill("b", resume=True) == unbroken
+
+
+def test_passages_end_with_sentences_and_lose_nothing():
+    text = "好" * 100 + "。" + "长" * (LONGEST_PASSAGE + 5) + "！ 短。"
+    found = [doc.text for doc in passages(Doc(text), Splitter("characters", True, False))]
+    assert found == ["好" * 100 + "。", "长" * LONGEST_PASSAGE, "长" * 5 + "！ 短。"]
+
+
+def test_what_cannot_work_is_refused(tmp_path, trips_folder, trips):
+    out = tmp_path / "student"
+    with pytest.raises(DataError, match="no text to learn from"):
+        spanwise.distill(trips_folder, [Doc(" ")], out=out)
+    with pytest.raises(DataError, match="does not know 'means'"):
+        spanwise.distill(trips_folder, trips, data=[marked("by ferry", means="ferry")], out=out)
+    with pytest.raises(ConfigError, match="units cannot be chosen"):
+        spanwise.distill(trips_folder, trips, out=out, units="characters")
+    with pytest.raises(ConfigError, match="is the teacher"):
+        spanwise.distill(trips_folder, trips, out=trips_folder, overwrite=True)
+    assert list(tmp_path.iterdir()) == []

@@ -46,6 +46,9 @@ class Architecture(BaseModel):
     span_features: list[SpanFeature]
     hidden_size: int
     dropout: float
+    layered: bool = False
+    """Whether words and entities are two segmentations, so that entities have words inside."""
+    gate: float | None = None
 
     height: int | None = None
     pruning: float | None = None
@@ -60,6 +63,13 @@ class Architecture(BaseModel):
     def columns(self) -> dict[tuple[str, str | None], int]:
         """The number of each label, by its kind and name."""
         return {(label.kind, label.name): at for at, label in enumerate(self.labels)}
+
+    @property
+    def layers(self) -> list[list[int]]:
+        """The chart columns of each segmentation: all, or else the words' and then the rest."""
+        lowest = [label.kind == "word" or not self.layered for label in self.chart_labels]
+        parts = ([at for at, low in enumerate(lowest) if low == wanted] for wanted in (True, False))
+        return list(filter(None, parts))
 
     @property
     def chart_labels(self) -> list[Label]:

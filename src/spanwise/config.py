@@ -32,6 +32,7 @@ class TrainConfig(BaseModel):
     units: Units | None = None
     simplify: bool | None = None
     lexicon: str | None = None
+    min_count: _Count | None = None
     window: Annotated[int, Field(ge=8)] | None = None
     embedding_size: _Count | None = None
     encoder_size: Annotated[int, Field(ge=2, multiple_of=2)] | None = None
@@ -44,6 +45,7 @@ class TrainConfig(BaseModel):
     max_width: Annotated[int, Field(ge=1, le=512)] | Literal["none"] | None = None
     span_features: Annotated[list[SpanFeature], Field(min_length=1)] | None = None
     hidden_size: _Count | None = None
+    gate: Annotated[float, Field(gt=0, le=0.1)] | None = None
     height: Annotated[int, Field(ge=0, le=6)] | None = None
     pruning: Annotated[float, Field(gt=0, le=1)] | None = None
 

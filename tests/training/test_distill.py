@@ -13,7 +13,7 @@ from spanwise import ConfigError, DataError, Doc
 from spanwise.config import TrainConfig
 from spanwise.nn.span_head import expected_score
 from spanwise.text.expectations import Expectations
-from spanwise.text.features import Splitter
+from spanwise.text.page import Splitter
 from spanwise.training.distilling import teacher as teaching
 from spanwise.training.distilling.passages import LONGEST_PASSAGE, passages
 from spanwise.training.loop import Loop
@@ -51,10 +51,11 @@ def test_a_lesson_gives_the_mean_score_of_the_teachers_paths(tmp_path, monkeypat
     chart, transitions = torch.randn(4, 4, 2), torch.randn(2, 2)
     weights, values = [], []
     for path in every_path(4, 2 * copies):
-        weights.append(math.exp(path_score(path, given.chart[0], given.transitions)))
+        weights.append(math.exp(path_score(path, given.chart()[0], given.transitions)))
         values.append(path_score([(s, e, c // copies) for s, e, c in path], chart, transitions))
     ((_, lesson),) = teacher.teach([doc])
-    found = expected_score(chart[None], transitions, [Expectations(*lesson[:2])])
+    rows = torch.arange(16).view(1, 4, 4)
+    found = expected_score(chart.view(16, 2), rows, transitions, [Expectations(*lesson[:2])])
     assert found.item() == pytest.approx(np.average(values, weights=weights), abs=1e-4)
 
 

@@ -1,4 +1,10 @@
-"""Between a chart [B, N, W, C] and the list of its spans that have a legal label."""
+"""Which segments are legal, as a mask over a chart [B, N, W, C] and as a list of spans.
+
+lengths   [B]
+chunks    [B, N]  counts the stretches of whitespace before each unit
+limits    [C]     the widest segment of each label
+unbroken  [C]     whether a label's segments may hold no whitespace
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,38 +15,75 @@ Mask = NDArray[np.bool_]
 Places = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
+OPEN_GATE = np.empty((0, 0, 0, 3), np.float32)
+
 
 @kernel
-def legal_spans(allowed: Mask) -> tuple[Places, Places]:
-    """The places of the spans' first and last units, in the flattened [B * N]."""
-    items, length, widths, labels = allowed.shape
-    cells = allowed.reshape(items * length, widths, labels)
-    first, last = np.empty(len(cells) * widths, np.int64), np.empty(len(cells) * widths, np.int64)
-    size = 0
-    for place in range(len(cells)):
-        for w in range(widths):
-            for c in range(labels):
-                if cells[place, w, c]:
-                    first[size], last[size] = place, place + w
-                    size += 1
+def legal_cells(lengths: Places, chunks: Places, limits: Places, unbroken: Mask) -> Mask:
+    items, length = chunks.shape
+    allowed = np.zeros((items, length, min(length, limits.max()), len(limits)), np.bool_)
+    for item in range(items):
+        for i in range(lengths[item]):
+            for w in range(min(allowed.shape[2], lengths[item] - i)):
+                broken = chunks[item, i + w] != chunks[item, i]
+                for c in range(len(limits)):
+                    allowed[item, i, w, c] = (w < limits[c]) & ~(broken & unbroken[c])
+    return allowed
+
+
+@kernel
+def candidates(reach: Places, gate: Floats, threshold: float) -> tuple[Places, Places]:
+    """The places of spans' first and last units, in the flattened [B * N].
+
+    ``reach`` [B, N] is the widest span from each unit. ``gate`` [B, N, K, 3] holds, for K kinds of
+    span, the probability that a unit is outside one, begins one, or goes on with one. A span of
+    several units is left out unless that gives it ``threshold`` as some kind.
+    """
+    items, length = reach.shape
+    first, last = np.empty(reach.sum(), np.int64), np.empty(reach.sum(), np.int64)
+    kinds, size = gate.shape[2], 0
+    running = np.empty(kinds)
+    for item in range(items):
+        for i in range(length):
+            for w in range(reach[item, i]):
+                alive = passes = w == 0 or kinds == 0
+                goes_on = i + w + 1 < length and reach[item, i + w + 1] > 0
+                for k in range(kinds):
+                    running[k] = running[k] * gate[item, i + w, k, 2] if w else gate[item, i, k, 1]
+                    stops = 1.0 - gate[item, i + w + 1, k, 2] if goes_on else 1.0
+                    alive |= running[k] >= threshold
+                    passes |= running[k] * stops >= threshold
+                if not alive:
                     break
+                if passes:
+                    first[size], last[size] = item * length + i, item * length + i + w
+                    size += 1
     return first[:size], last[:size]
 
 
 @kernel
-def fill_chart(scores: Floats, first: Places, last: Places, allowed: Mask) -> Floats:
-    """Spread the spans' scores over a chart, with ``-inf`` wherever it is not allowed.
+def reach_of(lengths: Places, chunks: Places, limits: Places, unbroken: Mask) -> Places:
+    """[B, N] The width of the widest legal span from each unit."""
+    reach, widest, widest_broken = np.zeros_like(chunks), limits.max(), 0
+    for c in range(len(limits)):
+        widest_broken = max(widest_broken, 0 if unbroken[c] else limits[c])
+    for item in range(len(lengths)):
+        run, size = 0, lengths[item]
+        for i in range(size - 1, -1, -1):
+            run = run + 1 if i + 1 < size and chunks[item, i + 1] == chunks[item, i] else 1
+            reach[item, i] = max(min(run, widest), min(size - i, widest_broken))
+    return reach
 
-    ``scores`` may have several adjacent columns for each label.
-    """
-    items, length, widths, labels = allowed.shape
-    columns = scores.shape[1]
-    cells = allowed.reshape(items * length, widths, labels)
-    chart = np.full((len(cells), widths, columns), -np.inf, np.float32)
-    label = np.arange(columns) // (columns // labels)
+
+@kernel
+def forbid(
+    scores: Floats, first: Places, last: Places, chunks: Places, limits: Places, unbroken: Mask
+) -> None:
+    """Put ``-inf`` in the illegal cells of [S, columns]. A label may have several columns."""
+    flat, copies = chunks.ravel(), scores.shape[1] // len(limits)
     for span in range(len(scores)):
-        place, w = first[span], last[span] - first[span]
-        for c in range(columns):
-            if cells[place, w, label[c]]:
-                chart[place, w, c] = scores[span, c]
-    return chart.reshape(items, length, widths, columns)
+        w, broken = last[span] - first[span], flat[last[span]] != flat[first[span]]
+        for c in range(len(limits) if w else 0):
+            if w >= limits[c] or (broken and unbroken[c]):
+                for copy in range(copies):
+                    scores[span, c * copies + copy] = -np.inf

@@ -17,25 +17,27 @@ Indices = NDArray[np.int64]
 _SEED = np.uint64(0x243F6A8885A308D3)
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_SPACE = ord(" ")
 _SHELF_BITS = 16
 _SHIFT = np.uint64(64 - _SHELF_BITS)
 
 
-def code_points(text: str) -> Points:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-
-
-def shelves(keys: Keys) -> Indices:
+def shelves(keys: Keys) -> Points:
     """Where the sorted keys with each value of the top bits begin."""
     counts = np.bincount((keys >> _SHIFT).astype(np.int64), minlength=2**_SHELF_BITS)
-    return np.concatenate([[0], counts.cumsum()])
+    return np.concatenate([[0], counts.cumsum()]).astype(np.uint32)
+
+
+@kernel
+def _mixed(key: np.uint64, point: int) -> np.uint64:
+    key = (key ^ np.uint64(point)) * _FACTOR
+    return key ^ (key >> _HALF)
 
 
 @kernel
 def _extended(key: np.uint64, points: Points, start: int, end: int) -> np.uint64:
     for at in range(start, end):
-        key = (key ^ np.uint64(points[at])) * _FACTOR
-        key ^= key >> _HALF
+        key = _mixed(key, points[at])
     return key
 
 
@@ -52,26 +54,30 @@ def hashes(points: Points, sizes: Indices) -> Keys:
 @kernel
 def find(
     points: Points,
-    sizes: Indices,
-    gap: int,
+    starts: Indices,
+    ends: Indices,
+    firsts: Indices,
+    lengths: Indices,
+    spaced: bool,
     longest: int,
     keys: Keys,
-    starts: Indices,
+    shelf_starts: Points,
     rows: Points,
-) -> Indices:
-    """``found[i, w]``: the row of the key of units ``[i, i + w + 1)``, or 0.
+) -> NDArray[np.int32]:
+    """``found[b, i, w]``: the row of the key of units ``[i, i + w + 1)`` of run ``b``, or 0.
 
-    The units have these sizes, and ``gap`` code points between each two.
+    Units are ``points[start:end]``, and if ``spaced`` a key has a space between each two.
     """
-    found, origin = np.zeros((len(sizes), longest), np.int64), 0
-    for unit in range(len(sizes)):
-        key, done, end = _SEED, origin, origin - gap
-        for w in range(min(longest, len(sizes) - unit)):
-            end += gap + sizes[unit + w]
-            key, done = _extended(key, points, done, end), end
-            shelf = np.int64(key >> _SHIFT)
-            for at in range(starts[shelf], starts[shelf + 1]):
-                if keys[at] == key:
-                    found[unit, w] = rows[at]
-        origin += sizes[unit] + gap
+    found = np.zeros((len(lengths), lengths.max(), longest), np.int32)
+    for run in range(len(lengths)):
+        for i in range(lengths[run]):
+            key = _SEED
+            for w in range(min(longest, lengths[run] - i)):
+                unit = firsts[run] + i + w
+                key = _mixed(key, _SPACE) if spaced and w else key
+                key = _extended(key, points, starts[unit], ends[unit])
+                shelf = np.int64(key >> _SHIFT)
+                for at in range(shelf_starts[shelf], shelf_starts[shelf + 1]):
+                    if keys[at] == key:
+                        found[run, i, w] = rows[at]
     return found

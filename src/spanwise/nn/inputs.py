@@ -1,12 +1,13 @@
 """A batch as tensors, and lists of the spans in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from spanwise.text.features import Batch
+from spanwise.dp.charts import legal_cells
+from spanwise.text.features import Batch, legality
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,12 @@ class Inputs:
     @classmethod
     def of(cls, batch: Batch, device: torch.device) -> "Inputs":
         """Move a featurizer's batch to a device."""
-        return cls(**{name: torch.from_numpy(array).to(device) for name, array in batch.items()})
+        arrays = {each.name: batch[each.name] for each in fields(cls) if each.name in batch}
+        tensors = {
+            name: torch.from_numpy(array).to(device).long() for name, array in arrays.items()
+        }
+        allowed = torch.from_numpy(legal_cells(*legality(batch))).to(device)
+        return cls(allowed=allowed, **tensors)
 
     @property
     def mask(self) -> Tensor:

@@ -10,6 +10,7 @@ from torch.nn import functional
 from spanwise.architecture import Architecture
 from spanwise.config import Loss
 from spanwise.nn.compact import CompactEncoder
+from spanwise.nn.gate import Gate
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.joint import JointHead
 from spanwise.nn.lattice import LatticeEncoder
@@ -119,4 +120,8 @@ def _head(
         hidden_size=architecture.hidden_size,
         label_correlation=architecture.label_correlation,
         loss=loss,
+        layers=architecture.layers,
+        gate=Gate(input_size, architecture.labels, architecture.gate)
+        if architecture.gate
+        else None,
     )

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from spanwise.config import Loss
 from spanwise.crf import SemiCRF
 from spanwise.crf.losses import segmentation_loss
+from spanwise.nn.gate import Gate
 from spanwise.nn.inputs import Inputs, SpanIndex, fill_chart, take
 from spanwise.nn.span_features import SpanFeatures
 from spanwise.nn.words import WordEmbedding, rows_of
@@ -20,7 +21,8 @@ from spanwise.text.expectations import Expectations
 class SpanHead(nn.Module):
     """``v . tanh(W_c span) + v_t . tanh(W_l span)``, and a matrix of label correlations.
 
-    With a single label, as in word segmentation, only the composition score remains.
+    With a single label, as in word segmentation, only the composition score remains. Each of
+    ``layers`` lists the labels of one segmentation, and all are scored from the same spans.
     """
 
     def __init__(
@@ -33,11 +35,15 @@ class SpanHead(nn.Module):
         hidden_size: int,
         label_correlation: bool,
         loss: Loss,
+        layers: Sequence[Sequence[int]],
+        gate: Gate | None,
     ) -> None:
         super().__init__()
         labelled = labels > 1
         both = hidden_size * (1 + labelled)
         self.loss_kind = loss
+        self.layers = layers
+        self.gate = gate
         self.features = SpanFeatures(span_features, input_size, both)
         self.words = words
         self.word_projection = None if words is None else nn.Linear(words.size, both, bias=False)
@@ -48,34 +54,74 @@ class SpanHead(nn.Module):
 
     def chart(self, states: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor | None]:
         """Segment scores [B, N, W, C], and transitions [C, C]. Only legal spans are computed."""
-        spans = SpanIndex.where(inputs.allowed.any(-1))
+        mask = inputs.allowed.any(-1)
+        if self.gate is not None:
+            mask = self.gate.passed(self.gate(states), mask)
+        spans = SpanIndex.where(mask)
+        scores = self._scores(states, inputs, spans)
+        return fill_chart(scores, spans, inputs.allowed), self.transitions
+
+    def loss(self, states: Tensor, inputs: Inputs, gold: Sequence[Any]) -> Tensor:
+        """[B] The loss against segmentations, or the cross-entropy against ``Expectations``.
+
+        Those of several layers stand end to end.
+        """
+        taught, mask = isinstance(gold[0], Expectations), inputs.allowed.any(-1)
+        total = states.new_zeros(len(gold), dtype=torch.float32)
+        if self.gate is not None:
+            tags, expected = self.gate(states), gold if taught else map(Expectations.certain, gold)
+            mask = self.gate.passed(tags, mask, expected := list(expected))
+            total = self.gate.loss(tags, inputs.mask, expected)
+        spans = SpanIndex.where(mask)
+        scores = self._scores(states, inputs, spans)
+        for columns in self.layers:
+            dist = self._layer(scores, spans, inputs, columns)
+            if taught:
+                total = total + dist.log_partition
+            else:
+                own = {column: at for at, column in enumerate(columns)}
+                paths = [[(i, j, own[c]) for i, j, c in path if c in own] for path in gold]
+                total = total + segmentation_loss(dist, paths, self.loss_kind)
+        if not taught:
+            return total
+        rows = mask.flatten().cumsum(0).view_as(mask) - 1
+        return total - expected_score(scores, rows, self.transitions, gold)
+
+    def _layer(
+        self, scores: Tensor, spans: SpanIndex, inputs: Inputs, columns: Sequence[int]
+    ) -> SemiCRF:
+        allowed, transitions = inputs.allowed, self.transitions
+        if len(self.layers) > 1:
+            chosen = torch.tensor(columns, device=scores.device)
+            extra = spans.end - spans.start - 1
+            own = allowed[spans.item, spans.start, extra][:, chosen].any(1).nonzero()[:, 0]
+            allowed = allowed[:, :, : int(extra[own].max()) + 1].index_select(3, chosen)
+            spans = SpanIndex(*(part[own] for part in spans))
+            scores = scores.index_select(0, own).index_select(1, chosen)
+            if transitions is not None:
+                transitions = transitions.index_select(0, chosen).index_select(1, chosen)
+        return SemiCRF(fill_chart(scores, spans, allowed), transitions, inputs.lengths)
+
+    def _scores(self, states: Tensor, inputs: Inputs, spans: SpanIndex) -> Tensor:
         hidden = self.features(states, spans)
         if self.words and self.word_projection and inputs.word_rows is not None:
             hidden = hidden + self.word_projection(self.words(rows_of(inputs.word_rows, spans)))
         hidden = hidden.tanh()
         if self.label is None:
-            scores = self.composition(hidden)
-        else:
-            for_composition, for_label = hidden.chunk(2, dim=1)
-            scores = self.composition(for_composition).float() + self.label(for_label)
-        return fill_chart(scores, spans, inputs.allowed), self.transitions
-
-    def loss(self, states: Tensor, inputs: Inputs, gold: Sequence[Any]) -> Tensor:
-        """[B] The loss against segmentations, or the cross-entropy against ``Expectations``."""
-        scores, transitions = self.chart(states, inputs)
-        dist = SemiCRF(scores, transitions, inputs.lengths)
-        if isinstance(gold[0], Expectations):
-            return dist.log_partition - expected_score(scores, transitions, gold)
-        return segmentation_loss(dist, gold, self.loss_kind)
+            return self.composition(hidden).float()
+        for_composition, for_label = hidden.chunk(2, dim=1)
+        return self.composition(for_composition).float() + self.label(for_label)
 
 
 def expected_score(
-    scores: Tensor, transitions: Tensor | None, gold: Sequence[Expectations]
+    scores: Tensor, rows: Tensor, transitions: Tensor | None, gold: Sequence[Expectations]
 ) -> Tensor:
-    """[B] The mean score, in this chart, of segmentations drawn from other distributions."""
+    """[B] The mean score of segmentations that are drawn from other distributions.
+
+    ``rows`` [B, N, W] says where in ``scores`` [S, C] each span is.
+    """
     item, (start, end, label), share = _joined([each.segments for each in gold], scores)
-    cells = ((item * scores.shape[1] + start) * scores.shape[2] + end - start - 1) * scores.shape[3]
-    terms = share * scores.flatten().index_select(0, cells + label)
+    terms = share * take(scores, rows[item, start, end - start - 1], label)
     total = scores.new_zeros(len(gold)).index_add(0, item, terms)
     if transitions is None:
         return total

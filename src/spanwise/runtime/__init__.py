@@ -41,8 +41,7 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
 
         if device not in (None, "cpu"):
             raise ConfigError(f"{folder} is exported, and runs on the CPU alone. Leave device out.")
-        scorer = OnnxScorer(folder, joint=architecture.head == "joint", threads=threads)
-        return read_featurizer(folder, manifest), scorer
+        return read_featurizer(folder, manifest), OnnxScorer(folder, architecture, threads)
     needs = ["torch", "transformers"] if architecture.encoder == "transformer" else ["torch"]
     require("train", f"The model {folder}, which is not exported,", *needs)
     from spanwise.runtime.torch_scorer import TorchScorer, choose_device, read_network

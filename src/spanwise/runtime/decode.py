@@ -1,27 +1,44 @@
 """From a network's scores to the best analysis of each sentence, with its probabilities."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture
-from spanwise.dp import forest, semimarkov
+from spanwise.dp import sparse
 from spanwise.text.features import Batch
-from spanwise.text.grammar import Grammar
+from spanwise.text.page import Indices
+
+if TYPE_CHECKING:
+    from spanwise.dp.forest import Forest
 
 Floats = NDArray[np.float32]
 
 
 class Scores(NamedTuple):
-    """What a network says of a batch. A joint model's chart serves for pruning."""
+    """What a network says of a batch of sentences, padded to ``length``; see ``dp.sparse``.
 
-    chart: Floats
+    A joint model's values serve for pruning.
+    """
+
+    lengths: Indices
+    length: int
+    first: Indices
+    last: Indices
+    values: Floats
     transitions: Floats | None
     intents: Floats | None
     score_forest: Callable[[Any], tuple[Floats, Floats]]
+
+    def chart(self) -> Floats:
+        """The values as [B, N, W, C]."""
+        extra, items = self.last - self.first, len(self.lengths)
+        shape = items * self.length, extra.max() + 1, self.values.shape[1]
+        chart = np.full(shape, -np.inf, np.float32)
+        chart[self.first, extra] = self.values
+        return chart.reshape(items, self.length, *shape[1:])
 
 
 class Scorer(Protocol):
@@ -30,16 +47,24 @@ class Scorer(Protocol):
     def score(self, batch: Batch) -> Scores: ...
 
 
-@dataclass(slots=True)
-class Analysis:
-    """A sentence's best analysis, in units.
+class Pieces(NamedTuple):
+    """Segments or phrases in order, by their first and last places in the flattened [B * N]."""
 
-    A segment is (start, end, chart column, probability); a phrase has a name for the column.
-    """
+    first: Indices
+    last: Indices
+    column: Indices
+    probability: NDArray[np.float64]
 
-    segments: list[tuple[int, int, int, float]]
-    phrases: list[tuple[int, int, str, float]] = field(default_factory=list)
-    intent: tuple[str, float] | None = None
+    def only(self, chosen: NDArray[Any] | slice) -> "Pieces":
+        return Pieces(*(part[chosen] for part in self))
+
+
+class Analyses(NamedTuple):
+    """A batch's best analyses. ``segments`` cover it; ``entities`` lie over a layered model's."""
+
+    segments: Pieces
+    entities: Pieces | None = None
+    phrases: Pieces | None = None
 
 
 class Decoder:
@@ -47,52 +72,85 @@ class Decoder:
 
     def __init__(self, architecture: Architecture) -> None:
         self._architecture = architecture
-        grammar = architecture.grammar
-        self._grammar = None if grammar is None else Grammar.from_json(grammar)
+        self._layers = [np.array(columns) for columns in architecture.layers]
+        self._is_entity = np.array([label.kind == "entity" for label in architecture.chart_labels])
+        self.grammar = None
+        if architecture.grammar is not None:
+            from spanwise.text.grammar import Grammar
 
-    def __call__(self, scores: Scores, lengths: NDArray[np.int64]) -> list[Analysis]:
-        if self._grammar is None:
-            chart = (scores.chart, scores.transitions, lengths)
-            paths = semimarkov.viterbi(*chart)
-            analyses = _analyses(paths, semimarkov.posteriors(*chart, paths)[1])
-        else:
-            analyses = self._parse(scores, lengths, self._grammar)
-        if scores.intents is not None:
-            self._add_intents(analyses, scores.intents)
-        return analyses
+            self.grammar = Grammar.from_json(architecture.grammar)
 
-    def prune(self, scores: Scores, lengths: NDArray[np.int64]) -> forest.Forest:
+    def __call__(self, scores: Scores) -> Analyses:
+        if self.grammar is not None:
+            return self._parse(scores)
+        segments = _best(scores, self._layers[0])
+        if len(self._layers) == 1:
+            return Analyses(segments)
+        edges = np.zeros((2, len(scores.lengths) * scores.length), np.bool_)
+        edges[0, segments.first] = edges[1, segments.last] = True
+        inside_a_word = ~(edges[0].take(scores.first) & edges[1].take(scores.last))
+        barred = inside_a_word[:, None] & self._is_entity[self._layers[1]]
+        upper = _best(scores, self._layers[1], barred)
+        return Analyses(segments, upper.only(self._is_entity[upper.column]))
+
+    def intents(self, scores: Floats) -> list[tuple[str, float]]:
+        """Each sentence's likeliest intent, and its probability."""
+        shares = 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
+        names = (self._architecture.intents[best] for best in scores.argmax(1))
+        return list(zip(names, shares.tolist(), strict=True))
+
+    def prune(self, scores: Scores) -> "Forest":
         """A joint model's surviving atoms, and the trees that can grow over them."""
+        from spanwise.dp import forest  # its kernels would slow every other model's start
+
         architecture = self._architecture
-        assert self._grammar is not None
+        assert self.grammar is not None
         assert architecture.pruning is not None
         return forest.build(
-            scores.chart,
+            scores.chart(),
             scores.transitions,
-            lengths,
-            self._grammar,
+            scores.lengths,
+            self.grammar,
             architecture.height or 0,
             rate=architecture.pruning,
             max_width=architecture.max_width,
         )
 
-    def _parse(self, scores: Scores, lengths: NDArray[np.int64], rules: Grammar) -> list[Analysis]:
-        pruned = self.prune(scores, lengths)
+    def _parse(self, scores: Scores) -> Analyses:
+        from spanwise.dp import forest
+
+        pruned = self.prune(scores)
         parses = forest.decode(pruned, *scores.score_forest(pruned))
-        analyses = _analyses(parses.leaves, parses.leaf_probabilities)
-        shares = np.minimum(parses.phrase_probabilities, 1).tolist()
-        for (item, start, end, symbol), share in zip(parses.phrases.tolist(), shares, strict=True):
-            analyses[item].phrases.append((start, end, str(rules.names[symbol]), share))
-        return analyses
-
-    def _add_intents(self, analyses: list[Analysis], scores: Floats) -> None:
-        shares = 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
-        for analysis, best, share in zip(analyses, scores.argmax(1), shares.tolist(), strict=True):
-            analysis.intent = self._architecture.intents[best], share
+        items = np.repeat(np.arange(len(scores.lengths)), np.diff(parses.leaves.offsets))
+        leaves = np.column_stack([items, parses.leaves.segments])
+        return Analyses(
+            placed(leaves, parses.leaf_probabilities, scores.length),
+            phrases=placed(parses.phrases, parses.phrase_probabilities, scores.length),
+        )
 
 
-def _analyses(paths: semimarkov.Paths, probabilities: NDArray[np.floating]) -> list[Analysis]:
-    columns = (*paths.segments.T.tolist(), np.minimum(probabilities, 1).tolist())
-    rows: list[Any] = list(zip(*columns, strict=True))
-    bounds = paths.offsets.tolist()
-    return [Analysis(rows[bounds[item] : bounds[item + 1]]) for item in range(len(bounds) - 1)]
+def placed(rows: Indices, probabilities: NDArray[Any], length: int) -> Pieces:
+    """From rows of (item, start, end, column)."""
+    item, start, end, column = rows.T
+    base = item * length
+    return Pieces(base + start, base + end - 1, column, np.minimum(probabilities, 1.0))
+
+
+def layer_of(scores: Scores, columns: Indices) -> tuple[Floats, NDArray[np.float64]]:
+    """The values and the transitions of some columns."""
+    values = scores.values
+    if len(columns) < values.shape[1]:
+        values = values.take(columns, axis=1)
+    if scores.transitions is None:
+        return values, np.zeros((len(columns), len(columns)))
+    return values, scores.transitions.take(columns, 0).take(columns, 1).astype(np.float64)
+
+
+def _best(scores: Scores, columns: Indices, barred: NDArray[np.bool_] | None = None) -> Pieces:
+    """The best path that uses no ``barred`` cell. Its probabilities are among all paths."""
+    (values, transitions), places = layer_of(scores, columns), (scores.first, scores.last)
+    rest = transitions, scores.lengths, scores.length
+    open_values = values if barred is None else np.where(barred, -np.inf, values)
+    spans, labels = sparse.viterbi(*places, open_values, *rest)
+    probabilities = sparse.posteriors(*places, values, *rest, spans, labels)
+    return Pieces(scores.first[spans], scores.last[spans], columns[labels], probabilities)

@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 MANIFEST = "spanwise.json"
 WEIGHTS = "model.safetensors"
 GRAPH = "network.onnx"
+SPAN_GRAPH = "spans.onnx"
 FOREST_GRAPH = "forest.onnx"
 _TOKENIZER = "tokenizer.json"
 _VOCABULARY = "vocabulary.json"
@@ -27,7 +28,8 @@ _LEXICON = "lexicon.json"
 _WORD_INDEX = "lexicon.safetensors"
 CARD = "README.md"
 LOGS = "logs"
-_NEEDED = (WEIGHTS, GRAPH, FOREST_GRAPH, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
+_GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
+_NEEDED = (WEIGHTS, *_GRAPHS, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
 OWN_NAMES = {MANIFEST, *_NEEDED, CARD, LOGS}
 
 

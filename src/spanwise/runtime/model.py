@@ -1,21 +1,21 @@
 """The one prediction path: validation, the command line and library calls all come through it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import accumulate
+from typing import TYPE_CHECKING, Any
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError
-from spanwise.metrics import Report, evaluate
 from spanwise.runtime.decode import Decoder, Scorer
-from spanwise.runtime.pruning import pruning_loss
-from spanwise.runtime.reading import Reading
+from spanwise.runtime.reading import Reading, number_tokens
+from spanwise.runtime.spans import SpanMaker
 from spanwise.text.features import Featurizer
-from spanwise.text.trees import entity_coverage, limit_height
+
+if TYPE_CHECKING:
+    from spanwise.metrics import Report
 
 _READ_AHEAD = 256
 _READ_AHEAD_CHARACTERS = 200_000
-_COVERAGE_HEIGHTS = range(1, 7)
 
 
 class Model:
@@ -26,6 +26,8 @@ class Model:
         self._architecture = featurizer.architecture
         self._scorer = scorer
         self._decode = Decoder(self._architecture)
+        symbols = () if self._decode.grammar is None else self._decode.grammar.names
+        self._maker = SpanMaker(self._architecture.chart_labels, symbols)
 
     def __repr__(self) -> str:
         kind = f"{self._architecture.encoder} encoder over {self._architecture.units}"
@@ -79,35 +81,37 @@ class Model:
         raw: bool = False,
         vocabulary: Iterable[str] | None = None,
         training: Iterable[Doc] | None = None,
-    ) -> Report:
+    ) -> "Report":
         """Tag gold documents and score the result. With ``raw``, their tokens are not shown.
 
         A joint model's phrases are scored against gold trees cut to the model's height.
         """
-        gold, height = list(gold), self._architecture.height
+        from spanwise.runtime.evaluation import score  # tagging starts sooner without it
+
+        gold = list(gold)
         predicted = list(self.pipe(doc.text if raw else doc for doc in gold))
-        target = gold if height is None else limit_height(gold, height)
-        report = evaluate(target, predicted, vocabulary=vocabulary, training=training)
-        if height is None:
-            return report
-        nested = any(doc.phrases and doc.entities for doc in gold)
-        return replace(
-            report,
-            entity_coverage=entity_coverage(gold, _COVERAGE_HEIGHTS) if nested else None,
-            pruning_loss=pruning_loss(gold, self._featurizer, self._scorer),
-        )
+        known: dict[str, Any] = {"vocabulary": vocabulary, "training": training}
+        return score(gold, predicted, self._featurizer, self._scorer, **known)
 
     def _tag(self, docs: list[Doc]) -> list[Doc]:
-        split, labels = self._featurizer.splitter.offsets, self._architecture.chart_labels
-        readings = [Reading(doc, split(doc.text, doc.tokens), labels) for doc in docs]
-        while readings := [reading for reading in readings if reading.window]:
-            for chosen in self._featurizer.groups([len(each.window) for each in readings]):
-                group = [readings[index] for index in chosen]
-                sentences = [self._featurizer.encode(each.doc.text, each.window) for each in group]
-                batch = self._featurizer.batch(sentences)
-                analyses = self._decode(self._scorer.score(batch), batch["lengths"])
-                for reading, analysis in zip(group, analyses, strict=True):
-                    reading.accept(analysis)
+        featurizer = self._featurizer
+        page = featurizer.splitter.page([doc.text for doc in docs], [doc.tokens for doc in docs])
+        reading = Reading(docs, page, self._maker)
+        while len((windows := reading.windows())[0]):
+            for group in featurizer.groups(windows[2]):
+                numbers, firsts, lengths = (part[group] for part in windows)
+                batch = featurizer.read(page, firsts, lengths)
+                scores = self._scorer.score(batch)
+                reading.accept(numbers, batch["units"], self._decode(scores))
+                if scores.intents is not None:
+                    for number, intent in zip(
+                        numbers, self._decode.intents(scores.intents), strict=True
+                    ):
+                        if docs[number].intent is None:
+                            docs[number].intent, docs[number].intent_score = intent
+        for doc in docs:
+            if doc.tokens is not None:
+                number_tokens(doc.spans, doc.tokens)
         return docs
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from spanwise.dp import rectified
-from spanwise.dp.charts import Places, fill_chart, legal_spans
+from spanwise.architecture import Architecture
+from spanwise.dp import charts, rectified
+from spanwise.dp.charts import Places
 from spanwise.runtime.decode import Floats, Scores
-from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, damaged
-from spanwise.text.features import Batch
+from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, SPAN_GRAPH, damaged
+from spanwise.text.features import Batch, legality
 
 
 class Session:
@@ -40,28 +41,43 @@ class Session:
 class OnnxScorer:
     """Scores batches on the CPU. Several threads may call it at once."""
 
-    def __init__(self, folder: Path, *, joint: bool, threads: int | None) -> None:
-        self._again = partial(OnnxScorer, folder.resolve(), joint=joint, threads=threads)
+    def __init__(self, folder: Path, architecture: Architecture, threads: int | None) -> None:
+        self._again = partial(OnnxScorer, folder.resolve(), architecture, threads)
+        self._threshold = architecture.gate or 0.0
         self._network = Session(folder / GRAPH, threads)
-        self._forest = Session(folder / FOREST_GRAPH, threads) if joint else None
+        self._spans = Session(folder / SPAN_GRAPH, threads)
+        self._forest = None
+        if architecture.head == "joint":
+            self._forest = Session(folder / FOREST_GRAPH, threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._again, ()
 
+    def encode(self, batch: Batch) -> Batch:
+        """A batch with its states, and with the spans that are to be scored."""
+        batch = batch | self._network(batch)
+        reach, gate = charts.reach_of(*legality(batch)), batch.get("gate", charts.OPEN_GATE)
+        return with_spans(batch, *charts.candidates(reach, gate, self._threshold))
+
     def score(self, batch: Batch) -> Scores:
-        """The chart, transitions and intent scores of a batch."""
-        inputs = with_spans(batch, *legal_spans(batch["allowed"]))
-        found = self._network(inputs)
+        """The span scores, transitions and intent scores of a batch."""
+        batch = self.encode(batch)
+        batch |= self._spans(batch)
+        charts.forbid(batch["scores"], batch["first"], batch["last"], *legality(batch)[1:])
         return Scores(
-            chart=fill_chart(found["scores"], inputs["first"], inputs["last"], batch["allowed"]),
-            transitions=found.get("transitions"),
-            intents=found.get("intents"),
-            score_forest=partial(self._score_forest, batch | found),
+            lengths=batch["lengths"],
+            length=batch["units"].shape[1],
+            first=batch["first"],
+            last=batch["last"],
+            values=batch["scores"],
+            transitions=batch.get("transitions"),
+            intents=batch.get("intents"),
+            score_forest=partial(self._score_forest, batch),
         )
 
     def _score_forest(self, batch: Batch, forest: Any) -> tuple[Floats, Floats]:
         assert self._forest is not None
-        length = batch["allowed"].shape[1]
+        length = batch["units"].shape[1]
         inputs = with_spans(batch, *_places(forest.leaf_spans, length))
         inputs["child_first"], inputs["child_last"] = _places(forest.child_spans, length)
         found = self._forest(inputs)

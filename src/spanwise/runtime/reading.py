@@ -1,12 +1,15 @@
-"""One document on its way through a model, a window at a time, so that memory stays bounded."""
+"""Documents on their way through a model, a window at a time, so that memory stays bounded."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from collections.abc import Sequence
 
-from spanwise.architecture import WINDOW, Label
-from spanwise.doc import Doc, Phrase, Span
-from spanwise.runtime.decode import Analysis
+import numpy as np
+
+from spanwise.architecture import WINDOW
+from spanwise.doc import Doc, Span
+from spanwise.runtime.decode import Analyses, Pieces
+from spanwise.runtime.spans import Sheet, SpanMaker
+from spanwise.text.page import Indices, Page
 from spanwise.text.units import Offsets
 
 OVERLAP = 96
@@ -15,59 +18,66 @@ _LOOKAHEAD = 24
 
 
 class Reading:
-    """``window`` holds the units to decode next, and is empty once ``doc`` is complete."""
+    """Some documents, and how far into the units of their page each has been tagged."""
 
-    def __init__(self, doc: Doc, units: Iterator[Offsets], labels: Sequence[Label]) -> None:
-        self.doc = doc
-        self._units = units
-        self._labels = labels
-        self._ahead: list[Offsets] = []
-        self._advance(0)
+    def __init__(self, docs: Sequence[Doc], page: Page, maker: SpanMaker) -> None:
+        self._docs, self._page, self._maker = docs, page, maker
+        self._done, self._ends = page.bounds[:-1].copy(), page.bounds[1:]
 
-    def accept(self, analysis: Analysis) -> None:
-        """Keep a window's analysis up to its cut. The next window starts there."""
-        doc, units = self.doc, self.window
-        cut = len(units) if len(self._ahead) <= WINDOW else likeliest_cut(analysis)
-        for first, after, column, score in analysis.segments:
-            label = self._labels[column]
-            if after <= cut and label.kind != "outside":
-                start, end = units[first][0], units[after - 1][1]
-                is_word = label.kind == "word"
-                doc.spans.append(Span(start, end, label.name, doc.text[start:end], score, is_word))
-        for first, after, name, score in analysis.phrases:
-            if after <= cut:
-                start, end = units[first][0], units[after - 1][1]
-                doc.phrases.append(Phrase(start, end, name, doc.text[start:end], score))
-        if analysis.intent is not None and doc.intent is None:
-            doc.intent, doc.intent_score = analysis.intent
-        self._advance(cut)
-        if not self.window and doc.tokens is not None:
-            _number_tokens(doc.spans, doc.tokens)
+    def windows(self) -> tuple[Indices, Indices, Indices]:
+        """The unfinished documents' numbers, and the first unit and length of the next window."""
+        left = self._ends - self._done
+        numbers = left.nonzero()[0]
+        return numbers, self._done[numbers], np.minimum(left[numbers], WINDOW)
 
-    def _advance(self, count: int) -> None:
-        del self._ahead[:count]
-        self._ahead += islice(self._units, WINDOW + 1 - len(self._ahead))
-        self.window = self._ahead[:WINDOW]
+    def accept(self, numbers: Indices, units: Indices, analyses: Analyses) -> None:
+        """Keep the analysis of each window up to its cut, where the next one will start."""
+        length, cuts = units.shape[1], self._ends[numbers] - self._done[numbers]
+        if length == WINDOW:
+            for item in np.flatnonzero(cuts > WINDOW):
+                cuts[item] = likeliest_cut(analyses, item * length)
+            analyses = Analyses(*(each and _before(each, cuts) for each in analyses))
+        self._done[numbers] += cuts
+        docs = [self._docs[number] for number in numbers.tolist()]
+        sheet = Sheet(self._page, units, self._page.origins[numbers])
+        for doc, spans in zip(docs, self._maker.spans(sheet, analyses), strict=True):
+            doc.spans += spans
+        if analyses.phrases is not None:
+            for doc, found in zip(docs, self._maker.phrases(sheet, analyses.phrases), strict=True):
+                doc.phrases += found
 
 
-def likeliest_cut(analysis: Analysis) -> int:
-    """The boundary in the overlap, and under no phrase, whose two segments are surest.
+def likeliest_cut(analyses: Analyses, base: int) -> int:
+    """The boundary in the overlap, and under no entity or phrase, whose two segments are surest.
 
     The window's last units lack their right context, so a boundary among them is a last resort.
     """
-    length = analysis.segments[-1][1]
-    covered = {at for start, end, _, _ in analysis.phrases for at in range(start + 1, end)}
-    sureness = {
-        left[1]: left[3] * right[3]
-        for left, right in pairwise(analysis.segments)
-        if left[1] not in covered
-    }
-    inside = [at for at in sureness if length - OVERLAP <= at <= length - _LOOKAHEAD]
-    return max(inside, key=sureness.__getitem__) if inside else max(sureness, default=length)
+    segments, *above = (each and _window(each, base) for each in analyses)
+    assert segments is not None
+    sureness = np.full(WINDOW + 1, -1.0)
+    sureness[segments.first[1:] - base] = segments.probability[:-1] * segments.probability[1:]
+    for layer in filter(None, above):
+        for first, last in zip(layer.first - base, layer.last - base, strict=True):
+            sureness[first + 1 : last + 1] = -1
+    for low, high in (WINDOW - OVERLAP, WINDOW - _LOOKAHEAD + 1), (1, WINDOW):
+        if sureness[best := low + int(sureness[low:high].argmax())] >= 0:
+            return best
+    return WINDOW
 
 
-def _number_tokens(spans: Sequence[Span], tokens: Sequence[Offsets]) -> None:
+def _window(pieces: Pieces, base: int) -> Pieces:
+    return pieces.only(slice(*pieces.first.searchsorted([base, base + WINDOW])))
+
+
+def _before(pieces: Pieces, cuts: Indices) -> Pieces:
+    item, last = np.divmod(pieces.last, WINDOW)
+    return pieces.only(last < cuts[item])
+
+
+def number_tokens(spans: Sequence[Span], tokens: Sequence[Offsets]) -> None:
+    """Set ``token_start`` and ``token_end``."""
     starts = [start for start, _ in tokens]
-    for span in spans:
-        span.token_start = max(bisect_right(starts, span.start) - 1, 0)
-        span.token_end = bisect_left(starts, span.end)
+    for outer in spans:
+        for span in (outer, *outer.words):
+            span.token_start = max(bisect_right(starts, span.start) - 1, 0)
+            span.token_end = bisect_left(starts, span.end)

@@ -25,7 +25,7 @@ class TorchScorer:
 
     @torch.no_grad()
     def score(self, batch: Batch) -> Scores:
-        """The chart, transitions and intent scores of a batch."""
+        """The span scores, transitions and intent scores of a batch."""
         inputs = Inputs.of(batch, self._device)
         states, intents = self._network.encode(inputs)
         chart, transitions = self._network.head.chart(states, inputs)
@@ -35,8 +35,14 @@ class TorchScorer:
             atoms, rules = self._network.head.score(states, inputs, forest)
             return _array(atoms), _array(rules)
 
+        cells = chart.flatten(0, 1)
+        first, extra = (cells != -torch.inf).any(2).nonzero(as_tuple=True)
         return Scores(
-            chart=_array(chart),
+            lengths=batch["lengths"],
+            length=chart.shape[1],
+            first=first.contiguous().cpu().numpy(),
+            last=(first + extra).cpu().numpy(),
+            values=_array(cells[first, extra]),
             transitions=None if transitions is None else _array(transitions),
             intents=None if intents is None else _array(intents),
             score_forest=score_forest,

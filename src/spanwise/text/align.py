@@ -5,12 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from spanwise.architecture import WINDOW
 from spanwise.doc import Doc, Span, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
-from spanwise.text.features import Splitter
+from spanwise.text.page import Splitter
 from spanwise.text.units import Offsets
 
 
@@ -25,15 +26,24 @@ class Segment(NamedTuple):
 
 @dataclass(slots=True)
 class Aligned:
-    """A document's units, and its spans as disjoint segments of them."""
+    """A document's units, and its spans as disjoint segments of them.
+
+    For a layered model the segments are words, and ``above`` has the entities.
+    """
 
     doc: Doc
     units: list[Offsets]
     segments: list[Segment]
+    above: "Aligned | None" = None
+
+    @property
+    def is_covered(self) -> bool:
+        return sum(segment.end - segment.start for segment in self.segments) == len(self.units)
 
     def path(self, columns: Mapping[tuple[str, str | None], int]) -> list[tuple[int, int, int]]:
-        """The segments with their labels as numbers."""
-        return [(start, end, columns[kind, name]) for start, end, name, kind in self.segments]
+        """The segments with their labels as numbers, and then those above."""
+        segments = self.segments + (self.above.segments if self.above else [])
+        return [(start, end, columns[kind, name]) for start, end, name, kind in segments]
 
 
 class Changes:
@@ -57,10 +67,20 @@ class Changes:
 
 def align(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
     """Keep the outer of spans that overlap, and widen one that ends inside a unit."""
-    units = list(splitter.offsets(doc.text, doc.tokens))
+    return _align(doc, doc.spans, list(splitter.offsets(doc.text, doc.tokens)), changes)
+
+
+def align_layers(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
+    """As ``align``, for the words and for the entities apart."""
+    words = _align(doc, doc.words, list(splitter.offsets(doc.text, doc.tokens)), changes)
+    words.above = _align(doc, doc.entities, words.units, changes)
+    return words
+
+
+def _align(doc: Doc, spans: Sequence[Span], units: list[Offsets], changes: Changes) -> Aligned:
     starts, ends = [start for start, _ in units], [end for _, end in units]
     segments: list[Segment] = []
-    for span in _disjoint(doc, changes):
+    for span in _disjoint(doc, spans, changes):
         taken = segments[-1].end if segments else 0
         first, after = max(bisect_right(ends, span.start), taken), bisect_left(starts, span.end)
         if first >= after:
@@ -91,23 +111,30 @@ def stretches(each: Aligned) -> Iterator[Aligned]:
 
     Only the first part has the intent, as only the first window gives one.
     """
-    runs: list[list[Segment]] = []
-    for segment in each.segments:
-        if not runs or segment.end - runs[-1][0].start > WINDOW:
-            runs.append([])
-        runs[-1].append(segment)
-    if len(runs) == 1:
+    edges = {segment.end for segment in each.segments}
+    if each.above is not None:
+        edges &= {segment.end for segment in each.above.segments}
+    cuts = [0]
+    for before, edge in pairwise([0, *sorted(edges)]):
+        if edge - cuts[-1] > WINDOW and before > cuts[-1]:
+            cuts.append(before)
+    if len(cuts) > 1:
+        yield from (_part(each, *ends) for ends in pairwise([*cuts, len(each.units)]))
+    elif edges:
         yield each
-        return
-    for run in runs:
-        base, units = run[0].start, each.units[run[0].start : run[-1].end]
-        phrases = [p for p in each.doc.phrases if units[0][0] <= p.start < units[-1][1]]
-        doc = replace(each.doc, phrases=phrases, intent=None if base else each.doc.intent)
-        yield Aligned(doc, units, [s._replace(start=s.start - base, end=s.end - base) for s in run])
 
 
-def _disjoint(doc: Doc, changes: Changes) -> list[Span]:
-    kept, covered = outermost(doc.spans)
+def _part(each: Aligned, low: int, high: int) -> Aligned:
+    units = each.units[low:high]
+    phrases = [p for p in each.doc.phrases if units[0][0] <= p.start < units[-1][1]]
+    doc = replace(each.doc, phrases=phrases, intent=None if low else each.doc.intent)
+    first, after = (bisect_left(each.segments, (at,)) for at in (low, high))
+    own = [s._replace(start=s.start - low, end=s.end - low) for s in each.segments[first:after]]
+    return Aligned(doc, units, own, each.above and _part(each.above, low, high))
+
+
+def _disjoint(doc: Doc, spans: Sequence[Span], changes: Changes) -> list[Span]:
+    kept, covered = outermost(spans)
     ends = [span.end for span in kept]
     for span in covered:
         outer = kept[bisect_right(ends, span.start)]

@@ -16,8 +16,8 @@ class Expectations(NamedTuple):
 
     @classmethod
     def certain(cls, path: Sequence[tuple[int, int, int]]) -> Self:
-        """Those of a single segmentation."""
-        steps = [(left[2], right[2], 1) for left, right in pairwise(path)]
+        """Those of a single segmentation, or of several layers that stand end to end."""
+        steps = [(left[2], right[2], 1) for left, right in pairwise(path) if right[0]]
         return cls(
             np.array([(*segment, 1) for segment in path], np.float32),
             np.array(steps, np.float32).reshape(-1, 3),

@@ -1,6 +1,6 @@
 """Turn texts into the padded arrays that a network reads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture
-from spanwise.config import Units
 from spanwise.text.lexicon import Lexicon, WordIndex
-from spanwise.text.normalise import normalise
-from spanwise.text.subwords import Indices, Subwords
-from spanwise.text.units import Offsets, split_units
-from spanwise.text.vocabulary import Vocabulary, pad
+from spanwise.text.normalise import folded_points, normalise
+from spanwise.text.page import Indices, Page, Splitter, as_array
+from spanwise.text.subwords import Subwords
+from spanwise.text.units import Offsets
+from spanwise.text.vocabulary import Vocabulary
 
 Batch = dict[str, NDArray[Any]]
 
@@ -23,38 +23,14 @@ _BATCH_SPANS = 16_384
 
 @dataclass(slots=True)
 class Sentence:
-    """A run of a text's units, encoded. ``offsets`` is [N, 2]."""
+    """A run of a text's units. ``size`` counts the positions that the encoder reads."""
 
+    text: str
     offsets: Indices
-    encoded: Any
-    word_rows: Indices | None
+    size: int
 
     def __len__(self) -> int:
         return len(self.offsets)
-
-    @property
-    def size(self) -> int:
-        """The positions that the encoder reads: sub-words for a transformer, else units."""
-        return len(self.encoded[0] if isinstance(self.encoded, tuple) else self.encoded)
-
-
-@dataclass(frozen=True)
-class Splitter:
-    """Finds a text's units, and the forms in which a network sees them."""
-
-    units: Units
-    whole_runs: bool
-    simplify: bool
-
-    def offsets(self, text: str, tokens: Iterable[Offsets] | None = None) -> Iterator[Offsets]:
-        """The units of a text. Given tokens are the units of a model over words."""
-        if tokens is not None and self.units == "words":
-            return iter(tokens)
-        return split_units(text, self.units, whole_runs=self.whole_runs)
-
-    def forms(self, text: str, offsets: Iterable[Offsets]) -> list[str]:
-        """The normalised form of each unit."""
-        return [normalise(text[start:end], simplify=self.simplify) for start, end in offsets]
 
 
 class Featurizer:
@@ -75,51 +51,56 @@ class Featurizer:
         self.index = lexicon.index if isinstance(lexicon, Lexicon) else lexicon
         self.splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
         labels = architecture.labels
-        self._max_width = architecture.max_width
+        self._spans_a_unit = 1 if architecture.gate else architecture.max_width
         self._limits = np.array([label.max_width for label in labels])
         self._unbroken = np.array(
             [label.kind == "word" and architecture.units == "characters" for label in labels]
         )
 
     def encode(self, text: str, offsets: Sequence[Offsets]) -> Sentence:
-        """Encode some consecutive units of a text."""
-        forms = self.splitter.forms(text, offsets)
-        return Sentence(
-            offsets=np.array(offsets, np.int64).reshape(-1, 2),
-            encoded=self.symbols.encode(forms),
-            word_rows=None if self.index is None else self.index.match(forms),
-        )
+        """Take some consecutive units of a text."""
+        size, start = len(offsets), offsets[0][0]
+        if isinstance(self.symbols, Subwords):
+            size = len(self.symbols.encode(self.splitter.forms(text, offsets))[0])
+        return Sentence(text[start : offsets[-1][1]], as_array(offsets) - start, size)
 
-    def groups(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+    def groups(self, lengths: Sequence[int] | Indices) -> Iterator[Indices]:
         """The indices of sentences, in batches of like length and bounded size, for tagging."""
-        ordered = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-        done = 0
+        ordered, done = np.negative(lengths).argsort(kind="stable"), 0
         while done < len(ordered):
-            length = lengths[ordered[done]]
-            room = min(_BATCH_UNITS, _BATCH_SPANS // min(length, self._max_width))
+            length = int(lengths[ordered[done]])
+            room = min(_BATCH_UNITS, _BATCH_SPANS // min(length, self._spans_a_unit))
             size = max(1, room // length)
             yield ordered[done : done + size]
             done += size
 
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
-        """Pad sentences, none of them empty, into the fields of ``nn.inputs.Inputs``."""
-        lengths = np.array([len(sentence) for sentence in sentences], np.int64)
-        batch: Batch = {"lengths": lengths, "allowed": self._allowed(sentences, lengths)}
-        batch |= self.symbols.batch([sentence.encoded for sentence in sentences])
-        if rows := [each.word_rows for each in sentences if each.word_rows is not None]:
-            batch["word_rows"] = pad(rows)
+        """See ``read``."""
+        page = Page.of([each.text for each in sentences], [each.offsets for each in sentences])
+        return self.read(page, page.bounds[:-1], np.diff(page.bounds))
+
+    def read(self, page: Page, firsts: Indices, lengths: Indices) -> Batch:
+        """Pad runs of a page's units, none of them empty, for ``nn.inputs`` and ``dp.charts``.
+
+        ``units`` [B, N] has their numbers in the page, and repeats a run's last in the padding.
+        """
+        steps, simplify = np.arange(lengths.max()), self.architecture.simplify
+        units = firsts[:, None] + np.minimum(steps, lengths[:, None] - 1)
+        batch: Batch = {"units": units, "lengths": lengths, "chunks": page.chunks.take(units)}
+        batch |= {"limits": self._limits, "unbroken": self._unbroken}
+        if isinstance(self.symbols, Subwords):
+            runs = (page.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
+            forms = ([normalise(unit, simplify=simplify) for unit in run] for run in runs)
+            batch |= self.symbols.batch([self.symbols.encode(each) for each in forms])
+        else:
+            batch["ids"] = self.symbols.read(page, units, simplify=simplify)
+        if self.index is not None:
+            if page.folded is None:
+                page.folded = folded_points(simplify)[page.points]
+            batch["word_rows"] = self.index.find(page.folded, page, firsts, lengths)
         return batch
 
-    def _allowed(self, sentences: Sequence[Sentence], lengths: Indices) -> NDArray[np.bool_]:
-        """The legal segments, [B, N, W, C]: in the sentence, in width, and no word over a space."""
-        length = int(lengths.max())
-        widths = np.arange(1, min(length, self._max_width) + 1)
-        ends = np.arange(length)[:, None] + widths
-        allowed = (ends <= lengths[:, None, None])[..., None] & (widths[:, None] <= self._limits)
-        if self._unbroken.any():
-            offsets = pad([sentence.offsets for sentence in sentences])
-            gaps = np.zeros((len(sentences), length), np.int64)
-            gaps[:, 1:] = np.cumsum(offsets[:, 1:, 0] > offsets[:, :-1, 1], axis=1)
-            broken = gaps[:, np.minimum(ends, length) - 1] > gaps[:, :, None]
-            allowed[broken] &= ~self._unbroken
-        return allowed
+
+def legality(batch: Batch) -> tuple[Indices, Indices, Indices, NDArray[np.bool_]]:
+    """What ``dp.charts`` takes."""
+    return batch["lengths"], batch["chunks"], batch["limits"], batch["unbroken"]

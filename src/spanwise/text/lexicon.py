@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.dp import matching
-from spanwise.text.subwords import Indices
+from spanwise.text.normalise import fold
+from spanwise.text.page import Indices, Page
+from spanwise.text.points import Points, code_points
 
 LONGEST_WORD = 8
 """In units. Longer entries never match."""
@@ -25,11 +27,10 @@ class WordIndex:
         self.keys, self.rows, self.joiner = keys, rows, joiner
         self._tables = keys, matching.shelves(keys), rows.astype(np.uint32)
 
-    def match(self, forms: Sequence[str]) -> Indices:
-        """``rows[i, w]``: the row of the word over units ``[i, i + w + 1)``, or 0."""
-        lower = list(map(str.lower, forms))
-        points = matching.code_points(self.joiner.join(lower))
-        return matching.find(points, _sizes(lower), len(self.joiner), LONGEST_WORD, *self._tables)
+    def find(self, folded: Points, page: Page, firsts: Indices, lengths: Indices) -> Indices:
+        """``rows[b, i, w]``: the row of the word over units ``[i, i + w + 1)`` of a run, or 0."""
+        units = folded, page.starts, page.ends, firsts, lengths
+        return matching.find(*units, bool(self.joiner), LONGEST_WORD, *self._tables)
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,17 @@ class Lexicon:
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
     def match(self, forms: Sequence[str]) -> Indices:
-        """See ``WordIndex.match``."""
-        return self.index.match(forms)
+        """``rows[i, w]``: the row of the word over the forms ``[i, i + w + 1)``, or 0."""
+        page = Page([fold(form) for form in forms])
+        page.cut(page.origins[:-1], page.origins[1:] - 1)
+        return self.index.find(page.points, page, page.bounds[:1], page.bounds[-1:])[0]
 
     def learning(self, sentences: Iterable[Sequence[str]], *, min_count: int) -> "Lexicon":
         """A copy in which the words that these sentences use often come first, and are learnt."""
-        counts = Counter(row for forms in sentences for row in self.match(forms).flat if row)
-        often = {int(row) - 1 for row, count in counts.items() if count >= min_count}
+        counts = Counter[int]()
+        for rows in map(self.match, sentences):
+            counts.update(rows[rows > 0].tolist())
+        often = {row - 1 for row, count in counts.items() if count >= min_count}
         order = sorted(range(len(self.words)), key=lambda index: index not in often)
         return Lexicon(
             words=[self.words[index] for index in order],
@@ -81,7 +86,7 @@ class Lexicon:
 
     @cached_property
     def index(self) -> WordIndex:
-        keys = matching.hashes(matching.code_points("".join(self.words)), _sizes(self.words))
+        keys = matching.hashes(code_points("".join(self.words)), _sizes(self.words))
         order = keys.argsort()
         return WordIndex(keys[order], order + 1, self.joiner)
 

@@ -2,7 +2,10 @@
 
 from functools import cache
 
+import numpy as np
 import opencc
+
+from spanwise.text.points import PointTable
 
 _FULL_WIDTH = range(0xFF01, 0xFF5F)
 _TO_HALF_WIDTH = 0xFF01 - ord("!")
@@ -38,3 +41,16 @@ def normalise(text: str, *, simplify: bool) -> str:
     Each character is mapped alone, so a word has the same form wherever it stands.
     """
     return text.translate(_table(simplify))
+
+
+def fold(form: str) -> str:
+    """A form in lower case, a character at a time, which is how word lists are matched."""
+    if form == form.lower():
+        return form
+    return "".join(each.lower()[0] for each in form)
+
+
+@cache
+def folded_points(simplify: bool) -> PointTable:
+    """``fold`` after ``normalise``."""
+    return PointTable(lambda each: ord(fold(normalise(each, simplify=simplify))[0]), np.uint32)

@@ -6,10 +6,9 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-Indices = NDArray[np.int64]
+from spanwise.text.page import Indices
 
 RESERVED_POSITIONS = 2
 """RoBERTa and its kin number positions from 2."""

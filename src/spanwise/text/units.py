@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from spanwise.config import Units
+from spanwise.text.points import Points, PointTable
 
 Offsets = tuple[int, int]
 
@@ -27,6 +30,13 @@ _WORD = rf"""
 """
 _RUN = r"(?:(?=\p{Latin})\X)+|(?:(?=\d)\X)+|\X"
 _INVISIBLE = r"[\p{Cc}\p{Default_Ignorable_Code_Point}]+"
+_JOINERS = ("Extend", "ZWJ", "SpacingMark", "Prepend", "RI", "L", "V", "T")
+"""The characters that can make a grapheme cluster of several."""
+_JOINING, _GAP, _ALONE, _LATIN, _DIGIT = range(-1, 4)
+_KIND = regex.compile(
+    "([" + "".join(rf"\p{{GCB={name}}}" for name in _JOINERS) + "])"
+    rf"|({_INVISIBLE})|(\p{{Latin}})|(\d)"
+)
 
 
 def split_units(text: str, units: Units, *, whole_runs: bool = False) -> Iterator[Offsets]:
@@ -43,6 +53,30 @@ def split_units(text: str, units: Units, *, whole_runs: bool = False) -> Iterato
         for match in pattern.finditer(chunk.group()):
             if not invisible(match.group()):
                 yield offset + match.start(), offset + match.end()
+
+
+def _kind(character: str) -> int:
+    if character.isspace():
+        return _GAP
+    match = _KIND.match(character)
+    return (_ALONE, _JOINING, _GAP, _LATIN, _DIGIT)[(match and match.lastindex) or 0]
+
+
+_KINDS = PointTable(_kind, np.int8)
+
+
+def split_plain_characters(points: Points, *, whole_runs: bool) -> tuple[NDArray[np.int64], ...]:
+    """The starts and ends of character units, and the places of code points that join others.
+
+    The units are those of ``split_units`` in any line that has no such code point.
+    """
+    kinds = _KINDS[points]
+    opens, closes = kinds != _GAP, kinds != _GAP
+    if whole_runs:
+        apart = (kinds[1:] != kinds[:-1]) | (kinds[1:] < _LATIN)
+        opens[1:] &= apart
+        closes[:-1] &= apart
+    return opens.nonzero()[0], closes.nonzero()[0] + 1, (kinds == _JOINING).nonzero()[0]
 
 
 def script_share(texts: Iterable[str], characters: str) -> float:

@@ -4,13 +4,16 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spanwise.text.subwords import Indices
+from spanwise.text.normalise import normalise
+from spanwise.text.page import Indices, Page
+from spanwise.text.points import PointTable
 
 FEATURES_A_UNIT = 6
 """Shape, form, two prefixes and two suffixes. Id 0 stands for one that is absent or unknown."""
@@ -32,6 +35,7 @@ class Vocabulary:
     def __init__(self, features: Sequence[str] = ()) -> None:
         self._ids = {feature: number for number, feature in enumerate(features, 1)}
         self._row = lru_cache(maxsize=2**16)(self._look_up)
+        self._tables: dict[bool, PointTable] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (list(self._ids),)
@@ -44,28 +48,27 @@ class Vocabulary:
         """The features in order, as JSON."""
         return json.dumps(list(self._ids), ensure_ascii=False)
 
-    def extended(self, forms: Iterable[str]) -> "Vocabulary":
-        """Add the features of more units. The known ones keep their ids."""
-        counts = Counter(forms)
-        found = (feature for form, _ in counts.most_common() for feature in unit_features(form))
+    def extended(self, forms: Iterable[str], min_count: int = 1) -> "Vocabulary":
+        """Add the features that more units have often enough. The known ones keep their ids."""
+        counts = Counter[str]()
+        for form, count in Counter(forms).most_common():
+            counts.update(dict.fromkeys(unit_features(form), count))
+        found = (feature for feature, count in counts.items() if count >= min_count)
         return Vocabulary(list(dict.fromkeys([*self._ids, *found])))
 
-    def encode(self, forms: Sequence[str]) -> Indices:
-        """Feature ids, [N, FEATURES_A_UNIT]."""
-        return np.array([self._row(form) for form in forms], np.int64).reshape(-1, FEATURES_A_UNIT)
+    def read(self, page: Page, units: Indices, *, simplify: bool) -> NDArray[np.int32]:
+        """The feature ids of a page's units [B, N], as [B, N, FEATURES_A_UNIT]."""
+        if simplify not in self._tables:
+            of_character = partial(self._look_up, simplify=simplify)
+            self._tables[simplify] = PointTable(of_character, np.int32, FEATURES_A_UNIT)
+        starts = page.starts.take(units)
+        ids = self._tables[simplify][page.points.take(starts)]
+        longer = page.ends.take(units) - starts > 1
+        if strings := page.strings(units[longer]):
+            ids[longer] = [self._row(string, simplify) for string in strings]
+        return ids
 
-    def batch(self, encoded: Sequence[Indices]) -> dict[str, Indices]:
-        """Pad sentences to [B, N, FEATURES_A_UNIT]."""
-        return {"ids": pad(encoded)}
-
-    def _look_up(self, form: str) -> list[int]:
-        ids = [self._ids.get(feature, 0) for feature in unit_features(form)]
+    def _look_up(self, unit: str, simplify: bool) -> list[int]:
+        features = unit_features(normalise(unit, simplify=simplify))
+        ids = [self._ids.get(feature, 0) for feature in features]
         return ids + [0] * (FEATURES_A_UNIT - len(ids))
-
-
-def pad(arrays: Sequence[Indices]) -> Indices:
-    """Stack arrays that differ in their first axis, filling with zeros."""
-    padded = np.zeros((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), np.int64)
-    for row, array in zip(padded, arrays, strict=True):
-        row[: len(array)] = array
-    return padded

@@ -16,6 +16,7 @@ _FIXED_BY_INIT = ("encoder", "units", "simplify", "lexicon", "embedding_size", "
 _ONLY_FOR = {
     "loss": ("span",),
     "label_correlation": ("span",),
+    "gate": ("span",),
     "span_features": ("span", "joint"),
     "hidden_size": ("span", "joint"),
     "height": ("joint",),
@@ -86,7 +87,7 @@ def _of_model(given: dict[str, Any], earlier: Architecture) -> dict[str, Any]:
             raise ConfigError(f"{key} comes from the model that --init names. Leave {key} out.")
     keys = ["encoder", "units", "simplify", "embedding_size", "encoder_size", "head", "dropout"]
     if given.get("head", earlier.head) == earlier.head:
-        keys += ["label_correlation", "span_features", "hidden_size", "height", "pruning"]
+        keys += ["label_correlation", "span_features", "hidden_size", "gate", "height", "pruning"]
     return {key: stored[key] for key in keys if key in stored}
 
 

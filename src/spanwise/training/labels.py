@@ -38,7 +38,7 @@ def plan_labels(
         else:  # leave room for a span longer than any seen
             roomy = min(max(_NARROWEST_LIMIT, math.ceil(1.25 * width)), _WIDEST_LIMIT)
             limits[kind] = given or max([roomy, *before])
-    if not all(map(_is_covered, data)) or all(kind == "entity" for kind, _ in found):
+    if not all(each.is_covered for each in data) or all(kind == "entity" for kind, _ in found):
         found.add(("outside", None))
     new = sorted(found, key=lambda key: (key[0] != "outside", key[0], key[1] or ""))
     keys = dict.fromkeys([*((label.kind, label.name) for label in earlier), *new])
@@ -69,10 +69,6 @@ def fit_segments(
         each.segments = list(with_outside(fitted, len(each.units)))
     widest = max(limits.values())
     _log.info(f"Width limit {widest}: {unreachable:,} of {total:,} gold spans are unreachable.")
-
-
-def _is_covered(each: Aligned) -> bool:
-    return sum(segment.end - segment.start for segment in each.segments) == len(each.units)
 
 
 def _pieces(each: Aligned, segment: Segment, limit: int, unbroken: bool) -> Iterator[Segment]:

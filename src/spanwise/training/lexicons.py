@@ -13,9 +13,9 @@ import numpy as np
 from spanwise.errors import DataError, DataWarning, Source, located
 from spanwise.extras import require
 from spanwise.formats.lines import read_lines
-from spanwise.text.features import Splitter
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
-from spanwise.text.normalise import normalise
+from spanwise.text.normalise import fold, normalise
+from spanwise.text.page import Splitter
 
 _log = logging.getLogger("spanwise")
 
@@ -126,5 +126,5 @@ def _joiner(splitter: Splitter) -> str:
 
 def _key(word: str, splitter: Splitter) -> str:
     if splitter.units == "characters":
-        return normalise("".join(word.split()), simplify=splitter.simplify).lower()
-    return " ".join(splitter.forms(word, splitter.offsets(word))).lower()
+        return fold(normalise("".join(word.split()), simplify=splitter.simplify))
+    return fold(" ".join(splitter.forms(word, splitter.offsets(word))))

@@ -130,6 +130,8 @@ class Loop:
         record = {"loss": state.loss_sum / self._sizes[epoch - 1], "f1": report.f1}
         if report.intent_accuracy is not None:
             record["intent_accuracy"] = report.intent_accuracy
+        if self._setup.featurizer.architecture.layered and report.tagged_words is not None:
+            record["tagged_words"] = report.tagged_words.f1
         best = not state.history or _merit(record) >= _merit(state.history[state.best_epoch - 1])
         if best:
             self._workspace.save_best(self._setup.network)
@@ -139,10 +141,11 @@ class Loop:
         self._tick()
         curves = {f"{'epoch' if key == 'loss' else 'dev'}/{key}": record[key] for key in record}
         board.add(state.step, curves)
-        intent = "" if report.intent_accuracy is None else f", intent {report.intent_accuracy:.2%}"
+        names = {"intent_accuracy": "intent", "tagged_words": "words with tags"}
+        rest = "".join(f", {names[key]} {record[key]:.2%}" for key in names if key in record)
         _log.info(
             f"Epoch {epoch}/{len(self._sizes)}: loss {record['loss']:.3f}, dev F1 {report.f1:.2%}"
-            f"{intent}{' (best)' if best else ''}, {self._time_left()} left"
+            f"{rest}{' (best)' if best else ''}, {self._time_left()} left"
         )
 
     def _stalled(self) -> bool:
@@ -171,4 +174,4 @@ class Loop:
 
 
 def _merit(record: dict[str, float]) -> tuple[float, float]:
-    return record["f1"], record.get("intent_accuracy", 0.0)
+    return record["f1"] + record.get("tagged_words", 0.0), record.get("intent_accuracy", 0.0)

@@ -1,7 +1,9 @@
 """From gold documents and settings to a network that is ready to learn, with its examples."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import torch
@@ -9,13 +11,14 @@ import torch
 from spanwise.architecture import Architecture
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc, is_plain_word
-from spanwise.errors import ConfigError
+from spanwise.errors import ConfigError, DataError, located
 from spanwise.nn.network import Network, build_network
 from spanwise.runtime.folder import find_folder, subwords_for
 from spanwise.runtime.torch_scorer import read_trainable
-from spanwise.text.align import Aligned, Changes, align, stretches
+from spanwise.text.align import Aligned, Changes, align, align_layers, stretches
 from spanwise.text.expectations import Expectations
-from spanwise.text.features import Featurizer, Splitter
+from spanwise.text.features import Featurizer
+from spanwise.text.page import Splitter
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import Vocabulary
 from spanwise.training.checks import check_targets, warn_of_foreign_tokens
@@ -29,6 +32,7 @@ from spanwise.training.lexicons import read_lexicon, report_matches
 if TYPE_CHECKING:
     from spanwise.training.pretrained import Pretrained
 
+_log = logging.getLogger("spanwise")
 
 _LONGEST_WINDOW = 512
 _SHORTEST_WINDOW = 128
@@ -100,19 +104,20 @@ def _prepare(
     has_words = any(is_plain_word(span) for doc in docs for span in doc.spans)
     whole_runs = earlier.whole_runs if earlier and not config.init else characters and has_words
     splitter = Splitter(config.units, whole_runs, bool(config.simplify))
-    changes = Changes()
-    data = [align(doc, splitter, changes) for doc in docs]
+    teacher = None if config.init else earlier
+    data, changes = _aligned(docs, splitter, config, teacher)
+    layers = [*data, *(each.above for each in data if each.above)]
     intents = sorted({doc.intent for doc in docs if doc.intent is not None and config.intent})
-    check_targets(data, intents=bool(intents), characters=characters)
+    check_targets(layers, intents=bool(intents), characters=characters)
     if not characters:
         warn_of_foreign_tokens(docs, splitter)
     labels = plan_labels(
-        data,
+        layers,
         characters=characters,
         max_width=config.max_width,
         earlier=[] if earlier is None else earlier.labels,
     )
-    fit_segments(data, labels, characters=characters, changes=changes)
+    fit_segments(layers, labels, characters=characters, changes=changes)
     changes.warn()
     data = [stretch for each in data for stretch in stretches(each)]
     if earlier is not None and config.intent:
@@ -122,9 +127,29 @@ def _prepare(
         "encoder": config.encoder if config.encoder in OWN_ENCODERS else "transformer",
         "lexicon": earlier.lexicon if earlier and config.init else config.lexicon != "none",
         "labels": labels,
+        "layered": data[0].above is not None,
         "intents": intents,
     }
     return Architecture.model_validate(fields), data
+
+
+def _aligned(
+    docs: Sequence[Doc], splitter: Splitter, config: TrainConfig, teacher: Architecture | None
+) -> tuple[list[Aligned], Changes]:
+    """In two layers where the span head learns from text that is all words, and has entities."""
+    layered = any(doc.entities for doc in docs) and any(doc.words for doc in docs)
+    if teacher.layered if teacher else layered and config.head == "span":
+        changes = Changes()
+        data = [align_layers(doc, splitter, changes) for doc in docs]
+        bare = next((each.doc for each in data if not each.is_covered), None)
+        if bare is None:
+            return data, changes
+        if teacher is not None:
+            message = "The teacher has words everywhere, inside entities too. Label them here."
+            raise DataError(message, bare.source)
+        _log.info(located("Some text is in no word, so entities replace their words.", bare.source))
+    changes = Changes()
+    return [align(doc, splitter, changes) for doc in docs], changes
 
 
 def _featurizer(
@@ -141,8 +166,9 @@ def _featurizer(
     if earlier is None and architecture.lexicon:
         lexicon = read_lexicon(str(config.lexicon), splitter, encoding)
         report_matches(lexicon, sentences, str(config.lexicon))
-        if architecture.encoder != "compact":
-            lexicon = lexicon.learning(sentences, min_count=_USES_TO_LEARN_A_WORD)
+        if architecture.encoder != "compact" or config.min_count:
+            uses = config.min_count or _USES_TO_LEARN_A_WORD
+            lexicon = lexicon.learning(sentences, min_count=uses)
     if pretrained is not None:
         settings, tokenizer = pretrained.encoder.settings(), pretrained.tokenizer_json
         limit = pretrained.limit
@@ -153,7 +179,7 @@ def _featurizer(
     else:
         known = Vocabulary() if earlier is None else earlier.symbols
         assert isinstance(known, Vocabulary)
-        vocabulary = known.extended(form for forms in sentences for form in forms)
+        vocabulary = known.extended(chain.from_iterable(sentences), config.min_count or 1)
         return Featurizer(architecture, vocabulary, lexicon)
     if (config.window or 0) > limit:
         raise ConfigError(f"window is {config.window}, but the encoder reads at most {limit}.")

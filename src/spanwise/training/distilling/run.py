@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from spanwise.config import TrainConfig
-from spanwise.doc import Doc, Span
+from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
 from spanwise.text.expectations import Expectations
 from spanwise.training import run as training
@@ -80,14 +80,12 @@ def _label(doc: Doc, lesson: Lesson, teacher: Teacher) -> None:
     """Give a passage the teacher's best answer, which plans the student and scores it."""
     units = list(teacher.featurizer.splitter.offsets(doc.text, doc.tokens))
     for first, after, column in lesson.best.tolist():
-        label, start, end = (
-            teacher.architecture.labels[column],
-            units[first][0],
-            units[after - 1][1],
-        )
+        label = teacher.architecture.labels[column]
+        start, end = units[first][0], units[after - 1][1]
         if label.kind != "outside":
             is_word = label.kind == "word"
             doc.spans.append(Span(start, end, label.name, doc.text[start:end], None, is_word))
+    doc.spans = in_order(doc.spans)
     if len(lesson.intent):
         doc.intent = teacher.architecture.intents[lesson.intent[0]]
 

@@ -11,14 +11,14 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.dp import forest, semimarkov
 from spanwise.runtime import open_folder
-from spanwise.runtime.decode import Decoder, Floats, Scores
-from spanwise.text.expectations import Expectations
+from spanwise.runtime.decode import Decoder, Floats, Scores, layer_of
+from spanwise.text.page import Indices
 
 UNLIKELY = 1e-3
 """Less likely segments are forbidden, and the rest is normalised again, to keep a lesson small."""
 
-Lengths = NDArray[np.int64]
-Segments = list[tuple[int, int, int]]
+Belief = tuple[Floats, Floats, list[tuple[int, int, int]]]
+"""The parts of ``Expectations``, and the best path."""
 
 
 class Lesson(NamedTuple):
@@ -48,42 +48,41 @@ class Teacher:
             batch = featurizer.batch(
                 [featurizer.encode(passages[i].text, units[i]) for i in chosen]
             )
-            batch["allowed"] = np.ascontiguousarray(batch["allowed"][:, :, : self._widest])
+            batch["limits"] = batch["limits"].clip(max=self._widest)
             scores = self._scorer.score(batch)
-            beliefs = self._of_forest if self.architecture.head == "joint" else self._of_chart
-            for item, (found, best) in enumerate(beliefs(scores, batch["lengths"])):
+            if self.architecture.head == "joint":
+                layers = [self._of_forest(scores)]
+            else:
+                layers = [self._of_chart(scores, np.array(c)) for c in self.architecture.layers]
+            for item, beliefs in enumerate(zip(*layers, strict=True)):
+                segments, steps, best = map(np.concatenate, zip(*beliefs, strict=True))
                 intent = [] if scores.intents is None else [scores.intents[item].argmax()]
-                answer = np.array(best, np.int32), np.array(intent, np.int32)
-                yield chosen[item], Lesson(*found, *answer)
+                answer = best.astype(np.int32), np.array(intent, np.int32)
+                yield int(chosen[item]), Lesson(segments, steps, *answer)
 
-    def _of_chart(
-        self, scores: Scores, lengths: Lengths
-    ) -> Iterator[tuple[Expectations, Segments]]:
-        chart, columns = scores.chart, scores.chart.shape[3]
-        copies = columns // len(self.architecture.labels)
-        steps = np.zeros((columns, columns)) if scores.transitions is None else scores.transitions
+    def _of_chart(self, scores: Scores, columns: Indices) -> Iterator[Belief]:
+        label = columns // (len(self.architecture.chart_labels) // len(self.architecture.labels))
+        values, steps = layer_of(scores, columns)
+        chart, lengths = scores._replace(values=values).chart(), scores.lengths
         paths = semimarkov.viterbi(chart, steps, lengths).tolist()
         likely = semimarkov.marginals(chart, steps, lengths) >= UNLIKELY
         for item, path in enumerate(paths):
             start, end, column = np.array(path).T
             likely[item, start, end - start - 1, column] = True
-        shares, counts = semimarkov.expected_counts(
-            np.where(likely, chart, -np.inf), steps, lengths
-        )
+        chart[~likely] = -np.inf
+        shares, counts = semimarkov.expected_counts(chart, steps, lengths)
         for share, count, path in zip(shares, counts, paths, strict=True):
             start, extra, column = cells = share.nonzero()
             previous, following = pairs = count.nonzero()
-            found = Expectations(
-                _rows(start, start + extra + 1, column // copies, share[cells]),
-                _rows(previous // copies, following // copies, count[pairs]),
+            yield (
+                _rows(start, start + extra + 1, label[column], share[cells]),
+                _rows(label[previous], label[following], count[pairs]),
+                [(start, end, label[column]) for start, end, column in path],
             )
-            yield found, [(start, end, column // copies) for start, end, column in path]
 
-    def _of_forest(
-        self, scores: Scores, lengths: Lengths
-    ) -> Iterator[tuple[Expectations, Segments]]:
+    def _of_forest(self, scores: Scores) -> Iterator[Belief]:
         """Trees are summed over: a student learns only their leaves."""
-        pruned = self._decoder.prune(scores, lengths)
+        pruned = self._decoder.prune(scores)
         atoms, branches = scores.score_forest(pruned)
         paths = forest.decode(pruned, atoms, branches).leaves.tolist()
         likely = forest.marginals(pruned, atoms, branches)[1] >= UNLIKELY
@@ -94,7 +93,7 @@ class Teacher:
         for graph, share, path in zip(pruned.graphs, owned, paths, strict=True):
             (start, end, previous, label), share = graph.atoms[share > 0].T, share[share > 0]
             steps = _rows(previous, label, share)[start > 0]
-            yield Expectations(_rows(start, end, label, share), steps), path
+            yield _rows(start, end, label, share), steps, path
 
 
 def _rows(*columns: NDArray[np.generic]) -> Floats:

@@ -20,9 +20,9 @@ _PREFIX = "transformer/"
 
 
 def compact(graph: Graph, encoder: CompactEncoder, words: Words | None, mask: Value) -> Value:
-    states = bag(graph.input("ids"), encoder.units.table.weight)
+    states = bag(graph.input("ids", np.int32), encoder.units.table.weight)
     if words is not None:
-        states += _word_edges(graph.input("word_rows"), encoder, words)
+        states += _word_edges(graph.input("word_rows", np.int32), encoder, words)
     real = mask.cast(np.float32)
     layer: Any
     for layer in encoder.layers:

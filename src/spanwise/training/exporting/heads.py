@@ -14,9 +14,10 @@ from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.span_features import Spans, span_features
 
 
-def add_chart(graph: Graph, head: Any, states: Value, words: Words | None) -> None:
-    """Add the outputs ``scores`` and, if the head has them, ``transitions``."""
-    spans, transitions = Spans.given(graph), None
+def span_graph(head: Any, words: Words | None) -> Graph:
+    """The outputs ``scores`` and, if the head has them, ``transitions``."""
+    graph, transitions = Graph(prefix="spans/"), None
+    states, spans = graph.input("states", np.float32), Spans.given(graph)
     if isinstance(head, SpanHead):
         scores, transitions = _span(head, states, spans, words), head.transitions
     elif isinstance(head, JointHead):
@@ -29,11 +30,12 @@ def add_chart(graph: Graph, head: Any, states: Value, words: Words | None) -> No
     elif transitions is not None:
         graph.output("transitions", transitions)
     graph.output("scores", scores)
+    return graph
 
 
 def forest_graph(head: JointHead, words: Words | None) -> Graph:
     """The tables whose rows ``dp.rectified`` combines into the scores of atoms and branches."""
-    graph, atoms = Graph(), head.atoms
+    graph, atoms = Graph(prefix="forest/"), head.atoms
     states, spans = graph.input("states", np.float32), Spans.given(graph)
     hidden = span_features(atoms.features, states, spans) + _by_width(atoms.length(), spans)
     graph.output("cheap", _pruner(head, states, spans, words))
@@ -89,4 +91,4 @@ def _by_width(table: torch.Tensor, spans: Spans) -> Value:
 def _with_words(hidden: Value, head: Any, layer: Any, words: Words | None) -> Value:
     if words is None:
         return hidden
-    return hidden + words.projected(hidden.graph.input("span_words"), head.words, layer)
+    return hidden + words.projected(hidden.graph.input("span_words", np.int32), head.words, layer)

@@ -22,10 +22,10 @@ def lattice(graph: Graph, encoder: LatticeEncoder, words: Words | None) -> Value
     def mirror(value: Value) -> Value:
         return value.op("ReverseSequence", graph.input("lengths"), batch_axis=0, time_axis=1)
 
-    units = bag(graph.input("ids"), encoder.units.table.weight)
+    units = bag(graph.input("ids", np.int32), encoder.units.table.weight)
     ahead = back = None
     if words is not None and encoder.words is not None:
-        rows, table = graph.input("word_rows"), graph.constant(words.table(encoder.words))
+        rows, table = graph.input("word_rows", np.int32), graph.constant(words.table(encoder.words))
         units += table.op("Gather", rows.op("Gather", 0, axis=2))
         ahead, back = (table, rows), (table, mirror(ending_rows(rows)))
     forwards = _read(encoder.ahead, units, ahead)

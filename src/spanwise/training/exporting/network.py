@@ -8,10 +8,11 @@ from spanwise.nn.compact import CompactEncoder
 from spanwise.nn.joint import JointHead
 from spanwise.nn.lattice import LatticeEncoder
 from spanwise.nn.network import Network
-from spanwise.runtime.folder import FOREST_GRAPH, GRAPH
+from spanwise.nn.span_head import SpanHead
+from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, SPAN_GRAPH
 from spanwise.training.exporting.encoders import compact, transformer
 from spanwise.training.exporting.graph import Graph, Value
-from spanwise.training.exporting.heads import add_chart, forest_graph
+from spanwise.training.exporting.heads import forest_graph, span_graph
 from spanwise.training.exporting.lattice import lattice
 from spanwise.training.exporting.layers import Words, unit_mask
 
@@ -23,13 +24,21 @@ def convert(network: Network, words: Words | None) -> dict[str, onnx.ModelProto]
     mask = unit_mask(graph.input("lengths"))
     states, sentences = _encode(graph, network, words, mask)
     states *= mask.cast(np.float32)
-    add_chart(graph, network.head, states, words)
+    graph.output("states", states)
+    if isinstance(network.head, SpanHead) and network.head.gate is not None:
+        tags = (
+            states.through(network.head.gate.tag)
+            .op("Reshape", [0, 0, -1, 3])
+            .op("Clip", -40.0, 40.0)
+            .op("Exp")
+        )
+        graph.output("gate", tags / tags.op("MatMul", np.ones((3, 3), np.float32)))
     if sentences is not None:
         graph.output("intents", sentences.through(network.intent))
-    if not isinstance(network.head, JointHead):
-        return {GRAPH: graph.model()}
-    graph.output("states", states)
-    return {GRAPH: graph.model(), FOREST_GRAPH: forest_graph(network.head, words).model()}
+    graphs = {GRAPH: graph, SPAN_GRAPH: span_graph(network.head, words)}
+    if isinstance(network.head, JointHead):
+        graphs[FOREST_GRAPH] = forest_graph(network.head, words)
+    return {name: each.model() for name, each in graphs.items()}
 
 
 def _encode(

@@ -10,12 +10,11 @@ import numpy as np
 import onnx
 
 from spanwise.doc import Doc
-from spanwise.dp.charts import legal_spans
 from spanwise.errors import DataError, ModelError
 from spanwise.runtime import Model, load
-from spanwise.runtime.decode import Floats
-from spanwise.runtime.folder import CARD, GRAPH, MANIFEST, WEIGHTS, write_description
-from spanwise.runtime.onnx_scorer import OnnxScorer, Session, with_spans
+from spanwise.runtime.decode import Floats, Scores
+from spanwise.runtime.folder import CARD, GRAPH, MANIFEST, SPAN_GRAPH, WEIGHTS, write_description
+from spanwise.runtime.onnx_scorer import OnnxScorer, Session
 from spanwise.runtime.torch_scorer import TorchScorer, read_trainable
 from spanwise.text.features import Batch, Featurizer
 from spanwise.training.card import model_card
@@ -52,9 +51,9 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     graphs, place = convert(network, words), workspace.model
     workspace.start_afresh()
     _save(graphs, place)
-    converted = OnnxScorer(place, joint=architecture.head == "joint", threads=None)
+    converted = OnnxScorer(place, architecture, None)
     batch = _probe(docs, exported)
-    _check_scores(original.score(_probe(docs, featurizer)).chart, converted.score(batch).chart)
+    _check_scores(original.score(_probe(docs, featurizer)), converted.score(batch))
     judge = Judge(Model(featurizer, original), docs, basis)
 
     def reloaded() -> Comparison:
@@ -65,10 +64,11 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
 
     precision = "float32"
     if int8:
-        layers = calibrate(graphs[GRAPH], _product_inputs(graphs[GRAPH], batch, place / GRAPH))
+        layers, inputs = {}, converted.encode(batch)
+        for name in GRAPH, SPAN_GRAPH:
+            layers |= calibrate(graphs[name], _product_inputs(graphs[name], inputs, place / name))
         for kept in _float_choices(layers):
-            own = {GRAPH: layers}
-            _save({name: quantise(g, own.get(name, {}), kept) for name, g in graphs.items()}, place)
+            _save({name: quantise(graph, layers, kept) for name, graph in graphs.items()}, place)
             precision = f"int8, with {len(kept)} of {len(layers)} large layers in float32"
             if (comparison := reloaded()).tolerable:
                 break
@@ -102,9 +102,11 @@ def _probe(docs: Sequence[Doc], featurizer: Featurizer) -> Batch:
     return featurizer.batch(sentences)
 
 
-def _check_scores(expected: Floats, found: Floats) -> None:
+def _check_scores(expected: Scores, found: Scores) -> None:
     """A traced encoder may have kept something of the example that it was traced with."""
-    if not np.allclose(found, expected, rtol=1e-3, atol=1e-2):
+    keys = [each.first * each.length + each.last for each in (expected, found)]
+    _, mine, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)  # a gate may differ
+    if not np.allclose(found.values[theirs], expected.values[mine], rtol=1e-3, atol=1e-2):
         raise ModelError(
             "The network gives other scores in ONNX than in torch, so it cannot be exported. "
             "Train with another encoder, or use spanwise distill."
@@ -119,7 +121,7 @@ def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict
     outputs.extend(onnx.ValueInfoProto(name=name) for name in names if name not in declared)
     scratch.write_bytes(graph.SerializeToString())
     del outputs[count:]
-    found = Session(scratch, None)(with_spans(batch, *legal_spans(batch["allowed"])))
+    found = Session(scratch, None)(batch)
     rows = {name: found[name].reshape(-1, found[name].shape[-1]) for name in names}
     return {name: each[:: math.ceil(len(each) / _PROBE_ROWS)] for name, each in rows.items()}
 

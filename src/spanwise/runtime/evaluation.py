@@ -1,12 +1,37 @@
-"""How much of the gold data a joint model's pruning throws away."""
+"""Score a model, and say what a joint model's height and pruning put out of its reach."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from spanwise.doc import Doc
 from spanwise.dp.forest import lost_atoms
+from spanwise.metrics import Report, evaluate
 from spanwise.runtime.decode import Decoder, Scorer
 from spanwise.text.align import Changes, align, stretches, with_outside
 from spanwise.text.features import Featurizer
+from spanwise.text.trees import entity_coverage, limit_height
+
+_COVERAGE_HEIGHTS = range(1, 7)
+
+
+def score(
+    gold: Sequence[Doc],
+    predicted: Sequence[Doc],
+    featurizer: Featurizer,
+    scorer: Scorer,
+    **known: Any,
+) -> Report:
+    """``known`` holds the options of ``metrics.evaluate``."""
+    height = featurizer.architecture.height
+    if height is None:
+        return evaluate(gold, predicted, **known)
+    nested = any(doc.phrases and doc.entities for doc in gold)
+    return replace(
+        evaluate(limit_height(gold, height), predicted, **known),
+        entity_coverage=entity_coverage(gold, _COVERAGE_HEIGHTS) if nested else None,
+        pruning_loss=pruning_loss(gold, featurizer, scorer),
+    )
 
 
 def pruning_loss(gold: Iterable[Doc], featurizer: Featurizer, scorer: Scorer) -> float | None:
@@ -26,7 +51,7 @@ def pruning_loss(gold: Iterable[Doc], featurizer: Featurizer, scorer: Scorer) ->
     lost = total = 0
     for chosen in featurizer.groups([len(sentence) for sentence in sentences]):
         batch = featurizer.batch([sentences[index] for index in chosen])
-        forest = decoder.prune(scorer.score(batch), batch["lengths"])
+        forest = decoder.prune(scorer.score(batch))
         missing, count = lost_atoms(forest, [paths[index] for index in chosen])
         lost, total = lost + missing, total + count
     return lost / total if total else None

@@ -1,0 +1,87 @@
+"""Many texts as one string with one array of units, so that no step loops over units in Python."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.config import Units
+from spanwise.text.normalise import normalise
+from spanwise.text.points import Points, code_points
+from spanwise.text.units import Offsets, split_plain_characters, split_units
+
+Indices = NDArray[np.int64]
+
+
+class Page:
+    """Text ``d`` begins at ``origins[d]``, and has the units ``bounds[d]:bounds[d + 1]``.
+
+    ``starts`` and ``ends`` index the joined ``text``. ``chunks`` counts the gaps before each unit.
+    ``folded`` keeps the points as a lexicon sees them, once they have been needed.
+    """
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.text = "\n".join(texts)
+        self.points: Points = code_points(self.text)
+        self.origins = np.array([0, *accumulate(len(text) + 1 for text in texts)])
+        self.folded: Points | None = None
+
+    def cut(self, starts: Indices, ends: Indices) -> "Page":
+        """Set the units."""
+        self.starts, self.ends = starts, ends
+        self.bounds = starts.searchsorted(self.origins)
+        self.chunks = np.zeros(len(starts), np.int64)
+        (starts[1:] > ends[:-1]).cumsum(out=self.chunks[1:])
+        return self
+
+    @classmethod
+    def of(cls, texts: Sequence[str], units: Iterable[Indices]) -> "Page":
+        """From texts whose units are known, each as [N, 2]."""
+        page = cls(texts)
+        moved = [own + origin for own, origin in zip(units, page.origins, strict=False)]
+        return page.cut(*np.ascontiguousarray(np.concatenate([as_array([]), *moved]).T))
+
+    def strings(self, units: Indices | slice) -> list[str]:
+        """The text of some units."""
+        offsets = zip(self.starts[units].tolist(), self.ends[units].tolist(), strict=True)
+        return [self.text[start:end] for start, end in offsets]
+
+
+def as_array(offsets: Iterable[Offsets]) -> Indices:
+    return np.fromiter(chain.from_iterable(offsets), np.int64).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Finds a text's units, and the forms in which a network sees them."""
+
+    units: Units
+    whole_runs: bool
+    simplify: bool
+
+    def offsets(self, text: str, tokens: Iterable[Offsets] | None = None) -> Iterator[Offsets]:
+        """The units of a text. Given tokens are the units of a model over words."""
+        if tokens is not None and self.units == "words":
+            return iter(tokens)
+        return split_units(text, self.units, whole_runs=self.whole_runs)
+
+    def forms(self, text: str, offsets: Iterable[Offsets]) -> list[str]:
+        """The normalised form of each unit."""
+        return [normalise(text[start:end], simplify=self.simplify) for start, end in offsets]
+
+    def page(self, texts: Sequence[str], tokens: Sequence[Iterable[Offsets] | None]) -> Page:
+        """The same units as ``offsets`` gives each text."""
+        if self.units == "words":
+            return Page.of(texts, map(as_array, map(self.offsets, texts, tokens)))
+        page = Page(texts)
+        starts, ends, joining = split_plain_characters(page.points, whole_runs=self.whole_runs)
+        page.cut(starts, ends)
+        if not len(joining):
+            return page
+        rows = np.split(np.column_stack([starts, ends]), page.bounds[1:-1])
+        units = [own - origin for own, origin in zip(rows, page.origins, strict=False)]
+        for number in set(page.origins.searchsorted(joining, "right").tolist()):
+            units[number - 1] = as_array(self.offsets(texts[number - 1]))
+        return Page.of(texts, units)

@@ -1,0 +1,32 @@
+"""A text as an array of code points, and properties of characters looked up a text at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points = NDArray[np.uint32]
+
+_CODE_POINTS = 0x110000
+
+
+def code_points(text: str) -> Points:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+class PointTable:
+    """A function of a character, remembered as characters are met. Threads may share it."""
+
+    def __init__(self, function: Callable[[str], Any], dtype: type, *shape: int) -> None:
+        self._function = function
+        self._values: NDArray[Any] = np.zeros((_CODE_POINTS, *shape), dtype)
+        self._known = np.zeros(_CODE_POINTS, np.bool_)
+
+    def __getitem__(self, points: Points) -> NDArray[Any]:
+        known = self._known.take(points)
+        if not known.all():
+            new = list(set(points[~known].tolist()))
+            self._values[new] = [self._function(chr(point)) for point in new]
+            self._known[new] = True
+        return self._values.take(points, axis=0)

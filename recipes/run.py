@@ -56,29 +56,34 @@ def headline(report: spanwise.Report) -> dict[str, Any]:
     return {key: value for key, value in report.to_dict().items() if key != "labels"}
 
 
+def provenance(training: dict[str, Any]) -> dict[str, Any]:
+    """When and how a model was trained, and its dev scores."""
+    git = ["git", "-C", str(HERE), "rev-parse", "--short", "HEAD"]
+    return {
+        "commit": subprocess.run(git, capture_output=True, text=True, check=False).stdout.strip(),
+        "date": date.today().isoformat(),
+        "threads": torch.get_num_threads(),
+        "seconds": training["seconds"],
+        "dev": training["history"][training["best_epoch"] - 1],
+    }
+
+
 def run(options: argparse.Namespace) -> dict[str, Any]:
     """Train, and score on the test split unless the run is only for choosing on dev data."""
     corpus = options.recipe.split("/")[0]
     changes = tomllib.loads("\n".join(options.set))
-    git = ["git", "-C", str(HERE), "rev-parse", "--short", "HEAD"]
-    commit = subprocess.run(git, capture_output=True, text=True, check=False).stdout.strip()
     out = run_folder(options.work, options.recipe, options.seed, changes)
     docs, dev = (read_split(options.corpora, corpus, split) for split in ("train", "dev"))
     config = HERE / f"{options.recipe}.toml"
     model = spanwise.train(
         docs or [], dev=dev, out=out, config=config, seed=options.seed, resume=True, **changes
     )
-    training = read_manifest(out).training
     record = {
         "recipe": options.recipe,
         "changes": changes,
         "settings": tomllib.loads(config.read_text(encoding="utf-8")),
         "seed": options.seed,
-        "commit": commit,
-        "date": date.today().isoformat(),
-        "threads": torch.get_num_threads(),
-        "seconds": training["seconds"],
-        "dev": training["history"][training["best_epoch"] - 1],
+        **provenance(read_manifest(out).training),
     }
     if not options.dev_only:
         test = read_split(options.corpora, corpus, "test") or []

@@ -16,8 +16,10 @@ RECIPES = ROOT / "recipes"
 
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("*/*.toml")), ids=lambda path: path.stem)
 def test_a_recipe_has_a_corpus_valid_settings_and_credit(path):
-    assert path.parent.name in tomllib.loads((RECIPES / "corpora.toml").read_text("utf-8"))
-    assert settle_shape(load_config(path, {}), [Doc("text")], None).data_credit
+    corpora = tomllib.loads((RECIPES / "corpora.toml").read_text("utf-8"))
+    assert path.parent.name in {*corpora, "bundled"}
+    student = {"encoder": "compact"} if path.parent.name == "bundled" else {}
+    assert settle_shape(load_config(path, student), [Doc("text")], None).data_credit
 
 
 def test_a_rung_runs_from_data_to_the_ladders_table(tmp_path):

@@ -143,7 +143,7 @@ def test_a_conversion_that_changes_the_scores_is_refused(tmp_path, trips_folder,
 
     convert = run.convert
     monkeypatch.setattr(run, "convert", faulty)
-    with pytest.raises(ModelError, match="other scores in ONNX"):
+    with pytest.raises(ModelError, match="other scores once converted"):
         spanwise.export(trips_folder, out=tmp_path / "x")
     assert list(tmp_path.iterdir()) == []
 

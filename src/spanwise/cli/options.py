@@ -28,6 +28,10 @@ Entities = Annotated[
     Path | None,
     Option("--entities", metavar="FILE", help="Lay this file's entities over the same sentences."),
 ]
+DevEntities = Annotated[
+    Path | None,
+    Option("--dev-entities", metavar="FILE", help="Lay this file's entities over --dev."),
+]
 Scheme = Annotated[
     str, Option("--scheme", metavar="NAME", help=f"The output's tags: {', '.join(SCHEMES)}.")
 ]

@@ -24,7 +24,13 @@ _DOCS_AN_UPDATE = 100
 
 def tag(
     model: Annotated[
-        str, Option("--model", "-m", metavar="MODEL", help="A model folder or Hugging Face id.")
+        str,
+        Option(
+            "--model",
+            "-m",
+            metavar="MODEL",
+            help="zh, assistant, a model folder or a Hugging Face id.",
+        ),
     ],
     files: Annotated[
         list[Path] | None,

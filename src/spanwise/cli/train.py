@@ -10,6 +10,7 @@ from spanwise.cli.options import (
     Column,
     Config,
     Dev,
+    DevEntities,
     Device,
     Encoding,
     Entities,
@@ -34,9 +35,7 @@ def train(
     encoding: Encoding = "utf-8",
     column: Column = None,
     entities: Entities = None,
-    dev_entities: Annotated[
-        Path | None, Option(metavar="FILE", help="Lay this file's entities over --dev.")
-    ] = None,
+    dev_entities: DevEntities = None,
     encoder: Annotated[
         str | None,
         Option(

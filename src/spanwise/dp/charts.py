@@ -40,7 +40,8 @@ def candidates(reach: Places, gate: Floats, threshold: float) -> tuple[Places, P
     several units is left out unless that gives it ``threshold`` as some kind.
     """
     items, length = reach.shape
-    first, last = np.empty(reach.sum(), np.int64), np.empty(reach.sum(), np.int64)
+    most = sum(reach.ravel())
+    first, last = np.empty(most, np.int64), np.empty(most, np.int64)
     kinds, size = gate.shape[2], 0
     running = np.empty(kinds)
     for item in range(items):
@@ -64,7 +65,7 @@ def candidates(reach: Places, gate: Floats, threshold: float) -> tuple[Places, P
 @kernel
 def reach_of(lengths: Places, chunks: Places, limits: Places, unbroken: Mask) -> Places:
     """[B, N] The width of the widest legal span from each unit."""
-    reach, widest, widest_broken = np.zeros_like(chunks), limits.max(), 0
+    reach, widest, widest_broken = np.zeros_like(chunks), max(limits), 0
     for c in range(len(limits)):
         widest_broken = max(widest_broken, 0 if unbroken[c] else limits[c])
     for item in range(len(lengths)):

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,11 +24,18 @@ def kernel(function: F) -> F:
 
     Numba tries `NUMBA_CACHE_DIR`, the package's `__pycache__` and the user's cache folder. If all
     are read-only, each process compiles for itself.
+
+    Kernels that tag use the built-in `max` and `sum`: loading an array's own methods imports SciPy.
     """
     compiled = numba.njit(**_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable folder
         compiled._cache = _Cache(function)  # as `cache=True` does with Numba's own class
     return cast(F, compiled)
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("spanwise").info("Compiling for this processor. Later runs start at once.")
 
 
 @cache
@@ -49,6 +58,15 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), self._sources)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, which doubles the time to start."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            if (compiled := self._load_overload(signature, context)) is not None:
+                return compiled
+        _announce()
+        return None
 
     def save_overload(self, signature: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs the next process time, no more

@@ -159,14 +159,20 @@ def any_above(_: Any, value: Any, limit: Any) -> Any:
     return types.boolean(value, limit), lower
 
 
-def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any, Any]:
-    """The address of a cell, whether its row fills the lanes from there, and which it fills."""
+def _cell(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any, Any]:
+    """The array, the index and the address of a cell. A negative index does not wrap around."""
     kind, index_kind = signature.args[:2]
     array = context.make_array(kind)(context, builder, values[0])
     parts = zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True)
     index = [context.cast(builder, part, source, types.intp) for part, source in parts]
-    cell = cgutils.get_item_pointer(context, builder, kind, array, index)
-    address = builder.bitcast(cell, context.get_value_type(Lanes(kind.dtype)).as_pointer())
+    return array, index, cgutils.get_item_pointer(context, builder, kind, array, index)
+
+
+def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any, Any]:
+    """The address of a cell, whether its row fills the lanes from there, and which it fills."""
+    array, index, cell = _cell(context, builder, signature, values)
+    lanes = context.get_value_type(Lanes(signature.args[0].dtype))
+    address = builder.bitcast(cell, lanes.as_pointer())
     room = builder.sub(cgutils.unpack_tuple(builder, array.shape)[-1], index[-1])
     lane = ir.Constant(ir.VectorType(_INT, LANES), list(range(LANES)))
     mask = builder.icmp_signed("<", lane, _broadcast(builder, builder.trunc(room, _INT)))
@@ -184,8 +190,8 @@ def load(_: Any, array: Any, index: Any, fill: Any) -> Any:
         address, full, mask = _locate(context, builder, signature, values)
         rest = _coerce(context, builder, values[2], fill, stored)
         slot = cgutils.alloca_once(builder, rest.type)
-        with builder.if_else(full) as (whole, partial):
-            with whole:
+        with builder.if_else(full) as (complete, partial):
+            with complete:
                 builder.store(builder.load(address, align=size, typ=rest.type), slot)
             with partial:
                 name = f"llvm.masked.load.{llvm_suffix(rest.type)}.p0"
@@ -194,6 +200,41 @@ def load(_: Any, array: Any, index: Any, fill: Any) -> Any:
         return _coerce(context, builder, builder.load(slot), stored, result)
 
     return result(array, index, fill), lower
+
+
+@intrinsic
+def whole(_: Any, array: Any, index: Any) -> Any:
+    """Like `load`, in the array's precision, where the row is known to fill the lanes."""
+    result = Lanes(array.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _locate(context, builder, signature, values)[0]
+        kind = context.get_value_type(result)
+        return builder.load(address, align=array.dtype.bitwidth // 8, typ=kind)
+
+    return (result(array, index), lower) if array.layout == "C" else None
+
+
+@intrinsic
+def spread(_: Any, array: Any, index: Any) -> Any:
+    """One cell in every lane."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _broadcast(builder, builder.load(_cell(context, builder, signature, values)[2]))
+
+    return Lanes(array.dtype)(array, index), lower
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start bringing a cell into the cache. The index need not be valid."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cell = builder.bitcast(_cell(context, builder, signature, values)[2], cgutils.voidptr_t)
+        llvm_call(builder, "llvm.prefetch.p0", ir.VoidType(), cell, _INT(0), _INT(3), _INT(1))
+        return context.get_dummy_value()
+
+    return types.none(array, index), lower
 
 
 @intrinsic
@@ -206,8 +247,8 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address, full, mask = _locate(context, builder, signature, values)
         cells = _coerce(context, builder, values[2], value, Lanes(array.dtype))
-        with builder.if_else(full) as (whole, partial):
-            with whole:
+        with builder.if_else(full) as (complete, partial):
+            with complete:
                 builder.store(cells, address, align=size)
             with partial:
                 name = f"llvm.masked.store.{llvm_suffix(cells.type)}.p0"

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.dp.jit import kernel
+from spanwise.dp.lanes import prefetch
 
 Points = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
@@ -18,14 +19,34 @@ _SEED = np.uint64(0x243F6A8885A308D3)
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _SPACE = ord(" ")
-_SHELF_BITS = 16
-_SHIFT = np.uint64(64 - _SHELF_BITS)
+_ONE = np.uint64(1)
+_MARKS = np.uint64(31)
 
 
-def shelves(keys: Keys) -> Points:
-    """Where the sorted keys with each value of the top bits begin."""
-    counts = np.bincount((keys >> _SHIFT).astype(np.int64), minlength=2**_SHELF_BITS)
-    return np.concatenate([[0], counts.cumsum()]).astype(np.uint32)
+@kernel
+def shelves(keys: Keys) -> Keys:
+    """Sorted keys are shelved by their top bits, about four to a shelf.
+
+    A shelf's high half says where its keys begin. In its low half each key sets two bits, which
+    turns away most strangers without a look at the keys.
+    """
+    table = np.zeros(len(keys) // 4 + 2, np.uint64)
+    for key in keys:
+        table[_shelf(key, table)] |= _marks(key)
+        table[_shelf(key, table) + 1] += _ONE << _HALF
+    for shelf in range(1, len(table)):
+        table[shelf] += table[shelf - 1] >> _HALF << _HALF
+    return table
+
+
+@kernel
+def _shelf(key: np.uint64, table: Keys) -> int:
+    return int(np.int64((key >> _HALF) * np.uint64(len(table) - 1) >> _HALF))
+
+
+@kernel
+def _marks(key: np.uint64) -> np.uint64:
+    return _ONE << (key & _MARKS) | _ONE << (key >> np.uint64(5) & _MARKS)
 
 
 @kernel
@@ -61,23 +82,41 @@ def find(
     spaced: bool,
     longest: int,
     keys: Keys,
-    shelf_starts: Points,
+    table: Keys,
     rows: Points,
 ) -> NDArray[np.int32]:
     """``found[b, i, w]``: the row of the key of units ``[i, i + w + 1)`` of run ``b``, or 0.
 
-    Units are ``points[start:end]``, and if ``spaced`` a key has a space between each two.
+    Units are ``points[start:end]``, and if ``spaced`` a key has a space between each two. The
+    time goes in waiting for memory, so each pass asks for what the next will read.
     """
-    found = np.zeros((len(lengths), lengths.max(), longest), np.int32)
+    found = np.zeros((len(lengths), max(lengths), longest), np.int32)
+    cells, room = found.reshape(-1), found.shape[1] * longest
+    suspects, places = np.empty(room, np.uint64), np.empty(room, np.int64)
     for run in range(len(lengths)):
+        tried = count = 0
         for i in range(lengths[run]):
             key = _SEED
             for w in range(min(longest, lengths[run] - i)):
                 unit = firsts[run] + i + w
                 key = _mixed(key, _SPACE) if spaced and w else key
                 key = _extended(key, points, starts[unit], ends[unit])
-                shelf = np.int64(key >> _SHIFT)
-                for at in range(shelf_starts[shelf], shelf_starts[shelf + 1]):
-                    if keys[at] == key:
-                        found[run, i, w] = rows[at]
+                suspects[tried], places[tried] = key, run * room + i * longest + w
+                prefetch(table, (_shelf(key, table),))
+                tried += 1
+        for each in range(tried):
+            key = suspects[count] = suspects[each]
+            places[count] = places[each]
+            count += table[_shelf(key, table)] & _marks(key) == _marks(key)
+        for suspect in range(count):
+            at = np.int64(table[_shelf(suspects[suspect], table)] >> _HALF)
+            prefetch(keys, (at + 1,))
+            prefetch(rows, (at + 1,))
+        for suspect in range(count):
+            key, shelf = suspects[suspect], _shelf(suspects[suspect], table)
+            at, end = np.int64(table[shelf] >> _HALF), np.int64(table[shelf + 1] >> _HALF)
+            while at < end and keys[at] < key:
+                at += 1
+            if at < end and keys[at] == key:
+                cells[places[suspect]] = rows[at]
     return found

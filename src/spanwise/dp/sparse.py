@@ -38,7 +38,7 @@ def viterbi(
     first: Places, last: Places, scores: Floats, transitions: Doubles, lengths: Places, length: int
 ) -> tuple[Places, Places]:
     """The spans of every item's best path, in order, and their labels."""
-    labels, count = scores.shape[1], lengths.sum()
+    labels, count = scores.shape[1], sum(lengths)
     heads, links = _by_end(last, len(lengths) * length)
     ending, entering = np.empty((length, labels)), np.zeros((length + 1, labels))
     spans, columns = np.empty(count, np.int64), np.empty(count, np.int64)
@@ -92,7 +92,7 @@ def posteriors(
 
     Sums run on probabilities that are scaled at each boundary, so a score takes one ``exp``.
     """
-    labels, peak, done = scores.shape[1], transitions.max(), 0
+    labels, peak, done = scores.shape[1], max(transitions.ravel()), 0
     heads, links = _by_end(last, len(lengths) * length)
     factors, flipped = np.empty((labels, labels)), np.empty((labels, labels))
     for p in range(labels):

@@ -112,6 +112,7 @@ def _head(
             dropout=architecture.dropout,
             pruning=architecture.pruning,
         )
+    threshold = architecture.gate
     return SpanHead(
         input_size=input_size,
         labels=labels,
@@ -121,7 +122,5 @@ def _head(
         label_correlation=architecture.label_correlation,
         loss=loss,
         layers=architecture.layers,
-        gate=Gate(input_size, architecture.labels, architecture.gate)
-        if architecture.gate
-        else None,
+        gate=Gate(input_size, architecture.labels, threshold) if threshold else None,
     )

@@ -90,7 +90,8 @@ class SpanHead(nn.Module):
     def _layer(
         self, scores: Tensor, spans: SpanIndex, inputs: Inputs, columns: Sequence[int]
     ) -> SemiCRF:
-        allowed, transitions = inputs.allowed, self.transitions
+        allowed = inputs.allowed
+        transitions: Tensor | None = self.transitions
         if len(self.layers) > 1:
             chosen = torch.tensor(columns, device=scores.device)
             extra = spans.end - spans.start - 1

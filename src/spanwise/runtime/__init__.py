@@ -20,7 +20,7 @@ def load(
     device: str | None = None,
     revision: str | None = None,
 ) -> Model:
-    """Load a model from its folder, or by its id on the Hugging Face Hub.
+    """Load a bundled model (``zh``, ``assistant``), a folder, or a Hugging Face id.
 
     An exported model runs on the CPU, with ``threads`` of its own. For any other, ``device`` is
     ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, CUDA by default where there is one, and ``threads`` sets
@@ -37,11 +37,11 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
     manifest = read_manifest(folder)
     architecture = manifest.architecture
     if manifest.exported:
-        from spanwise.runtime.onnx_scorer import OnnxScorer
+        from spanwise.runtime.exported_scorer import ExportedScorer
 
         if device not in (None, "cpu"):
             raise ConfigError(f"{folder} is exported, and runs on the CPU alone. Leave device out.")
-        return read_featurizer(folder, manifest), OnnxScorer(folder, architecture, threads)
+        return read_featurizer(folder, manifest), ExportedScorer(folder, architecture, threads)
     needs = ["torch", "transformers"] if architecture.encoder == "transformer" else ["torch"]
     require("train", f"The model {folder}, which is not exported,", *needs)
     from spanwise.runtime.torch_scorer import TorchScorer, choose_device, read_network

@@ -56,7 +56,7 @@ class Pieces(NamedTuple):
     probability: NDArray[np.float64]
 
     def only(self, chosen: NDArray[Any] | slice) -> "Pieces":
-        return Pieces(*(part[chosen] for part in self))
+        return Pieces._make(part[chosen] for part in self)
 
 
 class Analyses(NamedTuple):
@@ -148,9 +148,9 @@ def layer_of(scores: Scores, columns: Indices) -> tuple[Floats, NDArray[np.float
 
 def _best(scores: Scores, columns: Indices, barred: NDArray[np.bool_] | None = None) -> Pieces:
     """The best path that uses no ``barred`` cell. Its probabilities are among all paths."""
-    (values, transitions), places = layer_of(scores, columns), (scores.first, scores.last)
-    rest = transitions, scores.lengths, scores.length
+    values, transitions = layer_of(scores, columns)
+    first, last, rest = scores.first, scores.last, (transitions, scores.lengths, scores.length)
     open_values = values if barred is None else np.where(barred, -np.inf, values)
-    spans, labels = sparse.viterbi(*places, open_values, *rest)
-    probabilities = sparse.posteriors(*places, values, *rest, spans, labels)
-    return Pieces(scores.first[spans], scores.last[spans], columns[labels], probabilities)
+    spans, labels = sparse.viterbi(first, last, open_values, *rest)
+    probabilities = sparse.posteriors(first, last, values, *rest, spans, labels)
+    return Pieces(first[spans], last[spans], columns[labels], probabilities)

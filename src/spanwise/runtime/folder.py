@@ -17,11 +17,13 @@ from spanwise.text.subwords import Subwords
 from spanwise.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
+BUNDLED = Path(__file__).parents[1] / "models"
 MANIFEST = "spanwise.json"
 WEIGHTS = "model.safetensors"
 GRAPH = "network.onnx"
 SPAN_GRAPH = "spans.onnx"
 FOREST_GRAPH = "forest.onnx"
+PANELS = "network.safetensors"
 _TOKENIZER = "tokenizer.json"
 _VOCABULARY = "vocabulary.json"
 _LEXICON = "lexicon.json"
@@ -29,7 +31,7 @@ _WORD_INDEX = "lexicon.safetensors"
 CARD = "README.md"
 LOGS = "logs"
 _GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
-_NEEDED = (WEIGHTS, *_GRAPHS, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
+_NEEDED = (WEIGHTS, PANELS, *_GRAPHS, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
 OWN_NAMES = {MANIFEST, *_NEEDED, CARD, LOGS}
 
 
@@ -43,13 +45,18 @@ class Manifest(BaseModel):
 
     @property
     def exported(self) -> bool:
-        """Whether the network is in ONNX."""
-        return GRAPH in self.files
+        """Whether the network runs without torch."""
+        return GRAPH in self.files or PANELS in self.files
 
 
 def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:
-    """A local folder, or else the downloaded copy of a Spanwise model on the Hugging Face Hub."""
+    """A bundled model, a local folder, or else the downloaded copy of a model on the Hub.
+
+    A folder that holds a model goes before a bundled model of its name; any other folder does not.
+    """
     path = Path(name)
+    if name in (bundled := bundled_names()) and not (path / MANIFEST).is_file():
+        return BUNDLED / name
     if path.is_dir():
         return path
     if path.exists():
@@ -58,7 +65,15 @@ def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:
         raise ModelError(f"Training of {name} has not finished. Continue it with --resume.")
     if isinstance(name, str) and name.count("/") == 1 and not path.parent.exists():
         return _download(name, revision)
-    raise ModelError(f"There is no model folder at {name}. Check the path, or run spanwise train.")
+    raise ModelError(
+        f"There is no model folder at {name}. Check the path, run spanwise train, or choose a "
+        f"bundled model: {', '.join(bundled)}."
+    )
+
+
+def bundled_names() -> list[str]:
+    """The models that come with the package."""
+    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{MANIFEST}"))
 
 
 def unfinished_folder(out: Path) -> Path:

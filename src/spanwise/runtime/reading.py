@@ -36,7 +36,7 @@ class Reading:
         if length == WINDOW:
             for item in np.flatnonzero(cuts > WINDOW):
                 cuts[item] = likeliest_cut(analyses, item * length)
-            analyses = Analyses(*(each and _before(each, cuts) for each in analyses))
+            analyses = Analyses._make(each and _before(each, cuts) for each in analyses)
         self._done[numbers] += cuts
         docs = [self._docs[number] for number in numbers.tolist()]
         sheet = Sheet(self._page, units, self._page.origins[numbers])

@@ -18,6 +18,7 @@ from spanwise.text.vocabulary import Vocabulary
 Batch = dict[str, NDArray[Any]]
 
 _BATCH_UNITS = 1024
+_KERNEL_BATCH_UNITS = 4096
 _BATCH_SPANS = 16_384
 
 
@@ -52,6 +53,8 @@ class Featurizer:
         self.splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
         labels = architecture.labels
         self._spans_a_unit = 1 if architecture.gate else architecture.max_width
+        small = architecture.encoder == "compact" and architecture.gate
+        self._batch_units = _KERNEL_BATCH_UNITS if small else _BATCH_UNITS
         self._limits = np.array([label.max_width for label in labels])
         self._unbroken = np.array(
             [label.kind == "word" and architecture.units == "characters" for label in labels]
@@ -69,7 +72,7 @@ class Featurizer:
         ordered, done = np.negative(lengths).argsort(kind="stable"), 0
         while done < len(ordered):
             length = int(lengths[ordered[done]])
-            room = min(_BATCH_UNITS, _BATCH_SPANS // min(length, self._spans_a_unit))
+            room = min(self._batch_units, _BATCH_SPANS // min(length, self._spans_a_unit))
             size = max(1, room // length)
             yield ordered[done : done + size]
             done += size

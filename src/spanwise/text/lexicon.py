@@ -15,6 +15,8 @@ from spanwise.text.normalise import fold
 from spanwise.text.page import Indices, Page
 from spanwise.text.points import Points, code_points
 
+Rows = NDArray[np.int32]
+
 LONGEST_WORD = 8
 """In units. Longer entries never match."""
 FREQUENCY_BUCKETS = 16
@@ -27,7 +29,7 @@ class WordIndex:
         self.keys, self.rows, self.joiner = keys, rows, joiner
         self._tables = keys, matching.shelves(keys), rows.astype(np.uint32)
 
-    def find(self, folded: Points, page: Page, firsts: Indices, lengths: Indices) -> Indices:
+    def find(self, folded: Points, page: Page, firsts: Indices, lengths: Indices) -> Rows:
         """``rows[b, i, w]``: the row of the word over units ``[i, i + w + 1)`` of a run, or 0."""
         units = folded, page.starts, page.ends, firsts, lengths
         return matching.find(*units, bool(self.joiner), LONGEST_WORD, *self._tables)
@@ -57,7 +59,7 @@ class Lexicon:
         fields = {name: getattr(self, name) for name in names}
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
-    def match(self, forms: Sequence[str]) -> Indices:
+    def match(self, forms: Sequence[str]) -> Rows:
         """``rows[i, w]``: the row of the word over the forms ``[i, i + w + 1)``, or 0."""
         page = Page([fold(form) for form in forms])
         page.cut(page.origins[:-1], page.origins[1:] - 1)

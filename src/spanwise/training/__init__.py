@@ -10,7 +10,7 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.runtime import Model, load
-from spanwise.training.documents import File, documents
+from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.identity import request_of
 
 __all__ = ["train"]
@@ -43,10 +43,7 @@ def train(
     chosen = load_config(config, settings)
     require("train", "Training", "torch", "transformers", "accelerate", "tensorboard")
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "column": column}
-    if dev is None and dev_entities is not None:
-        raise ConfigError("--dev-entities goes with --dev. Give both, or neither.")
-    if entities is not None and isinstance(dev, str | PathLike) and dev_entities is None:
-        raise ConfigError("The dev data needs its entities too. Give --dev-entities.")
+    check_overlays(dev, entities, dev_entities)
     docs = documents(data, entities, reading)
     held = None if dev is None else documents(dev, dev_entities, reading)
 

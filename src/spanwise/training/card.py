@@ -33,7 +33,7 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
         taught = f"{teacher['documents']:,} of the documents are model-labelled by it"
         facts["Teacher"] = f"{_code([teacher['name']])}; {taught}"
     if "export" in training:
-        facts["Export"] = f"ONNX, {training['export']} The dev scores above are the original's."
+        facts["Export"] = f"{training['export']} The dev scores above are the original's."
     return "\n".join(
         [
             "---",

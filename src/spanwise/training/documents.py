@@ -27,3 +27,13 @@ def documents(
     for number, doc in enumerate(docs):
         check_offsets(doc, doc.source or Source(f"document {number}"))
     return list(map(unfolded, docs))
+
+
+def check_overlays(
+    dev: File | Iterable[Doc] | None, entities: File | None, dev_entities: File | None
+) -> None:
+    """Training data and dev data have their entities laid over them alike."""
+    if dev is None and dev_entities is not None:
+        raise ConfigError("--dev-entities goes with --dev. Give both, or neither.")
+    if entities is not None and isinstance(dev, str | PathLike) and dev_entities is None:
+        raise ConfigError("The dev data needs its entities too. Give --dev-entities.")

@@ -12,7 +12,7 @@ from spanwise.extras import require
 from spanwise.formats import read_texts
 from spanwise.runtime import Model, load
 from spanwise.runtime.folder import MANIFEST, find_folder
-from spanwise.training.documents import File, documents
+from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.identity import request_of
 
 _OF_THE_TEACHER = ("units", "labelled", "init", "head", "height", "loss")
@@ -32,6 +32,8 @@ def distill(
     format: str | None = None,
     encoding: str = "utf-8",
     column: int | None = None,
+    entities: File | None = None,
+    dev_entities: File | None = None,
     **settings: Any,
 ) -> Model:
     """Train a ``compact`` model on the span probabilities that a teacher gives unlabelled text.
@@ -49,8 +51,11 @@ def distill(
     if Path(out).resolve() == folder.resolve():
         raise ConfigError(f"{out} is the teacher, and would be lost. Choose another --out.")
     reading = {"format": format, "encoding": encoding, "column": column}
-    gold = [] if data is None else documents(data, None, reading)
-    held = None if dev is None else documents(dev, None, reading)
+    if data is None and entities is not None:
+        raise ConfigError("--entities goes with --data. Give both, or neither.")
+    check_overlays(dev, entities, dev_entities)
+    gold = [] if data is None else documents(data, entities, reading)
+    held = None if dev is None else documents(dev, dev_entities, reading)
     texts: list[Doc] = []
     for each in [text] if isinstance(text, str | PathLike) else text:
         texts += [each] if isinstance(each, Doc) else read_texts(each, encoding=encoding)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.architecture import WINDOW
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.dp import forest, semimarkov
@@ -38,7 +39,7 @@ class Teacher:
         self.featurizer, self._scorer = open_folder(folder, config.threads, config.device)
         self.architecture = self.featurizer.architecture
         self._decoder = Decoder(self.architecture)
-        self._widest = config.max_width if isinstance(config.max_width, int) else None
+        self._widest = config.max_width if isinstance(config.max_width, int) else WINDOW
 
     def teach(self, passages: Sequence[Doc]) -> Iterator[tuple[int, Lesson]]:
         """Each passage's number and lesson, in the order in which they are computed."""

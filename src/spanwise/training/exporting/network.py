@@ -1,4 +1,4 @@
-"""A whole network as the ONNX graphs that ``runtime.onnx_scorer`` runs."""
+"""A whole network as the ONNX graphs that ``runtime.exported_scorer`` runs."""
 
 import numpy as np
 import onnx
@@ -26,12 +26,8 @@ def convert(network: Network, words: Words | None) -> dict[str, onnx.ModelProto]
     states *= mask.cast(np.float32)
     graph.output("states", states)
     if isinstance(network.head, SpanHead) and network.head.gate is not None:
-        tags = (
-            states.through(network.head.gate.tag)
-            .op("Reshape", [0, 0, -1, 3])
-            .op("Clip", -40.0, 40.0)
-            .op("Exp")
-        )
+        tags = states.through(network.head.gate.tag).op("Reshape", [0, 0, -1, 3])
+        tags = tags.op("Clip", -40.0, 40.0).op("Exp")
         graph.output("gate", tags / tags.op("MatMul", np.ones((3, 3), np.float32)))
     if sentences is not None:
         graph.output("intents", sentences.through(network.intent))

@@ -63,7 +63,7 @@ def quantise(
             result = _product(Value(graph, node.input[0]), weight, layers[node.output[0]].shrink)
         elif node.op_type == "Gather" and axis == 0 and node.input[0] in weights:
             rows = Value(graph, node.input[1])
-            table, steps = _rounded(numpy_helper.to_array(weights[node.input[0]]), 1, _LEVELS)
+            table, steps = rounded_rows(numpy_helper.to_array(weights[node.input[0]]))
             found = graph.op("Gather", table, rows).cast(np.float32)
             result = found * graph.op("Gather", steps, rows)
         else:
@@ -77,6 +77,11 @@ def quantise(
     result_model = graph.model()
     result_model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
     return result_model
+
+
+def rounded_rows(table: Floats) -> tuple[np.ndarray, Floats]:
+    """A table in int8, and the step of each row."""
+    return _rounded(table, 1, _LEVELS)
 
 
 def _product(rows: Value, weight: Floats, shrink: Floats) -> Value:

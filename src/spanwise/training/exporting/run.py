@@ -8,19 +8,32 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import safetensors.numpy
 
+from spanwise.architecture import Architecture
 from spanwise.doc import Doc
 from spanwise.errors import DataError, ModelError
 from spanwise.runtime import Model, load
 from spanwise.runtime.decode import Floats, Scores
-from spanwise.runtime.folder import CARD, GRAPH, MANIFEST, SPAN_GRAPH, WEIGHTS, write_description
-from spanwise.runtime.onnx_scorer import OnnxScorer, Session
+from spanwise.runtime.exported_scorer import ExportedScorer
+from spanwise.runtime.folder import (
+    CARD,
+    GRAPH,
+    MANIFEST,
+    PANELS,
+    SPAN_GRAPH,
+    WEIGHTS,
+    write_description,
+)
+from spanwise.runtime.kernel_network import Arrays
+from spanwise.runtime.onnx_session import Session
 from spanwise.runtime.torch_scorer import TorchScorer, read_trainable
 from spanwise.text.features import Batch, Featurizer
 from spanwise.training.card import model_card
-from spanwise.training.exporting.comparison import Comparison, Judge
+from spanwise.training.exporting.comparison import Judge
 from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.network import convert
+from spanwise.training.exporting.panels import arrange, suits_kernels, with_int8_tables
 from spanwise.training.exporting.quantise import Layer, calibrate, products, quantise
 from spanwise.training.exporting.samples import samples
 from spanwise.training.workspace import Workspace
@@ -46,35 +59,25 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     docs = dev or samples(architecture.units)
     basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
     words = None if featurizer.lexicon is None else Words(featurizer.lexicon)
-    exported = Featurizer(architecture, featurizer.symbols, words and words.index)
-    _log.info(f"Converting {folder} to ONNX.")
-    graphs, place = convert(network, words), workspace.model
+    exported = Featurizer(architecture, featurizer.symbols, None if words is None else words.index)
+    place, batch = workspace.model, _probe(docs, exported)
+    _log.info(f"Converting {folder}.")
     workspace.start_afresh()
-    _save(graphs, place)
-    converted = OnnxScorer(place, architecture, None)
-    batch = _probe(docs, exported)
-    _check_scores(original.score(_probe(docs, featurizer)), converted.score(batch))
+    if suits_kernels(architecture):
+        attempts = _for_kernels(arrange(network, words), place)
+    else:
+        attempts = _for_onnx(convert(network, words), place, architecture, batch)
+    precisions = [next(attempts)]
+    converted = ExportedScorer(place, architecture, None).score(batch)
+    _check_scores(original.score(_probe(docs, featurizer)), converted)
     judge = Judge(Model(featurizer, original), docs, basis)
-
-    def reloaded() -> Comparison:
+    for precision in attempts if int8 else precisions:
         write_description(place, exported, manifest.training)
         model = load(place)
         (place / MANIFEST).unlink()  # the folder is not finished yet
-        return judge(model)
-
-    precision = "float32"
-    if int8:
-        layers, inputs = {}, converted.encode(batch)
-        for name in GRAPH, SPAN_GRAPH:
-            layers |= calibrate(graphs[name], _product_inputs(graphs[name], inputs, place / name))
-        for kept in _float_choices(layers):
-            _save({name: quantise(graph, layers, kept) for name, graph in graphs.items()}, place)
-            precision = f"int8, with {len(kept)} of {len(layers)} large layers in float32"
-            if (comparison := reloaded()).tolerable:
-                break
-            _log.info(f"Tried {precision}. {comparison.describe()}")
-    else:
-        comparison = reloaded()
+        if (comparison := judge(model)).tolerable:
+            break
+        _log.info(f"Tried {precision}. {comparison.describe()}")
     training = manifest.training | {"export": f"{precision}. {comparison.describe()}"}
     card = model_card(architecture, training)
     (place / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
@@ -84,6 +87,29 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     _log.info(f"Saved {megabytes:,.1f} MB in {workspace.out}, as {training['export']}")
     if int8 and comparison.f1_before is None:
         _log.info("To measure the loss on your own labelled data, and limit it, give --dev.")
+
+
+def _for_kernels(arrays: Arrays, place: Path) -> Iterator[str]:
+    """Store the network in float and then in int8, and name each precision."""
+    (place / PANELS).write_bytes(safetensors.numpy.save(arrays))
+    yield "float32"
+    (place / PANELS).write_bytes(safetensors.numpy.save(with_int8_tables(arrays)))
+    yield "int8 tables and float32 layers"
+
+
+def _for_onnx(
+    graphs: Mapping[str, onnx.ModelProto], place: Path, architecture: Architecture, batch: Batch
+) -> Iterator[str]:
+    """Store the network in float, then in int8 with ever more layers in float, and name each."""
+    _save(graphs, place)
+    yield "float32"
+    layers: dict[str, Layer] = {}
+    inputs = ExportedScorer(place, architecture, None).encode(batch)
+    for name in GRAPH, SPAN_GRAPH:
+        layers |= calibrate(graphs[name], _product_inputs(graphs[name], inputs, place / name))
+    for kept in _float_choices(layers):
+        _save({name: quantise(graph, layers, kept) for name, graph in graphs.items()}, place)
+        yield f"int8, with {len(kept)} of {len(layers)} large layers in float32"
 
 
 def _save(graphs: Mapping[str, onnx.ModelProto], folder: Path) -> None:
@@ -108,7 +134,7 @@ def _check_scores(expected: Scores, found: Scores) -> None:
     _, mine, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)  # a gate may differ
     if not np.allclose(found.values[theirs], expected.values[mine], rtol=1e-3, atol=1e-2):
         raise ModelError(
-            "The network gives other scores in ONNX than in torch, so it cannot be exported. "
+            "The network gives other scores once converted, so it cannot be exported. "
             "Train with another encoder, or use spanwise distill."
         )
 

@@ -1,52 +1,38 @@
-"""Run an exported network with ONNX Runtime."""
+"""Score spans with an exported network, which ONNX Runtime or the kernels run."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from spanwise.architecture import Architecture
 from spanwise.dp import charts, rectified
 from spanwise.dp.charts import Places
 from spanwise.runtime.decode import Floats, Scores
-from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, SPAN_GRAPH, damaged
+from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, PANELS, SPAN_GRAPH
+from spanwise.runtime.kernel_network import KernelNetwork
 from spanwise.text.features import Batch, legality
 
 
-class Session:
-    """A graph that takes the arrays that it needs from those that it is offered."""
-
-    def __init__(self, path: Path, threads: int | None) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or _usable_cores()
-        options.log_severity_level = 4  # errors arrive as exceptions
-        options.enable_mem_pattern = False  # it would keep a plan for each shape of batch
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # its errors share no narrower base
-            raise damaged(path, f"ONNX Runtime reports {type(error).__name__}") from error
-        self._inputs = [each.name for each in self._session.get_inputs()]
-        self._outputs = [each.name for each in self._session.get_outputs()]
-
-    def __call__(self, offered: Mapping[str, Any]) -> dict[str, Floats]:
-        results = self._session.run(self._outputs, {name: offered[name] for name in self._inputs})
-        return dict(zip(self._outputs, results, strict=True))
-
-
-class OnnxScorer:
+class ExportedScorer:
     """Scores batches on the CPU. Several threads may call it at once."""
 
     def __init__(self, folder: Path, architecture: Architecture, threads: int | None) -> None:
-        self._again = partial(OnnxScorer, folder.resolve(), architecture, threads)
+        self._again = partial(ExportedScorer, folder.resolve(), architecture, threads)
         self._threshold = architecture.gate or 0.0
+        self._network: Callable[[Batch], Batch]
+        self._spans: Callable[[Batch], Batch]
+        self._forest = None
+        if (folder / PANELS).exists():
+            network = KernelNetwork(folder / PANELS)
+            self._network, self._spans = network.encode, network.score_spans
+            return
+        from spanwise.runtime.onnx_session import Session  # the kernels start sooner without it
+
         self._network = Session(folder / GRAPH, threads)
         self._spans = Session(folder / SPAN_GRAPH, threads)
-        self._forest = None
         if architecture.head == "joint":
             self._forest = Session(folder / FOREST_GRAPH, threads)
 
@@ -105,7 +91,3 @@ def with_spans(batch: Batch, first: Places, last: Places) -> Batch:
 def _places(spans: Places, length: int) -> tuple[Places, Places]:
     item, start, end = spans.T
     return item * length + start, item * length + end - 1
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

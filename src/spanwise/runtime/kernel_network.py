@@ -1,0 +1,61 @@
+"""Run an exported compact network over characters with the kernels of ``dp.compact``."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from spanwise.dp import compact
+from spanwise.runtime.folder import damaged
+from spanwise.text.features import Batch
+
+Arrays = dict[str, NDArray[Any]]
+
+TABLES = ("units", "words", "span_words")
+STEPS = "/steps"
+"""A table in int8 has this beside it: the step that each row counts in."""
+_ENCODER = ("units", "words", "edges", "edge_biases", "norms", "mixes", "gaps", "gate")
+_HEAD = ("span_words", "hidden", "output")
+_CACHE_LINE = 64
+
+
+class KernelNetwork:
+    """Gives what the graphs of an ONNX export give."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            arrays = safetensors.numpy.load(path.read_bytes())
+        except safetensors.SafetensorError as error:
+            raise damaged(path, error) from None
+        for name in TABLES:
+            if name + STEPS in arrays:
+                arrays[name] = arrays[name] * arrays[name + STEPS]
+        self._encoder = [_aligned(arrays[name]) for name in _ENCODER]
+        self._head = [_aligned(arrays[name]) for name in _HEAD]
+        self._kinds, self._labels = arrays["counts"].tolist()
+        self._constants = {name: arrays[name] for name in ["transitions"] if name in arrays}
+
+    def encode(self, batch: Batch) -> Batch:
+        ids, rows = batch["ids"], batch.get("word_rows")
+        rows = np.empty((*ids.shape[:2], 0), np.int32) if rows is None else rows
+        arguments: Any = ids, rows, batch["lengths"], *self._encoder, self._kinds
+        states, gate = compact.encode(*arguments)
+        return {"states": states, "gate": gate}
+
+    def score_spans(self, batch: Batch) -> Batch:
+        states, first, rows = batch["states"], batch["first"], batch.get("span_words")
+        rows = np.zeros(len(first), np.int32) if rows is None else rows
+        flat = states.reshape(-1, states.shape[2])
+        arguments: Any = flat, first, batch["last"], rows, *self._head, self._labels
+        return {"scores": compact.score_spans(*arguments)} | self._constants
+
+
+def _aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy that starts on a cache line, so that no load of lanes straddles two."""
+    raw = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    copy = raw[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy

@@ -1,0 +1,88 @@
+"""A compact network over characters as the arrays that ``dp.compact`` takes."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from spanwise.architecture import Architecture
+from spanwise.dp.lanes import LANES
+from spanwise.nn.network import Network
+from spanwise.runtime.kernel_network import STEPS, TABLES, Arrays
+from spanwise.training.exporting.layers import Words
+from spanwise.training.exporting.quantise import rounded_rows
+
+
+def suits_kernels(architecture: Architecture) -> bool:
+    shape = architecture.encoder, architecture.units, architecture.head, *architecture.span_features
+    usual = shape == ("compact", "characters", "span", "endpoints") and not architecture.intents
+    return usual and (architecture.encoder_size or 0) % LANES == 0
+
+
+@torch.no_grad()
+def arrange(network: Network, words: Words | None) -> Arrays:
+    """The arrays of a network that is on the CPU and in evaluation mode."""
+    tensors = _encoder(network.encoder, words) | _head(network.head, words, network.encoder.size)
+    return {name: np.ascontiguousarray(each.detach().numpy()) for name, each in tensors.items()}
+
+
+def with_int8_tables(arrays: Arrays) -> Arrays:
+    """The tables are nearly all of the size, and the layers are too small to gain speed."""
+    result = dict(arrays)
+    for name in TABLES:
+        if arrays[name].size:
+            result[name], result[name + STEPS] = rounded_rows(arrays[name])
+    return result
+
+
+def _encoder(encoder: Any, words: Words | None) -> dict[str, Tensor]:
+    size = encoder.size
+    table, edges, biases = torch.zeros(1, 0), torch.zeros(size, 0), torch.zeros(2, size)
+    if words is not None:
+        table, biases = _widened(words.table(encoder.words)), encoder.word_edges.bias.view(2, size)
+        edges = torch.cat(_widened(encoder.word_edges.weight).chunk(2), dim=1)
+    norms = [*(layer.norm for layer in encoder.layers), encoder.norm]
+    return {
+        "units": encoder.units.table.weight,
+        "words": table,
+        "edges": _panels(edges, torch.zeros(size)),
+        "edge_biases": biases,
+        "norms": torch.stack([torch.stack([norm.weight, norm.bias]) for norm in norms]),
+        "mixes": torch.stack([_panels(each.mix.weight, each.mix.bias) for each in encoder.layers]),
+        "gaps": torch.tensor([layer.dilation for layer in encoder.layers]),
+    }
+
+
+def _head(head: Any, words: Words | None, size: int) -> dict[str, Tensor]:
+    """The composition score is the same for every label, so it is added to each one's weights."""
+    endpoints = head.features["endpoints"]
+    first, last = endpoints.boundaries.first, endpoints.boundaries.last
+    parts, table = [first.weight, last.weight, endpoints.product.weight], torch.zeros(1, 0)
+    if words is not None:
+        table = _widened(words.table(head.words))
+        parts.append(_widened(head.word_projection.weight))
+    weight, bias = head.composition.weight, head.composition.bias
+    if head.label is not None:
+        weight = torch.cat([weight.expand_as(head.label.weight), head.label.weight], dim=1)
+        bias = bias + head.label.bias
+    gate = torch.zeros(0, size), torch.zeros(0)
+    if head.gate is not None:
+        gate = head.gate.tag.weight, head.gate.tag.bias
+    return {
+        "gate": _panels(*gate),
+        "counts": torch.tensor([len(gate[1]) // 3, len(bias)]),
+        "span_words": table,
+        "hidden": _panels(torch.cat(parts, dim=1), first.bias),
+        "output": _panels(_widened(weight), bias),
+    } | ({} if head.transitions is None else {"transitions": head.transitions})
+
+
+def _panels(weight: Tensor, bias: Tensor) -> Tensor:
+    rows = _widened(torch.cat([weight.T, bias[None]]))
+    return rows.view(len(rows), rows.shape[1] // LANES, LANES).transpose(0, 1)
+
+
+def _widened(matrix: Tensor) -> Tensor:
+    return functional.pad(matrix, (0, -matrix.shape[1] % LANES))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from spanwise import Doc, Span
+from spanwise.doc import in_order
 
 ROOT = Path(__file__).parents[1]
 TRIPS = ROOT / "examples" / "trips.jsonl"
@@ -22,14 +23,17 @@ _CHINESE = [
 ]
 
 
-def chinese():
-    """Four sentences of words with their parts of speech."""
+def chinese(entities=False):
+    """Four sentences of words with their parts of speech, and places over them if asked."""
     docs = []
     for line in _CHINESE:
         doc = Doc("")
         for word, tag in (pair.split("/") for pair in line.split()):
             start, doc.text = len(doc.text), doc.text + word
             doc.spans.append(Span(start, len(doc.text), tag, word, is_word=True))
+        for name in ("南京", "長江大橋") if entities else ():
+            if name in doc.text:
+                doc.spans = in_order([*doc.spans, *marked(doc.text, LOC=name).spans])
         docs.append(doc)
     return docs
 

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spanwise.text.normalise import normalise
+from spanwise.text.page import Splitter
 from spanwise.text.units import choose_units, split_units
 
 
@@ -50,6 +51,20 @@ def test_units_are_ordered_and_hold_every_visible_character(text, kind, whole_ru
         passed_over += text[done:start]
         done = end
     assert regex.fullmatch(r"[\s\p{Cc}\p{DI}]*", passed_over + text[done:])
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(st.text(st.characters() | st.sampled_from(" \r\n1a中\u200b\u0301"), max_size=12)),
+    st.booleans(),
+)
+def test_a_page_has_the_units_of_its_texts(texts, whole_runs):
+    splitter = Splitter("characters", whole_runs, simplify=False)
+    page = splitter.page(texts, [None] * len(texts))
+    for number, text in enumerate(texts):
+        own = slice(*page.bounds[number : number + 2])
+        starts, ends = (each[own] - page.origins[number] for each in (page.starts, page.ends))
+        assert list(zip(starts, ends, strict=True)) == list(splitter.offsets(text))
 
 
 def test_units_follow_from_the_script():

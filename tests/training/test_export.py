@@ -24,7 +24,7 @@ def assert_same(original, exported, texts):
     for expected, found in (*together, *alone):
         assert found.intent == expected.intent
         assert found.intent_score == pytest.approx(expected.intent_score, abs=1e-4)
-        wanted, given = ([*doc.spans, *doc.phrases] for doc in (expected, found))
+        wanted, given = ([*doc.spans, *doc.words, *doc.phrases] for doc in (expected, found))
         assert [(s.start, s.end, s.label) for s in given] == [
             (s.start, s.end, s.label) for s in wanted
         ]
@@ -82,6 +82,28 @@ def test_words_with_a_lexicon(tmp_path, lexicon, settings):
     (tmp_path / "words.txt").write_text(lexicon, encoding="utf-8")
     models = train_and_export(tmp_path, chinese() * 3, lexicon=tmp_path / "words.txt", **settings)
     assert_same(*models, ["南京有长江大桥", "有", "我們去 南京 買iPhone和长江大桥。", "大桥"])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"gate": 0.01, "min_count": 1, "hidden_size": 20, "embedding_size": 10},
+        {"lexicon": "none", "encoder_size": 16, "label_correlation": False},
+        {"gate": 0.01, "encoder_size": 40},
+    ],
+    ids=str,
+)
+def test_entities_over_words(tmp_path, settings):
+    (tmp_path / "words.txt").write_text("南京 9 ns\n长江 9 ns\n长江大桥 2 ns\n有 99 v\n", "utf-8")
+    settings = {"lexicon": tmp_path / "words.txt"} | settings
+    models = train_and_export(tmp_path, chinese(entities=True) * 3, **settings)
+    in_kernels = settings.get("encoder_size") != 40
+    assert (tmp_path / "x" / "network.safetensors").exists() == in_kernels
+    texts = ["南京有长江大桥。" * 9, "有", "我們去 南京 買iPhone和长江大桥。", "大桥"]
+    assert models[0](texts[0]).entities
+    assert_same(*models, texts)
+    small = spanwise.export(tmp_path / "m", out=tmp_path / "small", int8=True)
+    assert pairs(small("南京有长江大桥。")) == pairs(models[0]("南京有长江大桥。"))
 
 
 def test_trees(tmp_path, treebank):

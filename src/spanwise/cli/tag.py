@@ -29,7 +29,7 @@ def tag(
             "--model",
             "-m",
             metavar="MODEL",
-            help="zh, assistant, a model folder or a Hugging Face id.",
+            help="zh, assistant, a folder or a Hub id.",
         ),
     ],
     files: Annotated[

@@ -1,13 +1,11 @@
 """From labelled documents to a model folder. Torch is loaded when training starts."""
 
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from spanwise.config import load_config
 from spanwise.doc import Doc
-from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.runtime import Model, load
 from spanwise.training.documents import File, check_overlays, documents

@@ -49,7 +49,7 @@ def _read(cell: LatticeLSTM, units: Value, words: tuple[Value, Value] | None) ->
         scanned += [
             table.op("Gather", rows),
             links.op("Transpose", perm=[0, 2, 1, 3]),
-            rows.op("Greater", 0).cast(np.float32).op("Unsqueeze", [3]),
+            rows.op("Greater", np.int32(0)).cast(np.float32).op("Unsqueeze", [3]),
         ]
     body = _step(Graph(graph), cell, with_words=words is not None)
     options = {"body": body.proto, "num_scan_inputs": len(scanned)}

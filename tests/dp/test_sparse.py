@@ -1,0 +1,73 @@
+"""The kernels that tag, against a list of every path."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from spanwise.dp import charts, sparse
+
+
+def paths(spans, labels, start, end):
+    if start == end:
+        yield []
+    for number, (first, last) in enumerate(spans):
+        if first == start < end:
+            for label, rest in itertools.product(
+                range(labels), paths(spans, labels, last + 1, end)
+            ):
+                yield [(number, label), *rest]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_best_path_and_its_posteriors(seed):
+    random = np.random.default_rng(seed)
+    length, labels = [(5, 3), (6, 1), (2, 19), (3, 5)][seed % 4]
+    lengths = np.array([random.integers(1, length + 1), length, 1])
+    spans = [
+        (item * length + first, item * length + last)
+        for item, size in enumerate(lengths)
+        for first, last in itertools.combinations_with_replacement(range(size), 2)
+        if first == last or random.random() < 0.6
+    ]
+    scores = random.normal(size=(len(spans), labels)).astype(np.float32) * [1, 4, 300][seed % 3]
+    scores[:, 1:][random.random((len(spans), labels - 1)) < 0.3] = -np.inf
+    steps = random.normal(size=(labels, labels))
+
+    def score(path):
+        links = sum(steps[left[1], right[1]] for left, right in itertools.pairwise(path))
+        return links + sum(float(scores[cell]) for cell in path)
+
+    cells, expected = [], []
+    for item, size in enumerate(lengths):
+        every = list(paths(spans, labels, item * length, item * length + size))
+        best = max(every, key=score)
+        weights = [math.exp(score(path) - score(best)) for path in every]
+        for cell in best:
+            cells.append(cell)
+            own = sum(weight for path, weight in zip(every, weights, strict=True) if cell in path)
+            expected.append(own / sum(weights))
+    given = *np.array(spans).T.copy(), scores, steps, lengths, length
+    found = sparse.viterbi(*given)
+    assert list(zip(*found, strict=True)) == cells
+    assert sparse.posteriors(*given, *found) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_gate_passes_single_units_and_likely_spans(seed):
+    gate = np.random.default_rng(seed).dirichlet([0.4] * 3, (1, 9, 2)).astype(np.float32)
+    reach = np.minimum(8 - np.arange(9), 5)[None]
+
+    def likelihood(first, last, kind):
+        tags = gate[0, :, kind]
+        stops = 1 - tags[last + 1, 2] if last < 7 else 1
+        return tags[first, 1] * tags[first + 1 : last + 1, 2].prod() * stops
+
+    expected = [
+        (first, last)
+        for first in range(8)
+        for last in range(first, min(first + 5, 8))
+        if first == last or max(likelihood(first, last, kind) for kind in (0, 1)) >= 0.02
+    ]
+    assert list(zip(*charts.candidates(reach, gate, 0.02), strict=True)) == expected

@@ -19,7 +19,8 @@ from spanwise.errors import (
 if TYPE_CHECKING:
     from spanwise.formats import read, write
     from spanwise.metrics import Report, evaluate
-    from spanwise.runtime import Model, load
+    from spanwise.runtime import Dictionary, Model, load
+    from spanwise.text.entries import Entry
     from spanwise.training import train
     from spanwise.training.distilling import distill
     from spanwise.training.exporting import export
@@ -30,7 +31,9 @@ __all__ = [
     "ConfigError",
     "DataError",
     "DataWarning",
+    "Dictionary",
     "Doc",
+    "Entry",
     "MissingExtraError",
     "Model",
     "ModelError",
@@ -53,6 +56,8 @@ _HOMES = {
     "write": "formats",
     "Report": "metrics",
     "evaluate": "metrics",
+    "Dictionary": "runtime",
+    "Entry": "text.entries",
     "Model": "runtime",
     "load": "runtime",
     "train": "training",

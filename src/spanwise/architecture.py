@@ -49,6 +49,10 @@ class Architecture(BaseModel):
     layered: bool = False
     """Whether words and entities are two segmentations, so that entities have words inside."""
     gate: float | None = None
+    temperatures: list[float] = []
+    """What each layer's scores are divided by, once that has been fitted."""
+    tags: list[str] | None = None
+    """The outputs of a token classifier that was trained elsewhere."""
 
     height: int | None = None
     pruning: float | None = None

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich.console import Console
 from typer import Argument, Option
@@ -51,6 +51,23 @@ def tag(
         ),
     ] = None,
     output: Output = None,
+    dictionary: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Entries to force, favour or forbid: a list, or jieba's form."),
+    ] = None,
+    dictionary_format: Annotated[
+        str | None,
+        Option(metavar="NAME", help="list or jieba. Else it follows from its look."),
+    ] = None,
+    ignore_case: Annotated[
+        bool, Option("--ignore-case", help="Match the dictionary's entries in any case.")
+    ] = False,
+    top_k: Annotated[
+        int | None, Option(metavar="K", help="Also give the K best whole analyses.")
+    ] = None,
+    threshold: Annotated[
+        float, Option(metavar="P", help="Leave out entities that score under P.")
+    ] = 0.0,
     scheme: Scheme = "iob2",
     format: Annotated[
         str | None,
@@ -62,15 +79,22 @@ def tag(
 ) -> None:
     """Find the spans in raw text."""
     _check(files or [], text, to, output)
+    options: dict[str, Any] = {"top_k": top_k, "threshold": threshold}
+    if dictionary is not None:
+        options["dictionary"] = spanwise.Dictionary.read(
+            dictionary, format=dictionary_format, encoding=encoding, ignore_case=ignore_case
+        )
+    elif dictionary_format or ignore_case:
+        raise ConfigError("--dictionary-format and --ignore-case go with --dictionary. Give one.")
     tagger = spanwise.load(model, threads=threads, device=device)
     texts: Iterable[str | Doc] = text or chain.from_iterable(
         formats.read_texts(file, format=format, encoding=encoding) for file in files or [Path("-")]
     )
     if not (text or files) and sys.stdin.isatty():
         say("Type a text and press Enter. Ctrl-D ends.")
-        docs = tagger.pipe(texts, read_ahead=1)
+        docs = tagger.pipe(texts, read_ahead=1, **options)
     else:
-        docs = tagger.pipe(texts)
+        docs = tagger.pipe(texts, **options)
     if to is None and output is None and sys.stdout.isatty():
         console = Console()
         for doc in docs:

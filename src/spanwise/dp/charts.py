@@ -4,6 +4,11 @@ lengths   [B]
 chunks    [B, N]  counts the stretches of whitespace before each unit
 limits    [C]     the widest segment of each label
 unbroken  [C]     whether a label's segments may hold no whitespace
+
+A dictionary adds:
+
+breaks    [B, N]  how much of a gate's belief that a unit goes on with a span is taken from it
+wanted    [., 2]  the first and last places of spans that are scored whatever the rest says
 """
 
 import numpy as np
@@ -60,6 +65,27 @@ def candidates(reach: Places, gate: Floats, threshold: float) -> tuple[Places, P
                     first[size], last[size] = item * length + i, item * length + i + w
                     size += 1
     return first[:size], last[:size]
+
+
+def with_breaks(gate: Floats, breaks: Floats) -> Floats:
+    if not gate.size:
+        return gate
+    moved, gate = gate[..., 2] * breaks[..., None], gate.copy()
+    gate[..., 1] += moved
+    gate[..., 2] -= moved
+    return gate
+
+
+def with_wanted(first: Places, last: Places, wanted: Places, length: int) -> tuple[Places, Places]:
+    """Add spans to a list, in order and once each."""
+    keys = first * length + last - first
+    more = wanted[:, 0] * length + wanted[:, 1] - wanted[:, 0]
+    if not len(more := more[keys.take(keys.searchsorted(more), mode="clip") != more]):
+        return first, last
+    more.sort()
+    more = more[np.diff(more, prepend=-1) > 0]
+    first, extra = np.divmod(np.insert(keys, keys.searchsorted(more), more), length)
+    return first, first + extra
 
 
 @kernel

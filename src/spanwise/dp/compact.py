@@ -50,10 +50,10 @@ def encode(
     gate: Floats,
     kinds: int,
 ) -> tuple[Floats, Floats]:
-    """States [B, N, size] and the gate's shares [B, N, kinds, 3], both unset in the padding."""
+    """States [B, N, size], which are unset in the padding, and the gate [B, N, kinds, 3]."""
     items, length, size = len(lengths), ids.shape[1], units.shape[1]
     states = np.empty((items, length, size), np.float32)
-    shares = np.empty((items, length, kinds, 3), np.float32)
+    shares = np.zeros((items, length, kinds, 3), np.float32)
     margin, room, half = max(gaps), length + _TILE, words.shape[1]
     state, mixed = np.empty((room, size), np.float32), np.empty((room, size), np.float32)
     normed = np.zeros((room + 2 * margin, size), np.float32)

@@ -15,7 +15,7 @@ Points = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
 Indices = NDArray[np.int64]
 
-_SEED = np.uint64(0x243F6A8885A308D3)
+EMPTY = np.uint64(0x243F6A8885A308D3)
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _SPACE = ord(" ")
@@ -32,25 +32,32 @@ def shelves(keys: Keys) -> Keys:
     """
     table = np.zeros(len(keys) // 4 + 2, np.uint64)
     for key in keys:
-        table[_shelf(key, table)] |= _marks(key)
-        table[_shelf(key, table) + 1] += _ONE << _HALF
+        table[shelf_of(key, table)] |= marks_of(key)
+        table[shelf_of(key, table) + 1] += _ONE << _HALF
     for shelf in range(1, len(table)):
         table[shelf] += table[shelf - 1] >> _HALF << _HALF
     return table
 
 
 @kernel
-def _shelf(key: np.uint64, table: Keys) -> int:
+def shelf_of(key: np.uint64, table: Keys) -> int:
     return int(np.int64((key >> _HALF) * np.uint64(len(table) - 1) >> _HALF))
 
 
 @kernel
-def _marks(key: np.uint64) -> np.uint64:
+def shelved(key: np.uint64, table: Keys) -> tuple[int, int]:
+    """Where the keys of this key's shelf begin and end."""
+    shelf = shelf_of(key, table)
+    return int(np.int64(table[shelf] >> _HALF)), int(np.int64(table[shelf + 1] >> _HALF))
+
+
+@kernel
+def marks_of(key: np.uint64) -> np.uint64:
     return _ONE << (key & _MARKS) | _ONE << (key >> np.uint64(5) & _MARKS)
 
 
 @kernel
-def _mixed(key: np.uint64, point: int) -> np.uint64:
+def mixed(key: np.uint64, point: int) -> np.uint64:
     key = (key ^ np.uint64(point)) * _FACTOR
     return key ^ (key >> _HALF)
 
@@ -58,7 +65,7 @@ def _mixed(key: np.uint64, point: int) -> np.uint64:
 @kernel
 def _extended(key: np.uint64, points: Points, start: int, end: int) -> np.uint64:
     for at in range(start, end):
-        key = _mixed(key, points[at])
+        key = mixed(key, points[at])
     return key
 
 
@@ -67,7 +74,7 @@ def hashes(points: Points, sizes: Indices) -> Keys:
     """The key of each word, for words of these sizes that stand end to end."""
     keys, start = np.empty(len(sizes), np.uint64), 0
     for word in range(len(sizes)):
-        keys[word] = _extended(_SEED, points, start, start + sizes[word])
+        keys[word] = _extended(EMPTY, points, start, start + sizes[word])
         start += sizes[word]
     return keys
 
@@ -96,25 +103,25 @@ def find(
     for run in range(len(lengths)):
         tried = count = 0
         for i in range(lengths[run]):
-            key = _SEED
+            key = EMPTY
             for w in range(min(longest, lengths[run] - i)):
                 unit = firsts[run] + i + w
-                key = _mixed(key, _SPACE) if spaced and w else key
+                key = mixed(key, _SPACE) if spaced and w else key
                 key = _extended(key, points, starts[unit], ends[unit])
                 suspects[tried], places[tried] = key, run * room + i * longest + w
-                prefetch(table, (_shelf(key, table),))
+                prefetch(table, (shelf_of(key, table),))
                 tried += 1
         for each in range(tried):
             key = suspects[count] = suspects[each]
             places[count] = places[each]
-            count += table[_shelf(key, table)] & _marks(key) == _marks(key)
+            count += table[shelf_of(key, table)] & marks_of(key) == marks_of(key)
         for suspect in range(count):
-            at = np.int64(table[_shelf(suspects[suspect], table)] >> _HALF)
+            at = shelved(suspects[suspect], table)[0]
             prefetch(keys, (at + 1,))
             prefetch(rows, (at + 1,))
         for suspect in range(count):
-            key, shelf = suspects[suspect], _shelf(suspects[suspect], table)
-            at, end = np.int64(table[shelf] >> _HALF), np.int64(table[shelf + 1] >> _HALF)
+            key = suspects[suspect]
+            at, end = shelved(key, table)
             while at < end and keys[at] < key:
                 at += 1
             if at < end and keys[at] == key:

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from spanwise.architecture import Label
-from spanwise.dp.charts import candidates
+from spanwise.dp.charts import candidates, with_breaks, with_wanted
+from spanwise.nn.inputs import Inputs
 from spanwise.text.expectations import Expectations
 
 
@@ -25,10 +26,16 @@ class Gate(nn.Module):
         """Log probabilities, [B, N, kinds, 3]."""
         return self.tag(states).float().unflatten(2, (-1, 3)).log_softmax(3)
 
-    def passed(self, tags: Tensor, legal: Tensor, gold: Sequence[Expectations] = ()) -> Tensor:
-        """The spans of a mask [B, N, W] that are likely enough, or that ``gold`` expects."""
+    def passed(self, tags: Tensor, inputs: Inputs, gold: Sequence[Expectations] = ()) -> Tensor:
+        """[B, N, W] The spans that are likely enough, or that a dictionary or ``gold`` wants."""
+        legal = inputs.allowed.any(-1)
         reach, shares = legal.sum(2).numpy(force=True), tags.exp().numpy(force=True)
-        first, last = candidates(reach, shares, self.threshold)
+        if inputs.steering is None:
+            first, last = candidates(reach, shares, self.threshold)
+        else:
+            breaks, wanted = inputs.steering
+            spans = candidates(reach, with_breaks(shares, breaks), self.threshold)
+            first, last = with_wanted(*spans, wanted, reach.shape[1])
         mask = np.zeros(legal.shape, np.bool_)
         mask.reshape(-1, legal.shape[2])[first, last - first] = True
         for item, each in enumerate(gold):

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from spanwise.dp.charts import legal_cells
@@ -25,6 +27,8 @@ class Inputs:
     sentence_index: Tensor | None = None
     word_rows: Tensor | None = None
     """[B, N, L], the lexicon's row for the word that starts at i and is w + 1 wide, or 0."""
+    steering: tuple[NDArray[np.float32], NDArray[np.int64]] | None = None
+    """A dictionary's ``breaks`` and ``wanted``; see ``dp.charts``."""
 
     @classmethod
     def of(cls, batch: Batch, device: torch.device) -> "Inputs":
@@ -33,8 +37,13 @@ class Inputs:
         tensors = {
             name: torch.from_numpy(array).to(device).long() for name, array in arrays.items()
         }
-        allowed = torch.from_numpy(legal_cells(*legality(batch))).to(device)
-        return cls(allowed=allowed, **tensors)
+        allowed, steering = legal_cells(*legality(batch)), None
+        if "wanted" in batch:
+            steering, (first, last) = (batch["breaks"], batch["wanted"]), batch["wanted"].T
+            more = max((last - first).max(initial=0) + 1 - allowed.shape[2], 0)
+            allowed = np.pad(allowed, ((0, 0), (0, 0), (0, more), (0, 0)))
+            allowed[*np.divmod(first, allowed.shape[1]), last - first] = True
+        return cls(allowed=torch.from_numpy(allowed).to(device), steering=steering, **tensors)
 
     @property
     def mask(self) -> Tensor:

@@ -56,7 +56,7 @@ class SpanHead(nn.Module):
         """Segment scores [B, N, W, C], and transitions [C, C]. Only legal spans are computed."""
         mask = inputs.allowed.any(-1)
         if self.gate is not None:
-            mask = self.gate.passed(self.gate(states), mask)
+            mask = self.gate.passed(self.gate(states), inputs)
         spans = SpanIndex.where(mask)
         scores = self._scores(states, inputs, spans)
         return fill_chart(scores, spans, inputs.allowed), self.transitions
@@ -70,7 +70,7 @@ class SpanHead(nn.Module):
         total = states.new_zeros(len(gold), dtype=torch.float32)
         if self.gate is not None:
             tags, expected = self.gate(states), gold if taught else map(Expectations.certain, gold)
-            mask = self.gate.passed(tags, mask, expected := list(expected))
+            mask = self.gate.passed(tags, inputs, expected := list(expected))
             total = self.gate.loss(tags, inputs.mask, expected)
         spans = SpanIndex.where(mask)
         scores = self._scores(states, inputs, spans)

@@ -6,11 +6,12 @@ from pathlib import Path
 from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.runtime.decode import Scorer
+from spanwise.runtime.dictionary import Dictionary
 from spanwise.runtime.folder import find_folder, read_featurizer, read_manifest
 from spanwise.runtime.model import Model
 from spanwise.text.features import Featurizer
 
-__all__ = ["Model", "load"]
+__all__ = ["Dictionary", "Model", "load"]
 
 
 def load(

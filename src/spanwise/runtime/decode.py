@@ -30,7 +30,10 @@ class Scores(NamedTuple):
     values: Floats
     transitions: Floats | None
     intents: Floats | None
-    score_forest: Callable[[Any], tuple[Floats, Floats]]
+    score_forest: Callable[[Any], tuple[Floats, Floats]] | None
+
+    def only(self, rows: NDArray[Any] | slice) -> "Scores":
+        return self._replace(first=self.first[rows], last=self.last[rows], values=self.values[rows])
 
     def chart(self) -> Floats:
         """The values as [B, N, W, C]."""
@@ -42,7 +45,7 @@ class Scores(NamedTuple):
 
 
 class Scorer(Protocol):
-    """A network, whatever runs it."""
+    """A network, whatever runs it. With ``wanted`` in a batch, it may leave illegal cells open."""
 
     def score(self, batch: Batch) -> Scores: ...
 
@@ -72,26 +75,44 @@ class Decoder:
 
     def __init__(self, architecture: Architecture) -> None:
         self._architecture = architecture
-        self._layers = [np.array(columns) for columns in architecture.layers]
-        self._is_entity = np.array([label.kind == "entity" for label in architecture.chart_labels])
+        self.layers = [np.array(columns) for columns in architecture.layers]
+        self.is_entity = np.array([label.kind == "entity" for label in architecture.chart_labels])
+        self._coolness = np.ones(len(self.is_entity), np.float32)
+        for columns, temperature in zip(self.layers, architecture.temperatures, strict=False):
+            self._coolness[columns] = 1 / temperature
         self.grammar = None
         if architecture.grammar is not None:
             from spanwise.text.grammar import Grammar
 
             self.grammar = Grammar.from_json(architecture.grammar)
 
+    def tempered(self, scores: Scores) -> Scores:
+        """A network's scores as the log-odds that the model stands by. They are a copy."""
+        factors, steps, inner = self._coolness, scores.transitions, scores.score_forest
+
+        def score_forest(forest: "Forest") -> tuple[Floats, Floats]:
+            assert inner is not None
+            atoms, branches = inner(forest)
+            return atoms * factors[0], branches * factors[0]
+
+        return scores._replace(
+            values=scores.values * factors,
+            transitions=None if steps is None else steps * factors,
+            score_forest=inner and score_forest,
+        )
+
     def __call__(self, scores: Scores) -> Analyses:
         if self.grammar is not None:
             return self._parse(scores)
-        segments = _best(scores, self._layers[0])
-        if len(self._layers) == 1:
+        segments = _best(scores, self.layers[0])
+        if len(self.layers) == 1:
             return Analyses(segments)
         edges = np.zeros((2, len(scores.lengths) * scores.length), np.bool_)
         edges[0, segments.first] = edges[1, segments.last] = True
         inside_a_word = ~(edges[0].take(scores.first) & edges[1].take(scores.last))
-        barred = inside_a_word[:, None] & self._is_entity[self._layers[1]]
-        upper = _best(scores, self._layers[1], barred)
-        return Analyses(segments, upper.only(self._is_entity[upper.column]))
+        barred = inside_a_word[:, None] & self.is_entity[self.layers[1]]
+        upper = _best(scores, self.layers[1], barred)
+        return Analyses(segments, upper.only(self.is_entity[upper.column]))
 
     def intents(self, scores: Floats) -> list[tuple[str, float]]:
         """Each sentence's likeliest intent, and its probability."""
@@ -120,6 +141,7 @@ class Decoder:
         from spanwise.dp import forest
 
         pruned = self.prune(scores)
+        assert scores.score_forest is not None
         parses = forest.decode(pruned, *scores.score_forest(pruned))
         items = np.repeat(np.arange(len(scores.lengths)), np.diff(parses.leaves.offsets))
         leaves = np.column_stack([items, parses.leaves.segments])

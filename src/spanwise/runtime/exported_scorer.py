@@ -43,13 +43,17 @@ class ExportedScorer:
         """A batch with its states, and with the spans that are to be scored."""
         batch = batch | self._network(batch)
         reach, gate = charts.reach_of(*legality(batch)), batch.get("gate", charts.OPEN_GATE)
-        return with_spans(batch, *charts.candidates(reach, gate, self._threshold))
+        if "wanted" not in batch:
+            return with_spans(batch, *charts.candidates(reach, gate, self._threshold))
+        spans = charts.candidates(reach, charts.with_breaks(gate, batch["breaks"]), self._threshold)
+        return with_spans(batch, *charts.with_wanted(*spans, batch["wanted"], reach.shape[1]))
 
     def score(self, batch: Batch) -> Scores:
         """The span scores, transitions and intent scores of a batch."""
         batch = self.encode(batch)
         batch |= self._spans(batch)
-        charts.forbid(batch["scores"], batch["first"], batch["last"], *legality(batch)[1:])
+        if "wanted" not in batch:
+            charts.forbid(batch["scores"], batch["first"], batch["last"], *legality(batch)[1:])
         return Scores(
             lengths=batch["lengths"],
             length=batch["units"].shape[1],
@@ -58,7 +62,7 @@ class ExportedScorer:
             values=batch["scores"],
             transitions=batch.get("transitions"),
             intents=batch.get("intents"),
-            score_forest=partial(self._score_forest, batch),
+            score_forest=None if self._forest is None else partial(self._score_forest, batch),
         )
 
     def _score_forest(self, batch: Batch, forest: Any) -> tuple[Floats, Floats]:

@@ -1,18 +1,21 @@
-"""The one prediction path: validation, the command line and library calls all come through it."""
+"""The one way to predict: validation, the command line and library calls all come through it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError
-from spanwise.runtime.decode import Decoder, Scorer
-from spanwise.runtime.reading import Reading, number_tokens
-from spanwise.runtime.spans import SpanMaker
+from spanwise.runtime.decode import Scorer
+from spanwise.runtime.dictionary import Dictionary
+from spanwise.runtime.tagging import Tagging
+from spanwise.text.entries import Entry
 from spanwise.text.features import Featurizer
 
 if TYPE_CHECKING:
     from spanwise.metrics import Report
+
+Entries = Dictionary | Mapping[str, str | None] | Iterable[str | Entry]
 
 _READ_AHEAD = 256
 _READ_AHEAD_CHARACTERS = 200_000
@@ -25,9 +28,7 @@ class Model:
         self._featurizer = featurizer
         self._architecture = featurizer.architecture
         self._scorer = scorer
-        self._decode = Decoder(self._architecture)
-        symbols = () if self._decode.grammar is None else self._decode.grammar.names
-        self._maker = SpanMaker(self._architecture.chart_labels, symbols)
+        self._plain = Tagging(featurizer, scorer)
 
     def __repr__(self) -> str:
         kind = f"{self._architecture.encoder} encoder over {self._architecture.units}"
@@ -43,16 +44,34 @@ class Model:
         """The intents that a document may have."""
         return sorted(self._architecture.intents)
 
-    def __call__(self, text: str) -> Doc:
-        """Tag one string, of any length."""
+    def __call__(
+        self,
+        text: str,
+        *,
+        dictionary: Entries | None = None,
+        top_k: int | None = None,
+        threshold: float = 0.0,
+    ) -> Doc:
+        """Tag one string, of any length.
+
+        ``dictionary`` is a ``Dictionary``, or what makes one. ``top_k`` fills ``doc.alternatives``
+        with that many of the best analyses. Entities that score under ``threshold`` are left out.
+        """
         if not isinstance(text, str):
             raise TypeError(
                 f"A model takes one string, not {type(text).__name__}. "
                 "Use model.pipe(texts) for many texts, or model.tag_tokens(tokens) for tokens."
             )
-        return self._tag([Doc(text)])[0]
+        return self._tagger(dictionary, top_k, threshold)([Doc(text)])[0]
 
-    def tag_tokens(self, tokens: Iterable[str]) -> Doc:
+    def tag_tokens(
+        self,
+        tokens: Iterable[str],
+        *,
+        dictionary: Entries | None = None,
+        top_k: int | None = None,
+        threshold: float = 0.0,
+    ) -> Doc:
         """Tag tokens, joined by spaces. Spans also get ``token_start`` and ``token_end``."""
         if isinstance(tokens, str):
             raise TypeError("tag_tokens takes a list of strings. For one string, call model(text).")
@@ -63,16 +82,25 @@ class Model:
             if not word.strip():
                 raise DataError(f"Token {index} is {word!r}. Leave out tokens that are blank.")
             offsets.append((start + len(word) - len(word.lstrip()), start + len(word.rstrip())))
-        return self._tag([Doc(text, tokens=offsets)])[0]
+        return self._tagger(dictionary, top_k, threshold)([Doc(text, tokens=offsets)])[0]
 
-    def pipe(self, texts: Iterable[str | Doc], *, read_ahead: int = _READ_AHEAD) -> Iterator[Doc]:
+    def pipe(
+        self,
+        texts: Iterable[str | Doc],
+        *,
+        dictionary: Entries | None = None,
+        top_k: int | None = None,
+        threshold: float = 0.0,
+        read_ahead: int = _READ_AHEAD,
+    ) -> Iterator[Doc]:
         """Tag many texts lazily and in order, reading up to ``read_ahead`` before it answers.
 
         A ``Doc`` is left as it is. Its result has its text, tokens and meta, and new spans.
         """
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("pipe takes many texts. For one string, call model(text).")
-        return (doc for block in _blocks(texts, read_ahead) for doc in self._tag(block))
+        tag = self._tagger(dictionary, top_k, threshold)
+        return (doc for block in _blocks(texts, read_ahead) for doc in tag(block))
 
     def evaluate(
         self,
@@ -93,26 +121,12 @@ class Model:
         known: dict[str, Any] = {"vocabulary": vocabulary, "training": training}
         return score(gold, predicted, self._featurizer, self._scorer, **known)
 
-    def _tag(self, docs: list[Doc]) -> list[Doc]:
-        featurizer = self._featurizer
-        page = featurizer.splitter.page([doc.text for doc in docs], [doc.tokens for doc in docs])
-        reading = Reading(docs, page, self._maker)
-        while len((windows := reading.windows())[0]):
-            for group in featurizer.groups(windows[2]):
-                numbers, firsts, lengths = (part[group] for part in windows)
-                batch = featurizer.read(page, firsts, lengths)
-                scores = self._scorer.score(batch)
-                reading.accept(numbers, batch["units"], self._decode(scores))
-                if scores.intents is not None:
-                    for number, intent in zip(
-                        numbers, self._decode.intents(scores.intents), strict=True
-                    ):
-                        if docs[number].intent is None:
-                            docs[number].intent, docs[number].intent_score = intent
-        for doc in docs:
-            if doc.tokens is not None:
-                number_tokens(doc.spans, doc.tokens)
-        return docs
+    def _tagger(self, dictionary: Entries | None, top_k: int | None, threshold: float) -> Tagging:
+        if dictionary is None and top_k is None and threshold == 0:
+            return self._plain
+        if not (dictionary is None or isinstance(dictionary, Dictionary)):
+            dictionary = Dictionary(dictionary)
+        return self._plain.with_options(dictionary, top_k, threshold)
 
 
 def _blocks(texts: Iterable[str | Doc], most: int) -> Iterator[list[Doc]]:

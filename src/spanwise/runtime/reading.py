@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from spanwise.architecture import WINDOW
-from spanwise.doc import Doc, Span
+from spanwise.doc import Span
 from spanwise.runtime.decode import Analyses, Pieces
-from spanwise.runtime.spans import Sheet, SpanMaker
 from spanwise.text.page import Indices, Page
 from spanwise.text.units import Offsets
 
@@ -18,10 +17,9 @@ _LOOKAHEAD = 24
 
 
 class Reading:
-    """Some documents, and how far into the units of their page each has been tagged."""
+    """How far into its units each document of a page has been tagged."""
 
-    def __init__(self, docs: Sequence[Doc], page: Page, maker: SpanMaker) -> None:
-        self._docs, self._page, self._maker = docs, page, maker
+    def __init__(self, page: Page) -> None:
         self._done, self._ends = page.bounds[:-1].copy(), page.bounds[1:]
 
     def windows(self) -> tuple[Indices, Indices, Indices]:
@@ -30,21 +28,15 @@ class Reading:
         numbers = left.nonzero()[0]
         return numbers, self._done[numbers], np.minimum(left[numbers], WINDOW)
 
-    def accept(self, numbers: Indices, units: Indices, analyses: Analyses) -> None:
-        """Keep the analysis of each window up to its cut, where the next one will start."""
-        length, cuts = units.shape[1], self._ends[numbers] - self._done[numbers]
-        if length == WINDOW:
-            for item in np.flatnonzero(cuts > WINDOW):
-                cuts[item] = likeliest_cut(analyses, item * length)
+    def advance(self, numbers: Indices, analyses: Analyses) -> tuple[Indices, Analyses]:
+        """Where each window is cut, for the next to start there, and the analyses up to that."""
+        cuts = self._ends[numbers] - self._done[numbers]
+        if len(unfinished := np.flatnonzero(cuts > WINDOW)):
+            for item in unfinished.tolist():
+                cuts[item] = likeliest_cut(analyses, item * WINDOW)
             analyses = Analyses._make(each and _before(each, cuts) for each in analyses)
         self._done[numbers] += cuts
-        docs = [self._docs[number] for number in numbers.tolist()]
-        sheet = Sheet(self._page, units, self._page.origins[numbers])
-        for doc, spans in zip(docs, self._maker.spans(sheet, analyses), strict=True):
-            doc.spans += spans
-        if analyses.phrases is not None:
-            for doc, found in zip(docs, self._maker.phrases(sheet, analyses.phrases), strict=True):
-                doc.phrases += found
+        return cuts, analyses
 
 
 def likeliest_cut(analyses: Analyses, base: int) -> int:

@@ -45,11 +45,16 @@ class SpanMaker:
         self._is_span = np.array([label.kind != "outside" for label in labels])
         self._symbols = symbols
 
-    def spans(self, sheet: Sheet, analyses: Analyses) -> list[list[Span]]:
+    def spans(self, sheet: Sheet, analyses: Analyses, threshold: float = 0.0) -> list[list[Span]]:
         """Each item's spans. An entity over words takes their place, and holds them."""
         segments, entities = analyses.segments, analyses.entities
         if entities is None:
             segments = segments.only(self._is_span[segments.column])
+        if threshold:
+            segments = segments.only(
+                self._is_word[segments.column] | (segments.probability >= threshold)
+            )
+            entities = entities and entities.only(entities.probability >= threshold)
         spans, places = self._spans(sheet, segments), segments.first
         if entities is not None and len(entities.first):
             lows = places.searchsorted(entities.first).tolist()

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from spanwise.errors import ConfigError, ModelError
 from spanwise.nn.inputs import Inputs
+from spanwise.nn.joint import JointHead
 from spanwise.nn.network import Network, build_network
 from spanwise.runtime.decode import Floats, Scores
 from spanwise.runtime.folder import WEIGHTS, Manifest, damaged, read_featurizer, read_manifest
@@ -45,7 +46,7 @@ class TorchScorer:
             values=_array(cells[first, extra]),
             transitions=None if transitions is None else _array(transitions),
             intents=None if intents is None else _array(intents),
-            score_forest=score_forest,
+            score_forest=score_forest if isinstance(self._network.head, JointHead) else None,
         )
 
 

@@ -60,6 +60,10 @@ class Featurizer:
             [label.kind == "word" and architecture.units == "characters" for label in labels]
         )
 
+    def describing(self, architecture: Architecture) -> "Featurizer":
+        """The same, for a model that differs only in what comes after its network."""
+        return Featurizer(architecture, self.symbols, self.lexicon or self.index)
+
     def encode(self, text: str, offsets: Sequence[Offsets]) -> Sentence:
         """Take some consecutive units of a text."""
         size, start = len(offsets), offsets[0][0]

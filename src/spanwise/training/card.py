@@ -29,6 +29,8 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
         facts["Dev intent accuracy"] = f"{best['intent_accuracy']:.2%}"
     if settings["loss"] in ("perceptron", "margin"):
         facts["Span scores"] = "not trained as probabilities under this loss"
+    if any(temperature != 1 for temperature in architecture.temperatures):
+        facts["Temperature"] = " and ".join(map(str, architecture.temperatures))
     if teacher := training.get("teacher"):
         taught = f"{teacher['documents']:,} of the documents are model-labelled by it"
         facts["Teacher"] = f"{_code([teacher['name']])}; {taught}"

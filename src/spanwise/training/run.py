@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from safetensors.torch import load_file
+
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import DataWarning
-from spanwise.runtime.folder import CARD, write_description
-from spanwise.runtime.torch_scorer import choose_device
+from spanwise.runtime.folder import CARD, WEIGHTS, write_description
+from spanwise.runtime.torch_scorer import TorchScorer, choose_device
+from spanwise.text.features import Featurizer
+from spanwise.training.calibration import fit_temperatures
 from spanwise.training.card import model_card
 from spanwise.training.checks import check_dev
 from spanwise.training.defaults import settle_schedule
@@ -63,6 +67,7 @@ def run(
     else:
         workspace.start_afresh()
     state = loop.run(progress=progress)
+    featurizer = _calibrated(setup, dev, workspace)
     settings = setup.config.model_dump()
     for key in ("encoder", "init", "lexicon"):  # a shared model tells nothing of its maker's disk
         if settings[key] is not None and Path(settings[key]).exists():
@@ -80,12 +85,20 @@ def run(
     if teaching is not None:
         taught = sum(id(doc) in teaching.expectations for doc in docs)
         training["teacher"] = {"name": teaching.name, "documents": taught}
-    card = model_card(architecture, training)
+    card = model_card(featurizer.architecture, training)
     (workspace.model / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
-    write_description(workspace.model, setup.featurizer, training)
+    write_description(workspace.model, featurizer, training)
     workspace.publish()
     best = state.history[state.best_epoch - 1]["f1"]
     _log.info(f"Saved epoch {state.best_epoch}, with dev F1 {best:.2%}, in {workspace.out}.")
+
+
+def _calibrated(setup: Setup, dev: Sequence[Doc], workspace: Workspace) -> Featurizer:
+    """With the temperatures of the best epoch's weights."""
+    setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
+    fitted = fit_temperatures(setup.featurizer, TorchScorer(setup.network.eval()), dev)
+    architecture = setup.featurizer.architecture.model_copy(update={"temperatures": fitted})
+    return setup.featurizer.describing(architecture)
 
 
 def _with_dev(

@@ -23,8 +23,9 @@ def render(doc: Doc) -> RenderableType:
         intent = (inert(doc.intent), "bold")
         parts.append(Text.assemble(("  intent ", "dim"), intent, _score(doc.intent_score)))
     for rank, alternative in enumerate(doc.alternatives, 1):
+        spans = unfolded(Doc(doc.text, alternative.spans)).spans
         heading = (f"  {rank}. {alternative.probability:.3f}  ", "dim")
-        parts.append(Text.assemble(heading, _line(doc.text, alternative.spans, scores=False)))
+        parts.append(Text.assemble(heading, _line(doc.text, spans, scores=False)))
     if doc.phrases:
         forest, _ = nest(doc.phrases, doc.spans, doc.source)
         parts += [_tree(node, doc.text) for node in forest if isinstance(node.item, Phrase)]

@@ -50,7 +50,7 @@ class Teacher:
                 [featurizer.encode(passages[i].text, units[i]) for i in chosen]
             )
             batch["limits"] = batch["limits"].clip(max=self._widest)
-            scores = self._scorer.score(batch)
+            scores = self._decoder.tempered(self._scorer.score(batch))
             if self.architecture.head == "joint":
                 layers = [self._of_forest(scores)]
             else:
@@ -84,6 +84,7 @@ class Teacher:
     def _of_forest(self, scores: Scores) -> Iterator[Belief]:
         """Trees are summed over: a student learns only their leaves."""
         pruned = self._decoder.prune(scores)
+        assert scores.score_forest is not None
         atoms, branches = scores.score_forest(pruned)
         paths = forest.decode(pruned, atoms, branches).leaves.tolist()
         likely = forest.marginals(pruned, atoms, branches)[1] >= UNLIKELY

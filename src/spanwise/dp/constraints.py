@@ -1,0 +1,139 @@
+"""A dictionary's matches as changes to the scores of a list of spans; see ``sparse``.
+
+Each match has a rule, and each rule has:
+
+    weights      [R]        ``inf`` forces
+    masks        [R, 3, C]  the columns that it is for; and if it forces, the others that stay open
+                            on the span itself, and those that stay open inside it
+    renames      [R]        not negative if its label is new, which then stands for the best column
+    needs_words  [R]        whether it is for an entity, which must lie on the edges of words
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.dp.jit import kernel
+
+Places = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_TARGET, _EXACT, _INSIDE = range(3)
+
+
+@kernel
+def place(
+    first: Places,
+    last: Places,
+    rule: Places,
+    weights: Doubles,
+    origins: Places,
+    lengths: Places,
+    length: int,
+) -> tuple[Places, Places, Places, Floats, Places]:
+    """From matches in a page to those in a batch, whose items start at the units ``origins``.
+
+    A forced match that runs past its window is clipped. Also returned are the ``breaks`` [B, N] and
+    the ``wanted`` spans [., 2] of ``charts``.
+    """
+    lows, highs = _ranks(first, origins), _ranks(first, origins + lengths)
+    most = sum(highs - lows)
+    found, wanted = np.empty((3, most), np.int64), np.empty((3 * most, 2), np.int64)
+    breaks, size, count = np.zeros((len(lengths), length), np.float32), 0, 0
+    for item in range(len(lengths)):
+        base, end = item * length, lengths[item]
+        for match in range(lows[item], highs[item]):
+            i, j, weight = (
+                first[match] - origins[item],
+                last[match] - origins[item],
+                weights[rule[match]],
+            )
+            if j >= end and weight < math.inf:
+                continue
+            j, share = min(j, end - 1), 1.0 if weight == math.inf else 0.5
+            found[0, size], found[1, size], found[2, size] = base + i, base + j, rule[match]
+            size += 1
+            for at in range(i, min(j + 2, end)):
+                if (at == i or at == j + 1) == (weight > 0):
+                    breaks[item, at] = max(breaks[item, at], share)
+            for way in range(3 if weight < 0 and i == j else 1):  # a lone unit must join another
+                a, b = i - (way == 1), j + (way == 2)
+                wanted[count, 0], wanted[count, 1] = base + a, base + b
+                count += a >= 0 and b < end
+    return found[0, :size], found[1, :size], found[2, :size], breaks, wanted[:count]
+
+
+@kernel
+def _ranks(ordered: Places, values: Places) -> Places:
+    """How many of ``ordered`` lie below each value."""
+    ranks = np.empty(len(values), np.int64)
+    for at in range(len(values)):
+        low, high = 0, len(ordered)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if ordered[middle] < values[at] else (low, middle)
+        ranks[at] = low
+    return ranks
+
+
+@kernel
+def steer(
+    scores: Floats,
+    first: Places,
+    last: Places,
+    places: int,
+    rows: Places,
+    unmasked: Floats,
+    rule: Places,
+    weights: Doubles,
+    masks: Mask,
+    renames: Places,
+    needs_words: Mask,
+    is_word: Mask,
+) -> Places:
+    """Change ``scores``, and return the column that stands for each match's new label, or -1.
+
+    ``rows`` are the matches' spans, and ``unmasked`` their scores without any limit on width.
+    """
+    columns, picked = scores.shape[1], np.full(len(rows), -1)
+    owner, walls = np.full(places, -1), np.zeros(places + 1, np.int64)
+    pulls = np.zeros((2, places), np.float32)
+    for match, row in enumerate(rows):
+        own, weight, best = rule[match], weights[rule[match]], -math.inf
+        for c in range(columns if renames[own] >= 0 else 0):
+            if masks[own, _TARGET, c] and unmasked[match, c] > best:
+                picked[match], best = c, unmasked[match, c]
+        for c in range(columns):
+            if not masks[own, _TARGET, c]:
+                if weight == math.inf and not masks[own, _EXACT, c]:
+                    scores[row, c] = -math.inf
+            elif picked[match] >= 0 and picked[match] != c:
+                scores[row, c] = -math.inf
+            else:
+                if weight > 0 and scores[row, c] == -math.inf:
+                    scores[row, c] = unmasked[match, c]
+                scores[row, c] += weight if weight < math.inf else 0.0
+        if weight == math.inf:
+            walls[first[row]] = walls[last[row] + 1] = 1
+            for at in range(first[row], last[row] + 1):
+                owner[at] = match
+        elif needs_words[own]:
+            pulls[0, first[row]] = max(pulls[0, first[row]], weight / 2)
+            pulls[1, last[row]] = max(pulls[1, last[row]], weight / 2)
+    for at in range(places):
+        walls[at + 1] += walls[at]
+    for row in range(len(scores)):
+        match, pull = owner[first[row]], pulls[0, first[row]] + pulls[1, last[row]]
+        if walls[last[row]] != walls[first[row]]:
+            for c in range(columns):
+                scores[row, c] = -math.inf
+        elif match >= 0 and rows[match] != row:
+            for c in range(columns):
+                scores[row, c] = scores[row, c] if masks[rule[match], _INSIDE, c] else -math.inf
+        elif pull > 0:
+            for c in range(columns):
+                scores[row, c] += pull * is_word[c]
+    return picked

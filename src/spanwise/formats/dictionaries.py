@@ -1,0 +1,63 @@
+"""Dictionary files: a list with an entry a line, or jieba's user dictionary."""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import regex
+
+from spanwise.errors import ConfigError, DataError, Source
+from spanwise.text.entries import Entry
+
+DICTIONARY_FORMATS = ("list", "jieba")
+_JIEBA = regex.compile(r"(.+?)(?: +([0-9]+))?(?: +([a-z]+))?")
+_HAN = regex.compile(r"\p{Han}")
+_WEIGHT = regex.compile(r"force|forbid|[-+][0-9]+(?:\.[0-9]+)?")
+_NAMED_WEIGHTS = {"force": math.inf, "forbid": -math.inf}
+
+
+def parse_entries(lines: Iterable[tuple[str, Source]], format: str | None) -> Iterator[Entry]:
+    if format not in (None, *DICTIONARY_FORMATS):
+        raise ConfigError(f"{format!r} is no format of dictionaries. Choose list or jieba.")
+    filled = [(text.strip(), source) for text, source in lines if text.strip()]
+    is_jieba = format == "jieba" if format else _looks_like_jieba(filled)
+    return (_jieba(*line) if is_jieba else _listed(*line) for line in filled)
+
+
+def _looks_like_jieba(lines: Sequence[tuple[str, Source]]) -> bool:
+    """No line has a tab, and most lines with Chinese and a space end in a count or a tag."""
+    if any("\t" in text for text, _ in lines):
+        return False
+    spaced = [line for line in lines if " " in line[0] and _HAN.search(line[0])]
+    marked = [source for text, source in spaced if _jieba_fields(text)[0] != text]
+    if found := 2 * len(marked) > len(spaced):
+        logging.getLogger("spanwise").info(f"{marked[0].path}: read in jieba's format.")
+    return found
+
+
+def _jieba_fields(line: str) -> tuple[str, str | None, str | None]:
+    match = _JIEBA.fullmatch(line) if " " in line else None
+    return (line, None, None) if match is None else (match[1], match[2], match[3])
+
+
+def _jieba(line: str, source: Source) -> Entry:
+    """A count of 0 is how jieba deletes a word."""
+    text, count, tag = _jieba_fields(line)
+    if count is not None and not count.strip("0"):
+        return Entry(text, None, -math.inf, source=source)
+    return Entry(text, tag, is_word=True, source=source)
+
+
+def _listed(line: str, source: Source) -> Entry:
+    text, *rest = (field.strip() for field in line.split("\t") if field.strip())
+    weight = math.inf
+    if rest and _WEIGHT.fullmatch(rest[-1]):
+        weight = _NAMED_WEIGHTS.get(rest[-1]) or float(rest[-1])
+        del rest[-1]
+    if len(rest) > 1 or (rest and regex.fullmatch(r"[\d.]+", rest[0])):
+        raise DataError(
+            f"{rest[-1][:40]!r} is neither a label nor a weight. After the text give a label, and "
+            "then force, forbid or a number with its sign, each after a tab.",
+            source,
+        )
+    return Entry(text, rest[0] if rest else None, weight, source=source)

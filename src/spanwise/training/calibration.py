@@ -1,0 +1,63 @@
+"""Fit the temperatures that make span scores honest. They never change which spans are found."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spanwise.doc import Doc
+from spanwise.metrics.calibration import guesses
+from spanwise.runtime import Model
+from spanwise.runtime.decode import Scorer, Scores
+from spanwise.text.features import Batch, Featurizer
+
+_STEP = 2 ** (1 / 3)
+_TEMPERATURES = _STEP ** np.arange(-3, 9)
+_MOST_CHARACTERS = 100_000
+_BLOCK = 32
+_FEWEST_MISTAKES = 10
+"""Fewer say too little, and none would drive the temperature to zero."""
+_SUREST = 1 - 1e-4
+
+
+class _Replay:
+    """Runs the network once for a batch, however many temperatures are tried on it."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._known: dict[bytes, Scores] = {}
+
+    def score(self, batch: Batch) -> Scores:
+        key = batch["units"].tobytes() + batch["lengths"].tobytes()
+        if key not in self._known:
+            self._known[key] = self._scorer.score(batch)
+        return self._known[key]
+
+
+def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc]) -> list[float]:
+    """For each layer, the temperature at which its spans' scores have the least log loss."""
+    architecture = featurizer.architecture
+    layers = len(architecture.layers)
+    dev = dev[:: 1 + sum(len(doc.text) for doc in dev) // _MOST_CHARACTERS]
+    losses, mistakes = np.zeros((2, layers, len(_TEMPERATURES)))
+    for at in range(0, len(dev), _BLOCK):
+        docs, replay = dev[at : at + _BLOCK], _Replay(scorer)
+        for trial, temperature in enumerate(_TEMPERATURES):
+            tempered = architecture.model_copy(update={"temperatures": [temperature] * layers})
+            model = Model(featurizer.describing(tempered), replay)
+            rows = np.array(list(guesses(docs, model.pipe(docs)))).reshape(-1, 3)
+            score, is_right, is_word = rows.T
+            chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)
+            layer = (is_word == 0) * (layers - 1)
+            np.add.at(losses[:, trial], layer, -np.log(chance))
+            np.add.at(mistakes[:, trial], layer, 1 - is_right)
+    enough = mistakes[:, 0] >= _FEWEST_MISTAKES
+    return [_lowest(curve) if fit else 1.0 for curve, fit in zip(losses, enough, strict=True)]
+
+
+def _lowest(curve: np.ndarray) -> float:
+    """The bottom of the parabola through the lowest point and its neighbours."""
+    best, shift = int(curve.argmin()), 0.0
+    if 0 < best < len(curve) - 1:
+        left, middle, right = curve[best - 1 : best + 2]
+        shift = (left - right) / (2 * (left + right - 2 * middle))
+    return round(float(_TEMPERATURES[best] * _STEP**shift), 3)

@@ -86,7 +86,7 @@ def evaluate(
         report = loaded.evaluate(truth, raw=raw, vocabulary=words, training=training)
     else:
         if predicted is not None:
-            named = predicted_format or by_suffix(predicted) or format
+            named = predicted_format or (None if by_suffix(predicted) else format)
             guesses = _read_predicted(predicted, named, encoding, predicted_column)
         report = _compare(truth, guesses, height, words, training)
     _note_unused(report, vocabulary, training)
@@ -110,7 +110,8 @@ def _check_sources(
 
 def _read_predicted(path: Path, format: str | None, encoding: str, column: int | None) -> list[Doc]:
     """JSON Lines is UTF-8, as tag writes it, whatever the gold data's encoding."""
-    reading = Reading("utf-8" if format == "jsonl" else encoding, column, are_predictions=True)
+    is_json = (format or by_suffix(path)) == "jsonl"
+    reading = Reading("utf-8" if is_json else encoding, column, are_predictions=True)
     return read_with(path, format, reading)
 
 

@@ -3,30 +3,50 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import PurePath
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats import brackets, conll, conllu, jsonl, mtod, ontonotes, seq, tags, words
+from spanwise.formats import (
+    brackets,
+    brat,
+    conll,
+    conllu,
+    doccano,
+    jsonl,
+    label_studio,
+    mtod,
+    ontonotes,
+    seq,
+    tags,
+    words,
+)
 from spanwise.formats.lines import Line, Reading, quote
+from spanwise.formats.records import DECODER, Record
 from spanwise.formats.sentences import is_unspaced
 from spanwise.formats.tokens import Writing
 
 _SAMPLE = 200
+_JSON_OPENING = re.compile(r'\[?\s*\{\s*"')
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """``holds`` names the parts of a document that survive writing, besides text and spans."""
+    """``holds`` names the parts of a document that survive writing, besides text and spans.
 
-    read: Callable[[Sequence[Line], Reading], list[Doc]]
+    A format without ``read`` takes several files for a document, and has no form as a stream.
+    """
+
+    read: Callable[[Sequence[Line], Reading], list[Doc]] | None
     write: Callable[[Iterable[Doc], Writing], Iterator[str]] | None
     suffixes: tuple[str, ...] = ()
     holds: tuple[str, ...] = ()
 
 
-_TREES = ("labels", "word marks", "phrases")
+_TREES = ("labels", "tokens", "word marks", "phrases")
+_RECORDS = ("labels", "intents", "meta")
 FORMATS = {
     "jsonl": Format(
         jsonl.read,
@@ -38,18 +58,26 @@ FORMATS = {
         conll.read,
         conll.write,
         (".conll", ".bio", ".iob", ".iob2", ".iobes", ".bioes", ".bilou", ".bmes"),
-        ("labels",),
+        ("labels", "tokens"),
     ),
     "conllu": Format(conllu.read, conllu.write, (".conllu",), (*_TREES, "heads", "intents")),
-    "words": Format(words.read, words.write, (".words", ".seg"), ("word marks", "empty documents")),
-    "seq": Format(seq.read, seq.write, (".seq",), ("labels", "intents")),
+    "words": Format(
+        words.read, words.write, (".words", ".seg"), ("tokens", "word marks", "empty documents")
+    ),
+    "seq": Format(seq.read, seq.write, (".seq",), ("labels", "tokens", "intents")),
     "mtod": Format(mtod.read, None),
     "brackets": Format(
         brackets.read, brackets.write, (".brackets", ".ptb", ".mrg", ".fid", ".tree"), _TREES
     ),
     "ontonotes": Format(ontonotes.read, ontonotes.write, ("_conll", ".ontonotes"), _TREES),
+    "brat": Format(None, None, (brat.ANNOTATIONS,), ("labels", "empty documents")),
+    "doccano": Format(doccano.read, doccano.write, (), _RECORDS),
+    "doccano-codepoints": Format(
+        partial(doccano.read, utf16=False), partial(doccano.write, utf16=False), (), _RECORDS
+    ),
+    "label-studio": Format(label_studio.read, label_studio.write, (), (*_RECORDS, "scores")),
 }
-WRITABLE = [name for name, format in FORMATS.items() if format.write]
+WRITABLE = [name for name, format in FORMATS.items() if format.write or not format.read]
 
 
 def check_name(name: str, known: Iterable[str], kind: str) -> str:
@@ -68,6 +96,8 @@ def detect(path: str | PurePath, lines: Sequence[Line]) -> str:
     sample = list(islice((text for text, _ in lines if text.strip()), _SAMPLE))
     rows = [text for text in sample if not conll.is_comment(text)] or sample
     named = by_suffix(path)
+    if named == "jsonl" or (named is None and _is_json(rows)):
+        return _json_format(lines)
     if named not in (None, "conll"):
         return named
     # Several column formats go by the extension .conll.
@@ -88,9 +118,32 @@ def detect(path: str | PurePath, lines: Sequence[Line]) -> str:
     return found
 
 
+def _is_json(rows: list[str]) -> bool:
+    opening = "".join(text.strip()[:40] for text in rows[:3])
+    is_spread = bool(_JSON_OPENING.match(opening)) and not _most(rows, _is_tagged_row)
+    return is_spread or _most(rows, lambda text: text.lstrip().startswith('{"'))
+
+
+def _json_format(lines: Sequence[Line]) -> str:
+    if doccano.looks_like(_records(lines)):
+        return "doccano"
+    is_record = "text" in next(_records(lines), {})
+    return "label-studio" if not is_record and label_studio.looks_like(lines) else "jsonl"
+
+
+def _records(lines: Sequence[Line]) -> Iterator[Record]:
+    """The objects that fill a line each, up to the first line that is none."""
+    for text in filter(str.strip, (line.text for line in lines)):
+        try:
+            record = DECODER.decode(text)
+        except (ValueError, RecursionError):
+            return
+        if not isinstance(record, dict):
+            return
+        yield record
+
+
 def _by_shape(rows: list[str]) -> str | None:
-    if _most(rows, lambda text: text.lstrip().startswith('{"')):
-        return "jsonl"
     if _most(rows, mtod.looks_like):
         return "mtod"
     if _most(rows, lambda text: seq.split_item(text.split()[0]) is not None):

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,16 +27,23 @@ class Line(NamedTuple):
 
 @dataclass(slots=True)
 class Notes:
-    """Counts each kind of change, to give one warning a kind, with the first place."""
+    """Counts each kind of change, to give one warning a kind, with the first place.
 
-    _kinds: dict[str, tuple[int, Source | None, str | None]] = field(default_factory=dict)
+    ``cases`` holds each kind's first place and example, or with ``keeps_all`` every one.
+    """
+
+    keeps_all: bool = False
+    cases: dict[str, list[tuple[Source | None, str | None]]] = field(default_factory=dict)
+    _counts: Counter[str] = field(default_factory=Counter)
 
     def add(self, kind: str, source: Source | None, example: str | None = None) -> None:
-        count, source, example = self._kinds.get(kind, (0, source, example))
-        self._kinds[kind] = count + 1, source, example
+        self._counts[kind] += 1
+        if self.keeps_all or kind not in self.cases:
+            self.cases.setdefault(kind, []).append((source, example))
 
     def warn(self) -> None:
-        for kind, (count, source, example) in self._kinds.items():
+        for kind, count in self._counts.items():
+            source, example = self.cases[kind][0]
             message = kind if example is None else f"{kind}: {quote(example)}"
             if count > 1:
                 message += f" (the first of {count})"
@@ -48,6 +56,7 @@ class Reading:
 
     ``report_unread`` warns of annotation that a document has no place for. ``are_predictions``
     says that the file is a system's output, in which a tag column may rightly mark nothing.
+    ``texts_only`` says that the texts are to be tagged, so that none needs annotations.
     """
 
     encoding: str = "utf-8"
@@ -55,6 +64,7 @@ class Reading:
     report_lifting: bool = False
     report_unread: bool = False
     are_predictions: bool = False
+    texts_only: bool = False
     notes: Notes = field(default_factory=Notes)
 
     def unread(self, what: str, places: Iterable[Source]) -> None:
@@ -71,15 +81,14 @@ def quote(value: object, limit: int = 60) -> str:
 
 def read_lines(path: str | Path, encoding: str) -> Iterator[Line]:
     """Yield the lines of a file, or of standard input for ``-``. LF, CRLF and CR end a line."""
-    name = "standard input" if path == STDIN else str(path)
-    number = 0
-    with _open(path, encoding) as stream:
-        try:
-            while text := stream.readline(MAX_LINE + 1):
-                number += 1
-                yield _checked(text.removesuffix("\n"), Source(name, number), encoding)
-        except UnicodeError:
-            raise _wrong_encoding(encoding, Source(name)) from None
+    for text, source in _stored_lines(path, encoding, newline=None):
+        text = text.removesuffix("\n")
+        yield Line(text.removeprefix("\ufeff") if source.line == 1 else text, source)
+
+
+def read_text(path: str | Path, encoding: str) -> str:
+    """A whole file, with its own line ends and any byte order mark."""
+    return "".join(text for text, _ in _stored_lines(path, encoding, newline=""))
 
 
 def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -100,8 +109,21 @@ def filled(lines: Iterable[Line]) -> list[Line]:
     return [line for line in lines if line.text.strip()]
 
 
+def _stored_lines(path: str | Path, encoding: str, newline: str | None) -> Iterator[Line]:
+    name = "standard input" if path == STDIN else str(path)
+    number = 0
+    with _open(path, encoding, newline) as stream:
+        try:
+            while text := stream.readline(MAX_LINE + 1):
+                number += 1
+                _check(text.removesuffix("\n"), source := Source(name, number), encoding)
+                yield Line(text, source)
+        except UnicodeError:
+            raise _wrong_encoding(encoding, Source(name)) from None
+
+
 @contextmanager
-def _open(path: str | Path, encoding: str) -> Iterator[TextIO]:
+def _open(path: str | Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
@@ -110,7 +132,7 @@ def _open(path: str | Path, encoding: str) -> Iterator[TextIO]:
         ) from None
     # Undecodable bytes become lone surrogates, so that the error can name their line.
     if path == STDIN:
-        wrapper = io.TextIOWrapper(sys.stdin.buffer, encoding, errors="surrogateescape")
+        wrapper = io.TextIOWrapper(sys.stdin.buffer, encoding, "surrogateescape", newline)
         try:
             yield wrapper
         finally:
@@ -118,7 +140,7 @@ def _open(path: str | Path, encoding: str) -> Iterator[TextIO]:
                 wrapper.detach()
         return
     try:
-        stream = Path(path).open(encoding=encoding, errors="surrogateescape")  # noqa: SIM115
+        stream = Path(path).open(encoding=encoding, errors="surrogateescape", newline=newline)  # noqa: SIM115
     except OSError as error:
         message = f"cannot be read ({error.strerror}); check the path"
         raise DataError(message, Source(str(path))) from None
@@ -126,13 +148,12 @@ def _open(path: str | Path, encoding: str) -> Iterator[TextIO]:
         yield stream
 
 
-def _checked(text: str, source: Source, encoding: str) -> Line:
+def _check(text: str, source: Source, encoding: str) -> None:
     if len(text) > MAX_LINE:
         raise DataError(f"the line has over {MAX_LINE:,} characters; split it", source)
     # UTF-16 without a byte order mark is often valid UTF-8, with a NUL beside each letter.
     if SURROGATE.search(text) or (source.line == 1 and 3 * text.count("\0") > len(text)):
         raise _wrong_encoding(encoding, source)
-    return Line(text.removeprefix("\ufeff") if source.line == 1 else text, source)
 
 
 def _wrong_encoding(encoding: str, source: Source) -> DataError:

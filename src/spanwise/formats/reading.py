@@ -9,11 +9,12 @@ from pathlib import Path
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats import conll, jsonl, seq
+from spanwise.formats import brat, conll, jsonl, seq
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
 from spanwise.formats.lines import STDIN, Line, Reading, filled, read_lines
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
+from spanwise.formats.records import meta_of
 
 AnyPath = str | PathLike[str]
 
@@ -45,6 +46,15 @@ def read_with(
     path: AnyPath, format: str | None, reading: Reading, entities: AnyPath | None = None
 ) -> list[Doc]:
     """As ``read``, with every setting that a reader has."""
+    docs = read_quietly(path, format, reading, entities)
+    reading.notes.warn()
+    return docs
+
+
+def read_quietly(
+    path: AnyPath, format: str | None, reading: Reading, entities: AnyPath | None = None
+) -> list[Doc]:
+    """As ``read_with``, but what was changed stays in ``reading.notes``, for the caller to say."""
     if format is not None:
         check_name(format, FORMATS, "a format that can be read")
     docs = _read(fspath(path), format, reading)
@@ -56,7 +66,6 @@ def read_with(
                 Source(fspath(entities)),
             )
         docs = overlay(docs, others, reading.notes)
-    reading.notes.warn()
     return docs
 
 
@@ -93,9 +102,12 @@ def read_texts(
     name = STDIN if path is None else fspath(path)
     if format is not None:
         check_name(format, ["text", *FORMATS], "a format that can be read")
+    if format is None and by_suffix(name) == "jsonl" and _is_array(name, encoding):
+        format = detect(name, list(read_lines(name, encoding)))
     format = format or by_suffix(name)
-    if format not in (None, "text", "jsonl") or (name != STDIN and seq.is_folder(Path(name))):
-        for doc in read(name, format=format, encoding=encoding):
+    is_folder = name != STDIN and (seq.is_folder(Path(name)) or brat.is_folder(Path(name)))
+    if format not in (None, "text", "jsonl") or is_folder:
+        for doc in read_with(name, format, Reading(encoding, texts_only=True)):
             yield Doc(doc.text, tokens=doc.tokens, meta=doc.meta, source=doc.source)
         return
     lines: Iterator[Line] = read_lines(name, encoding)
@@ -106,7 +118,13 @@ def read_texts(
             yield Doc(line.text, source=line.source)
         elif line.text.strip():
             record = jsonl.parse(line)
-            yield Doc(record["text"], meta=jsonl.meta_of(record, {"text"}), source=line.source)
+            yield Doc(record["text"], meta=meta_of(record, {"text"}), source=line.source)
+
+
+def _is_array(name: str, encoding: str) -> bool:
+    """A pipe is not looked at, as it can be read only once."""
+    lines = read_lines(name, encoding) if Path(name).is_file() else ()
+    return next((text for text, _ in lines if text.strip()), "").lstrip().startswith("[")
 
 
 def _sniff(lines: Iterator[Line]) -> tuple[str, Iterator[Line]]:
@@ -150,6 +168,9 @@ def _lines(name: str, reading: Reading) -> list[Line]:
 
 
 def _read_file(name: str, format: str | None, reading: Reading) -> list[Doc]:
+    if format == "brat" or (format is None and brat.is_pair(Path(name))):
+        _check_column(name, "brat", reading)
+        return [brat.read_pair(name, reading)]
     lines = _lines(name, reading)
     if not any(text.strip() for text, _ in lines):
         return []
@@ -158,7 +179,9 @@ def _read_file(name: str, format: str | None, reading: Reading) -> list[Doc]:
             "conll" if reading.column is not None and not by_suffix(name) else detect(name, lines)
         )
     _check_column(name, format, reading)
-    return FORMATS[format].read(lines, reading)
+    reader = FORMATS[format].read
+    assert reader is not None
+    return reader(lines, reading)
 
 
 def _check_column(name: str, format: str, reading: Reading) -> None:
@@ -174,6 +197,8 @@ def _read_folder(folder: Path, format: str | None, reading: Reading) -> list[Doc
         _check_column(str(folder), "seq", reading)
         return seq.read_folder(folder, reading)
     entries = sorted(entry for entry in folder.iterdir() if not _NOT_DATA.match(entry.name))
+    if format == "brat" or (format is None and brat.is_folder(folder)):
+        entries = _brat_entries(entries, reading)
     training = [entry.name for entry in entries if _TRAINING.search(entry.name)]
     held_out = [e.name for e in entries if _HELD_OUT.search(e.name) and e.name not in training]
     if training and held_out:
@@ -191,3 +216,11 @@ def _read_folder(folder: Path, format: str | None, reading: Reading) -> list[Doc
         else:
             reading.notes.add("the file holds no documents", Source(str(entry)))
     return docs
+
+
+def _brat_entries(entries: list[Path], reading: Reading) -> list[Path]:
+    """A collection's folders and annotations, which bring their texts with them."""
+    for entry in entries:
+        if entry.is_file() and entry.suffix != ".conf" and not brat.is_pair(entry):
+            reading.notes.add("a file without a .ann file is left out", Source(str(entry)))
+    return [e for e in entries if e.is_dir() or e.suffix.lower() == brat.ANNOTATIONS]

@@ -10,6 +10,8 @@ from spanwise.formats.sentences import Segment
 # The prefixes of a span's first, inner and last token, and of a span of one token.
 SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU", "bmes": "BMES"}
 UNTYPED = "ENTITY"
+STRAY = "a tag that continues no span opens one, as in conlleval"
+UNCLOSED = "a span that lacks its end tag ends at its last tag"
 
 _TAG = re.compile(r"([BIMELSU])(?:[-_](\S.*))?")
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
@@ -37,7 +39,10 @@ def decode(sentences: Sequence[Tagged], notes: Notes) -> list[list[Segment]]:
     is_iob1 = decoder.adjacent_begins > 0 and decoder.free_begins == 0
     if not is_iob1:
         for tag, source in decoder.strays:
-            notes.add("a tag that continues no span opens one, as in conlleval", source, tag)
+            notes.add(STRAY, source, tag)
+    if decoder.roles >= {"B", "E"}:
+        for tag, source in decoder.unclosed:
+            notes.add(UNCLOSED, source, tag)
     return segments
 
 
@@ -62,6 +67,8 @@ class _Decoder:
         self.untyped = untyped
         self.notes = notes
         self.strays: list[tuple[str, Source]] = []
+        self.unclosed: list[tuple[str, Source]] = []
+        self.roles: set[str] = set()
         self.adjacent_begins = 0
         self.free_begins = 0
 
@@ -85,6 +92,9 @@ class _Decoder:
                 else:
                     self.free_begins += 1
             is_open = role in "BI"
+            self.roles.add(role)
+        ends = (tags[segment.end - 1] for segment in segments)
+        self.unclosed += [(tag, source) for tag, source in ends if _ROLES[tag[0]] in "BI"]
         return segments
 
     def _parse(self, tag: str, source: Source) -> tuple[str, str | None]:

@@ -55,7 +55,7 @@ class Tokens:
             notes.add("tokens are cut at a space or at a span's edge", doc.source)
         elif not doc.tokens and not words_of(doc):
             for span in doc.spans:
-                if _in_word(doc.text, span.start) or _in_word(doc.text, span.end):
+                if in_word(doc.text, span.start) or in_word(doc.text, span.end):
                     notes.add("a word is cut at the edge of a span", doc.source, span.text)
 
     def __len__(self) -> int:
@@ -106,7 +106,8 @@ def one_word(label: str, doc: Doc, notes: Notes, unfit: str = r"\s") -> str:
     return fitted
 
 
-def _in_word(text: str, offset: int) -> bool:
+def in_word(text: str, offset: int) -> bool:
+    """Whether an offset parts two letters of a script that is written with spaces."""
     pair = text[max(offset - 1, 0) : offset + 1]
     return len(pair) == 2 and pair.isalpha() and not _UNSPACED_LETTER.search(pair)
 

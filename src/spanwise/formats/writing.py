@@ -10,7 +10,7 @@ from typing import Protocol
 
 from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError
-from spanwise.formats import seq
+from spanwise.formats import brat, seq
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
 from spanwise.formats.lines import SURROGATE, Notes
 from spanwise.formats.reading import AnyPath
@@ -19,6 +19,7 @@ from spanwise.formats.tokens import Writing
 
 _PARTS: dict[str, Callable[[Doc], object]] = {
     "labels": lambda doc: any(span.label is not None for span in doc.spans),
+    "tokens": lambda doc: doc.tokens,
     "word marks": lambda doc: any(span.is_word and span.label for span in doc.spans),
     "phrases": lambda doc: doc.phrases,
     "heads": lambda doc: any(phrase.head is not None for phrase in doc.phrases),
@@ -49,7 +50,8 @@ def write(
     """Write documents as UTF-8. If that fails, an earlier file at ``path`` stays as it was.
 
     ``format`` follows from the extension unless given. ``scheme`` is the tag scheme of formats
-    that have tags. ``seq`` makes a folder, unless ``path`` is a file or has an extension.
+    that have tags. ``seq`` makes a folder, unless ``path`` is a file or has an extension. ``brat``
+    makes a folder, unless ``path`` ends in ``.ann``.
     """
     path = Path(path)
     format = format or by_suffix(path)
@@ -58,7 +60,12 @@ def write(
             f"the extension of {path} names no format; give --to one of {', '.join(WRITABLE)}"
         )
     writing = _writing(format, scheme)
-    if format == "seq" and (path.is_dir() or not (path.suffix or path.exists())):
+    if format == "brat":
+        contents = brat.files(_checked(docs, format, writing.notes), path, writing)
+        if path.suffix.lower() != brat.ANNOTATIONS:
+            path.mkdir(exist_ok=True)
+        _replace(contents)
+    elif format == "seq" and (path.is_dir() or not (path.suffix or path.exists())):
         files = seq.folder_files(_checked(docs, format, writing.notes), writing)
         path.mkdir(exist_ok=True)
         _replace({path / name: lines for name, lines in files.items()})
@@ -82,7 +89,8 @@ def _writing(format: str, scheme: str) -> Writing:
 
 def _texts(docs: Iterable[Doc], format: str, writing: Writing) -> Iterator[str]:
     writer = FORMATS[format].write
-    assert writer is not None
+    if writer is None:
+        raise ConfigError(f"{format} takes two files for a document; give --output a folder")
     checked = _checked(docs, format, writing.notes)
     return writer(list(checked) if isinstance(docs, Sequence) else checked, writing)
 

@@ -1,0 +1,227 @@
+"""Label Studio's JSON and JSON-MIN: tasks with a text, ``Labels`` regions and ``Choices``.
+
+Offsets count code points. Early releases counted UTF-16 units, which a region's own text shows.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from spanwise.doc import Doc
+from spanwise.errors import DataError, Source
+from spanwise.formats import arrays
+from spanwise.formats.lines import Line, Notes, Reading, quote
+from spanwise.formats.records import Fields, Record, encode, meta_of, spread
+from spanwise.formats.sentences import visible
+from spanwise.formats.standoff import Mark, Ruler, astral, label_of, spans_of
+from spanwise.formats.tokens import Writing
+
+_SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
+_ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")
+_BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+
+
+@dataclass(frozen=True, slots=True)
+class _TaskSource(Source):
+    """An export is often one line, so a place names its task too: by its id, or else its number."""
+
+    task: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}, task {self.task}"
+
+
+def looks_like(lines: Iterable[Line]) -> bool:
+    return any(_SIGNS.search(text) for text, _ in lines)
+
+
+def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+    tasks = _tasks(lines, reading.notes)
+    if reading.texts_only:
+        return [_document(task, [], fields) for task, fields in tasks]
+    key = _layer(tasks, reading)
+    for other in sorted({"annotations", "predictions", "drafts"} - {key}):
+        reading.unread(other, (fields.source for task, fields in tasks if task.get(other)))
+    chosen = ((task, _chosen(task, key, fields), fields) for task, fields in tasks)
+    return [_document(task, found, fields) for task, found, fields in chosen if found is not None]
+
+
+def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+    """An array with a task on each line. A model's output makes predictions, for people to check.
+
+    The first document that marks anything shows, by its scores, whether this is such output.
+    """
+    rest, first = iter(docs), []
+    key = "predictions"
+    for doc in rest:
+        first.append(doc)
+        if doc.spans or doc.intent is not None:
+            is_gold = doc.intent_score is None and all(span.score is None for span in doc.spans)
+            key = "annotations" if is_gold else key
+            break
+    yield "["
+    for index, doc in enumerate(chain(first, rest)):
+        yield (",\n" if index else "\n") + encode(_task(doc, key), doc.source)
+    yield "\n]\n"
+
+
+def _task(doc: Doc, key: str) -> Record:
+    results = []
+    for span in doc.spans:
+        value = {"start": span.start, "end": span.end, "text": span.text}
+        results.append(_result("label", "labels", value | {"labels": [label_of(span)]}, span.score))
+    if doc.intent is not None:
+        results.append(_result("intent", "choices", {"choices": [doc.intent]}, doc.intent_score))
+    analysis: Record = {"result": [{"id": f"r{n}"} | each for n, each in enumerate(results, 1)]}
+    if key == "predictions":
+        analysis["model_version"] = "spanwise"
+        if scores := [each["score"] for each in results if "score" in each]:
+            analysis["score"] = min(scores)
+    return {"data": {"text": doc.text} | spread(doc.meta, ("text",)), key: [analysis]}
+
+
+def _result(control: str, kind: str, value: Record, score: float | None) -> Record:
+    result: Record = {"from_name": control, "to_name": "text", "type": kind, "value": value}
+    return result if score is None else result | {"score": score}
+
+
+def _tasks(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Fields]]:
+    """Tasks in the full form. JSON-MIN repeats a task for each of its annotations."""
+    tasks: dict[object, tuple[Record, Fields]] = {}
+    for number, (record, source) in enumerate(arrays.objects(lines), 1):
+        has_id = type(record.get("id")) is int
+        place = _TaskSource(source.path, source.line, record["id"] if has_id else number)
+        task = record if isinstance(record.get("data"), dict) else _in_full(record)
+        if "completions" in task:
+            task.setdefault("annotations", task["completions"])
+        key = ("id", place.task) if has_id and "annotation_id" in record else number
+        earlier, fields = tasks.setdefault(key, (task, Fields(place, notes)))
+        if earlier is not task:
+            both = (fields.objects(each, "annotations") for each in (earlier, task))
+            earlier["annotations"] = list(chain.from_iterable(both))
+    return list(tasks.values())
+
+
+def _in_full(record: Record) -> Record:
+    """JSON-MIN has the data's keys beside a list of regions for each control."""
+    data, results = {}, []
+    for key, value in record.items():
+        if isinstance(value, list) and value and all(map(_is_region, value)):
+            results += [{"type": "labels" if "labels" in v else key, "value": v} for v in value]
+        elif key not in _BOOKKEEPING:
+            data[key] = value
+    is_annotated = results or record.get("annotation_id") is not None
+    return {"data": data, "annotations": [{"result": results}] if is_annotated else []}
+
+
+def _is_region(value: object) -> bool:
+    return isinstance(value, dict) and "start" in value
+
+
+def _layer(tasks: list[tuple[Record, Fields]], reading: Reading) -> str:
+    """Whether the file's annotations or its predictions are read: never some of each."""
+    keys = ["annotations", "predictions"][:: -1 if reading.are_predictions else 1]
+    for key in keys:
+        if any(task.get(key) for task, _ in tasks):
+            if key != keys[0] and not reading.are_predictions:
+                kind = "no task has an annotation, so the predictions are read"
+                reading.notes.add(kind, Source(tasks[0][1].source.path))
+            return key
+    if tasks:
+        message = "no task has an annotation or a prediction; export the project as JSON"
+        raise DataError(message, Source(tasks[0][1].source.path))
+    return keys[0]
+
+
+def _chosen(task: Record, key: str, fields: Fields) -> list[Record] | None:
+    """The results of the ground truth, or else of the first annotation that was not skipped."""
+    found = [each for each in fields.objects(task, key) if not each.get("was_cancelled")]
+    if not found:
+        fields.notes.add(f"a task that was skipped or has no {key} is left out", fields.source)
+        return None
+    if len(found) > 1:
+        kind = f"of a task's several {key} the ground truth is read, or else the first"
+        fields.notes.add(kind, fields.source)
+    return fields.objects(next((x for x in found if x.get("ground_truth")), found[0]), "result")
+
+
+def _document(task: Record, results: list[Record], fields: Fields) -> Doc:
+    regions: list[tuple[Mark, str | None]] = []
+    choices: list[tuple[str, float | None]] = []
+    for result in results:
+        kind = fields.get(result, "type", str, "a string", needed=True)
+        value = fields.get(result, "value", dict, "an object") or {}
+        if kind == "labels":
+            regions += _regions(result, value, fields)
+        elif kind == "choices" and "start" not in value:
+            score = fields.number(result, "score")
+            choices += [(name, score) for name in fields.names(value, "choices") if name]
+        else:
+            loss = "a result that is no span or whole-text choice is left out"
+            fields.notes.add(loss, fields.source, kind)
+    if len(choices) > 1:
+        fields.notes.add("of several choices the first is the intent", fields.source, choices[0][0])
+    intent, score = choices[0] if choices else (None, None)
+    key = _text_key(task["data"], results, fields)
+    text = task["data"][key]
+    own = {name: task[name] for name in ("id", "meta") if task.get(name) not in (None, {})}
+    return Doc(
+        text,
+        spans_of(text, _placed(text, regions, fields), fields.notes),
+        intent=intent,
+        intent_score=score,
+        meta=meta_of(own, ()) | meta_of(task["data"], (key,)),
+        source=fields.source,
+    )
+
+
+def _regions(result: Record, value: Record, fields: Fields) -> list[tuple[Mark, str | None]]:
+    """A mark for each of a region's labels, with the text that the region says it has."""
+    start, end = fields.integer(value, "start"), fields.integer(value, "end")
+    score = fields.number(result if "score" in result else value, "score")
+    stated = fields.get(value, "text", str, "a string")
+    labels = fields.names(value, "labels") or [""]
+    return [(Mark(start, end, label, fields.source, score), stated) for label in labels]
+
+
+def _text_key(data: Record, results: list[Record], fields: Fields) -> str:
+    """The labelling configuration names the key, but is no part of an export."""
+    keys = [key for key, value in data.items() if isinstance(value, str)]
+    for key in (*(result.get("to_name") for result in results), "text"):
+        if key in keys:
+            return str(key)
+    if not keys:
+        fields.fail('the task\'s "data" has no text; put a string under "text"')
+    key = max(keys, key=lambda key: len(data[key]))
+    if len(keys) > 1:
+        kind = 'the data has no key "text", so its longest string is the text'
+        fields.notes.add(kind, fields.source, key)
+    return key
+
+
+def _placed(text: str, regions: list[tuple[Mark, str | None]], fields: Fields) -> list[Mark]:
+    if any(stated is None for _, stated in regions) and _ADDRESS.fullmatch(text):
+        fields.fail(f"the task holds only the address {quote(text)}; put the text in its place")
+    misplaced = next((region for region in regions if not _fits(text, *region)), None)
+    if misplaced is None:
+        return [mark for mark, _ in regions]
+    index = Ruler(astral(text)).index
+    moved = [(m._replace(start=index(m.start), end=index(m.end)), stated) for m, stated in regions]
+    if all(_fits(text, *region) for region in moved):
+        fields.notes.add("offsets fit their text as UTF-16 units, and are read so", fields.source)
+        return [mark for mark, _ in moved]
+    (start, end, *_), stated = misplaced
+    raise DataError(
+        f"{quote(start)} to {quote(end)} is {quote(text[start:end])}, not {quote(stated)}; mend "
+        "the region, or restore the text that was annotated",
+        fields.source,
+    )
+
+
+def _fits(text: str, mark: Mark, stated: str | None) -> bool:
+    """The editor trims a region's text, and spells its line breaks as a backslash and n."""
+    if stated is None:
+        return True
+    found, given = (visible(t.replace("\\n", "")) for t in (text[mark.start : mark.end], stated))
+    return found == given and mark.end <= len(text)

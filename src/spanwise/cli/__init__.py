@@ -6,6 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 from spanwise import __version__
+from spanwise.cli.check import check
 from spanwise.cli.convert import convert
 from spanwise.cli.distill import distill
 from spanwise.cli.evaluate import evaluate
@@ -28,6 +29,7 @@ app.command("train")(train)
 app.command("tag")(tag)
 app.command("eval")(evaluate)
 app.command("convert")(convert)
+app.command("check")(check)
 app.command("export")(export)
 app.command("distill")(distill)
 

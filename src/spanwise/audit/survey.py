@@ -1,0 +1,88 @@
+"""Count a data set's labels, and gather the findings of every check that needs no model."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import median
+
+from spanwise.audit import names, repeats
+from spanwise.audit.report import Audit, Case, Count, Finding, Kind, Summary
+from spanwise.config import Units
+from spanwise.doc import Doc, is_plain_word, unfolded
+from spanwise.formats import standoff, tags
+from spanwise.formats.lines import Notes, quote
+from spanwise.text.align import Changes, align
+from spanwise.text.features import Splitter
+from spanwise.text.units import choose_units
+
+_SAMPLE = 2000
+
+
+class _EveryChange(Changes):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cases: defaultdict[str, list[Case]] = defaultdict(list)
+
+    def note(self, kind: str, doc: Doc, case: str) -> None:
+        self.cases[kind].append(Case(doc.source, case))
+
+
+def survey(
+    docs: Sequence[Doc], dev: Sequence[Doc] | None, notes: Notes, units: Units | None = None
+) -> Audit:
+    """``notes`` holds what reading changed. ``units`` follow from the texts, as in training."""
+    docs, held = list(map(unfolded, docs)), list(map(unfolded, dev or []))
+    units = units or choose_units(doc.text for doc in docs[:: 1 + len(docs) // _SAMPLE])
+    has_words = any(is_plain_word(span) for doc in docs for span in doc.spans)
+    splitter = Splitter(units, units == "characters" and has_words, simplify=False)
+    changes = _EveryChange()
+    data = _summary(docs, splitter, changes)
+    # Dev data is scored as it is, so what training would change in it is of no account.
+    dev_data = None if dev is None else _summary(held, splitter, Changes())
+    findings = [
+        *_of_reading(notes),
+        *(Finding("alignment", f"{k} in training", cases) for k, cases in changes.cases.items()),
+        names.near_duplicates(docs + held),
+        repeats.conflicts(docs + held),
+        repeats.overlap(docs, held),
+        names.unseen(docs, held),
+    ]
+    return Audit(units, data, dev_data, [finding for finding in findings if finding.cases])
+
+
+def _of_reading(notes: Notes) -> Iterator[Finding]:
+    for message, cases in notes.cases.items():
+        # Alignment finds these too, and says what training does about them.
+        if message not in (standoff.INSIDE_A_WORD, standoff.OVERLAPPING):
+            kind: Kind = "tags" if message in (tags.STRAY, tags.UNCLOSED) else "reading"
+            found = [Case(source, "" if text is None else quote(text)) for source, text in cases]
+            yield Finding(kind, message[0].upper() + message[1:], found)
+
+
+def _summary(docs: Sequence[Doc], splitter: Splitter, changes: Changes) -> Summary:
+    entities: defaultdict[str, list[int]] = defaultdict(list)
+    words: defaultdict[str, list[int]] = defaultdict(list)
+    for doc in docs:
+        units = align(doc, splitter, changes).units
+        starts, ends = [start for start, _ in units], [end for _, end in units]
+        for span in doc.spans:
+            length = bisect_left(starts, span.end) - bisect_right(ends, span.start)
+            (words if is_plain_word(span) else entities)[span.label or ""].append(length)
+    lengths = Counter(length for found in (entities or words).values() for length in found)
+    return Summary(
+        documents=len(docs),
+        without_spans=sum(not doc.spans for doc in docs),
+        labels=_counts(entities),
+        words=_counts(words),
+        intents=_commonest_first(doc.intent for doc in docs if doc.intent is not None),
+        lengths=dict(sorted(lengths.items())),
+    )
+
+
+def _counts(lengths: Mapping[str, list[int]]) -> dict[str, Count]:
+    ordered = sorted(lengths.items(), key=lambda item: (-len(item[1]), item[0]))
+    return {label: Count(len(found), median(found), max(found)) for label, found in ordered}
+
+
+def _commonest_first(values: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(sorted(values)).most_common())

@@ -12,7 +12,7 @@ from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.formats import standoff, tags
 from spanwise.formats.lines import Notes, quote
 from spanwise.text.align import Changes, align
-from spanwise.text.features import Splitter
+from spanwise.text.page import Splitter
 from spanwise.text.units import choose_units
 
 _SAMPLE = 2000

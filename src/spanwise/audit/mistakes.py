@@ -6,6 +6,7 @@ a probability of at most one minus the span's score.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from spanwise.audit.report import Dispute, Suspect
 from spanwise.doc import Doc, Span, outermost
@@ -15,43 +16,50 @@ _UNKNOWN = 0.5
 """The score where the model gives none, as for a stretch in which it finds no span."""
 
 
-def rank(gold: Sequence[Doc], predicted: Iterable[Doc]) -> list[Suspect]:
+class _Shared(NamedTuple):
+    """What both the data and the model know, and can thus disagree about."""
+
+    labels: set[str | None]
+    has_words: bool
+    has_intents: bool
+
+
+def rank(
+    gold: Sequence[Doc], predicted: Iterable[Doc], labels: Iterable[str], intents: Iterable[str]
+) -> list[Suspect]:
     """The documents on which data and model differ, the likeliest mistake first.
 
-    Entities, words and intents are each compared only if both data and model have some.
+    ``labels`` and ``intents`` are those that the model has learnt.
     """
     guesses = list(predicted)
-    layers = _layers(gold) & _layers(guesses)
-    _check_labels(gold, guesses, layers)
+    shared = _Shared(
+        {span.label for doc in gold for span in doc.entities}.intersection(labels),
+        all(any(doc.words for doc in docs) for docs in (gold, guesses)),
+        not {doc.intent for doc in gold}.isdisjoint(intents),
+    )
+    if not any(shared):
+        raise DataError(
+            "the model knows none of the data's labels or intents, so it cannot judge them; give "
+            "--model one that has learnt them"
+        )
     suspects = []
     for index, (doc, guess) in enumerate(zip(gold, guesses, strict=True)):
-        disputes = sorted(_disputes(doc, guess, layers), key=lambda dispute: -dispute.score)
+        disputes = sorted(_disputes(doc, guess, shared), key=lambda dispute: -dispute.score)
         if disputes:
             suspects.append(Suspect(index, doc.source, doc.text, disputes))
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
-def _layers(docs: Sequence[Doc]) -> set[str]:
-    return {name for name in ("entities", "words", "intent") if any(getattr(d, name) for d in docs)}
-
-
-def _check_labels(gold: Sequence[Doc], guesses: Sequence[Doc], layers: set[str]) -> None:
-    known, found = ({s.label for doc in docs for s in doc.entities} for docs in (gold, guesses))
-    intents = {doc.intent for doc in gold} & {doc.intent for doc in guesses} - {None}
-    if not (known & found or intents or "words" in layers):
-        raise DataError(
-            "the model finds none of the data's labels or intents, so it cannot judge them; give "
-            "--model one that has learnt these labels"
-        )
-
-
-def _disputes(doc: Doc, guess: Doc, layers: set[str]) -> Iterator[Dispute]:
-    if "entities" in layers:
-        yield from _contradicted(doc.entities, guess.entities)
-        yield from _passed_over(doc.entities, guess.entities)
-    if "words" in layers:
+def _disputes(doc: Doc, guess: Doc, shared: _Shared) -> Iterator[Dispute]:
+    """An entity of a kind that one side does not know counts only against one that both know."""
+    if shared.labels:
+        known = [span for span in outermost(doc.entities)[0] if span.label in shared.labels]
+        judged = [s for s in guess.entities if s.label in shared.labels or _meeting(s, known)]
+        yield from _contradicted(doc.entities, judged)
+        yield from _passed_over(known, guess.entities)
+    if shared.has_words:
         yield from _contradicted(doc.words, guess.words)
-    if doc.intent is not None and guess.intent not in (None, doc.intent):
+    if shared.has_intents and doc.intent is not None and guess.intent not in (None, doc.intent):
         score = _UNKNOWN if guess.intent_score is None else guess.intent_score
         sides = [(doc.text, doc.intent)], [(doc.text, guess.intent)]
         yield Dispute(score, 0, len(doc.text), *sides, is_intent=True)
@@ -71,7 +79,7 @@ def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:
 
 
 def _passed_over(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:
-    for span in outermost(gold)[0]:
+    for span in gold:
         if not _meeting(span, predicted):
             yield Dispute(_UNKNOWN, span.start, span.end, _sides([span]), [])
 

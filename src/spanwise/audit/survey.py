@@ -11,7 +11,7 @@ from spanwise.config import Units
 from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.formats import standoff, tags
 from spanwise.formats.lines import Notes, quote
-from spanwise.text.align import Changes, align
+from spanwise.text.align import Aligned, Changes, align, align_layers
 from spanwise.text.page import Splitter
 from spanwise.text.units import choose_units
 
@@ -36,18 +36,42 @@ def survey(
     has_words = any(is_plain_word(span) for doc in docs for span in doc.spans)
     splitter = Splitter(units, units == "characters" and has_words, simplify=False)
     changes = _EveryChange()
-    data = _summary(docs, splitter, changes)
-    # Dev data is scored as it is, so what training would change in it is of no account.
-    dev_data = None if dev is None else _summary(held, splitter, Changes())
+    data = [_aligned(doc, splitter, changes) for doc in docs]
+    # Dev data is scored as it is, so what training would change in it counts as a miss.
+    dev_data = [_aligned(doc, splitter, Changes()) for doc in held]
     findings = [
         *_of_reading(notes),
         *(Finding("alignment", f"{k} in training", cases) for k, cases in changes.cases.items()),
+        _unreachable(dev_data),
+        _unlabelled([docs, held]),
         names.near_duplicates(docs + held),
         repeats.conflicts(docs + held),
         repeats.overlap(docs, held),
         names.unseen(docs, held),
     ]
-    return Audit(units, data, dev_data, [finding for finding in findings if finding.cases])
+    summaries = _summary(data), None if dev is None else _summary(dev_data)
+    return Audit(units, *summaries, [finding for finding in findings if finding.cases])
+
+
+def _aligned(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
+    return (align_layers if doc.entities and doc.words else align)(doc, splitter, changes)
+
+
+def _unreachable(data: Sequence[Aligned]) -> Finding:
+    cases = []
+    for each in data:
+        segments = each.segments + (each.above.segments if each.above else [])
+        kept = {(each.units[s.start][0], each.units[s.end - 1][1], s.name) for s in segments}
+        lost = (span for span in each.doc.spans if (span.start, span.end, span.label) not in kept)
+        cases += [Case(each.doc.source, quote(span.text)) for span in lost]
+    message = "Dev spans that cut a word or overlap another, which no model will match"
+    return Finding("alignment", message, cases)
+
+
+def _unlabelled(sets: Iterable[Sequence[Doc]]) -> Finding:
+    bare = (docs for docs in sets if docs and not any(doc.spans or doc.intent for doc in docs))
+    cases = [Case(docs[0].source, "check --format and --column") for docs in bare]
+    return Finding("unlabelled", "Data without any span or intent", cases)
 
 
 def _of_reading(notes: Notes) -> Iterator[Finding]:
@@ -59,13 +83,13 @@ def _of_reading(notes: Notes) -> Iterator[Finding]:
             yield Finding(kind, message[0].upper() + message[1:], found)
 
 
-def _summary(docs: Sequence[Doc], splitter: Splitter, changes: Changes) -> Summary:
+def _summary(data: Sequence[Aligned]) -> Summary:
+    docs = [each.doc for each in data]
     entities: defaultdict[str, list[int]] = defaultdict(list)
     words: defaultdict[str, list[int]] = defaultdict(list)
-    for doc in docs:
-        units = align(doc, splitter, changes).units
-        starts, ends = [start for start, _ in units], [end for _, end in units]
-        for span in doc.spans:
+    for each in data:
+        starts, ends = [start for start, _ in each.units], [end for _, end in each.units]
+        for span in each.doc.spans:
             length = bisect_left(starts, span.end) - bisect_right(ends, span.start)
             (words if is_plain_word(span) else entities)[span.label or ""].append(length)
     lengths = Counter(length for found in (entities or words).values() for length in found)

@@ -56,7 +56,8 @@ def check(
     result = audit.survey(docs, held, reading.notes, cast(Units | None, units))
     if model is not None:
         tagger, both = spanwise.load(model, threads=threads, device=device), docs + (held or [])
-        result = replace(result, suspects=audit.rank(both, tagger.pipe(both)))
+        suspects = audit.rank(both, tagger.pipe(both), tagger.labels, tagger.intents)
+        result = replace(result, suspects=suspects)
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))
         return

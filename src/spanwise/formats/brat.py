@@ -87,10 +87,18 @@ def files(docs: Iterable[Doc], path: Path, writing: Writing) -> dict[Path, list[
         )
     docs = list(docs)
     contents: dict[Path, list[str]] = {}
-    for number, doc in enumerate(docs, 1):
-        name = f"{number:0{len(str(len(docs)))}}{ANNOTATIONS}"
-        contents |= _pair([doc], path / name, writing.notes)
+    for name, doc in zip(_names(docs), docs, strict=True):
+        contents |= _pair([doc], path / f"{name}{ANNOTATIONS}", writing.notes)
     return contents
+
+
+def _names(docs: list[Doc]) -> list[str]:
+    """Documents that came from pairs keep their names, if that keeps them apart."""
+    paths = [Path(doc.source.path) for doc in docs if doc.source is not None]
+    stems = [path.stem for path in paths if path.suffix == ANNOTATIONS]
+    if len(set(map(str.casefold, stems))) == len(docs):
+        return stems
+    return [f"{number:0{len(str(len(docs)))}}" for number in range(1, len(docs) + 1)]
 
 
 def _entries(lines: Sequence[Line], notes: Notes) -> Iterator[_Entry]:

@@ -4,6 +4,7 @@ Offsets count code points. Early releases counted UTF-16 units, which a region's
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -19,7 +20,11 @@ from spanwise.formats.tokens import Writing
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")
+_PROBES = 20
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+
+_Chosen = tuple[Record, list[Record], Fields]
+"""A task, and the results that are read of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,13 +43,18 @@ def looks_like(lines: Iterable[Line]) -> bool:
 
 def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     tasks = _tasks(lines, reading.notes)
+    if not tasks:
+        return []
     if reading.texts_only:
-        return [_document(task, [], fields) for task, fields in tasks]
-    key = _layer(tasks, reading)
-    for other in sorted({"annotations", "predictions", "drafts"} - {key}):
-        reading.unread(other, (fields.source for task, fields in tasks if task.get(other)))
-    chosen = ((task, _chosen(task, key, fields), fields) for task, fields in tasks)
-    return [_document(task, found, fields) for task, found, fields in chosen if found is not None]
+        chosen: list[_Chosen] = [(task, [], fields) for task, fields in tasks]
+    else:
+        layer = _layer(tasks, reading)
+        for other in sorted({"annotations", "predictions", "drafts"} - {layer}):
+            reading.unread(other, (fields.source for task, fields in tasks if task.get(other)))
+        every = ((task, _chosen(task, layer, fields), fields) for task, fields in tasks)
+        chosen = [(task, found, fields) for task, found, fields in every if found is not None]
+    key = _text_key(chosen)
+    return [_document(task, key, results, fields) for task, results, fields in chosen]
 
 
 def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
@@ -128,10 +138,8 @@ def _layer(tasks: list[tuple[Record, Fields]], reading: Reading) -> str:
                 kind = "no task has an annotation, so the predictions are read"
                 reading.notes.add(kind, Source(tasks[0][1].source.path))
             return key
-    if tasks:
-        message = "no task has an annotation or a prediction; export the project as JSON"
-        raise DataError(message, Source(tasks[0][1].source.path))
-    return keys[0]
+    message = "no task has an annotation or a prediction; label some, and export them as JSON"
+    raise DataError(message, Source(tasks[0][1].source.path))
 
 
 def _chosen(task: Record, key: str, fields: Fields) -> list[Record] | None:
@@ -146,7 +154,7 @@ def _chosen(task: Record, key: str, fields: Fields) -> list[Record] | None:
     return fields.objects(next((x for x in found if x.get("ground_truth")), found[0]), "result")
 
 
-def _document(task: Record, results: list[Record], fields: Fields) -> Doc:
+def _document(task: Record, key: str, results: list[Record], fields: Fields) -> Doc:
     regions: list[tuple[Mark, str | None]] = []
     choices: list[tuple[str, float | None]] = []
     for result in results:
@@ -163,8 +171,8 @@ def _document(task: Record, results: list[Record], fields: Fields) -> Doc:
     if len(choices) > 1:
         fields.notes.add("of several choices the first is the intent", fields.source, choices[0][0])
     intent, score = choices[0] if choices else (None, None)
-    key = _text_key(task["data"], results, fields)
-    text = task["data"][key]
+    if not isinstance(text := task["data"].get(key), str):
+        fields.fail(f"the task's data has no string under {quote(key)}; put its text there")
     own = {name: task[name] for name in ("id", "meta") if task.get(name) not in (None, {})}
     return Doc(
         text,
@@ -185,19 +193,26 @@ def _regions(result: Record, value: Record, fields: Fields) -> list[tuple[Mark, 
     return [(Mark(start, end, label, fields.source, score), stated) for label in labels]
 
 
-def _text_key(data: Record, results: list[Record], fields: Fields) -> str:
-    """The labelling configuration names the key, but is no part of an export."""
-    keys = [key for key, value in data.items() if isinstance(value, str)]
-    for key in (*(result.get("to_name") for result in results), "text"):
-        if key in keys:
-            return str(key)
-    if not keys:
-        fields.fail('the task\'s "data" has no text; put a string under "text"')
-    key = max(keys, key=lambda key: len(data[key]))
-    if len(keys) > 1:
-        kind = 'the data has no key "text", so its longest string is the text'
-        fields.notes.add(kind, fields.source, key)
-    return key
+def _text_key(chosen: list[_Chosen]) -> str:
+    """The labelling configuration names the key, but is no part of an export.
+
+    The key whose strings hold the most regions' texts wins, then ``text``, then the longest.
+    """
+    held: Counter[str] = Counter()
+    lengths: Counter[str] = Counter()
+    for task, results, _ in chosen:
+        values = (result["value"] for result in results if isinstance(result.get("value"), dict))
+        stated = [value["text"] for value in values if isinstance(value.get("text"), str)]
+        for key, text in task["data"].items():
+            if isinstance(text, str):
+                held[key] += sum(part in text for part in stated[:_PROBES])
+                lengths[key] += len(text)
+    best = max(lengths, key=lambda key: (held[key], key == "text", lengths[key]), default="text")
+    if best != "text" and len(lengths) > 1 and not held[best]:
+        fields = chosen[0][2]
+        kind = 'the data has no key "text", so the key with the longest strings is the text'
+        fields.notes.add(kind, Source(fields.source.path), best)
+    return best
 
 
 def _placed(text: str, regions: list[tuple[Mark, str | None]], fields: Fields) -> list[Mark]:

@@ -1,4 +1,4 @@
-"""What annotation tools share: stretches that people marked by hand, and ways to count offsets."""
+"""What annotation tools share: marked stretches of a text, and ways to count offsets."""
 
 import re
 from bisect import bisect_left

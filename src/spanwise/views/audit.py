@@ -35,10 +35,12 @@ def lines(audit: Audit, top: int) -> Iterator[Text]:
     """Each finding with its first ``top`` cases, and as many suspects."""
     for finding in audit.findings:
         yield from _finding(finding, top)
-    if audit.suspects is not None:
-        yield from _suspects(audit.suspects, top)
+        yield Text()
     count = len(audit.findings)
     yield Text(f"Kinds of fault found: {count}." if count else "No faults found.", "bold")
+    if audit.suspects is not None:
+        yield Text()
+        yield from _suspects(audit.suspects, top)
 
 
 def _table(
@@ -107,4 +109,3 @@ def _span(text: str, label: str | None, is_intent: bool) -> str:
 def _rest(count: int) -> Iterator[Text]:
     if count > 0:
         yield Text(f"  and {count:,} more, which --top or --json shows", "dim")
-    yield Text()

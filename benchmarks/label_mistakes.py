@@ -9,19 +9,19 @@ learns from the damaged data itself, as it does for a user who has nothing else.
 import argparse
 import json
 import random
-import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
+from typer.testing import CliRunner
+
 import spanwise
 from spanwise import Doc, Span
+from spanwise.cli import app
 
 DAMAGED, TOP = 0.05, 0.1
 MISTAKES = ("label", "edge", "missing", "spurious", "intent")
-COMMAND = [sys.executable, "-c", "from spanwise.cli import main; main()"]
 
 
 def versions(doc: Doc, mistake: str, labels: list[str], intents: list[str]) -> list[Doc]:
@@ -81,8 +81,10 @@ def found_share(docs: list[Doc], planted: set[int], model: str | None) -> float:
         if model is None:
             model = str(Path(folder) / "model")
             spanwise.train(path, out=model, encoder="compact", epochs=4)
-        command = [*COMMAND, "check", str(path), "--model", model, "--json"]
-        report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        result = CliRunner().invoke(app, ["check", str(path), "--model", model, "--json"])
+    if result.exit_code:
+        raise SystemExit(result.stderr or result.exception)
+    report = json.loads(result.stdout)
     top = {suspect["index"] for suspect in report["suspects"][: round(TOP * len(docs))]}
     return len(top & planted) / len(planted)
 
@@ -93,7 +95,7 @@ def main() -> None:
     parser.add_argument("data")
     parser.add_argument("--retrain", action="store_true")
     parser.add_argument("--mistakes", nargs="+", choices=MISTAKES, default=MISTAKES)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args()
     if options.retrain == (options.model is not None):
         parser.error("give either a model or --retrain")

@@ -1,7 +1,8 @@
 """Rank documents by how sure a model is of something that their labels rule out.
 
 A predicted span that the data lacks excludes the data's analysis, so the model gives that analysis
-a probability of at most one minus the span's score.
+a probability of at most one minus the span's score. A model gives no score for finding nothing, so
+it is believed there as far as it finds something at the data's other entities.
 """
 
 from bisect import bisect_left, bisect_right
@@ -11,9 +12,6 @@ from typing import NamedTuple
 from spanwise.audit.report import Dispute, Suspect
 from spanwise.doc import Doc, Span, outermost
 from spanwise.errors import DataError
-
-_UNKNOWN = 0.5
-"""The score where the model gives none, as for a stretch in which it finds no span."""
 
 
 class _Shared(NamedTuple):
@@ -42,27 +40,39 @@ def rank(
             "the model knows none of the data's labels or intents, so it cannot judge them; give "
             "--model one that has learnt them"
         )
-    suspects = []
+    suspects, alertness = [], _alertness(gold, guesses, shared)
     for index, (doc, guess) in enumerate(zip(gold, guesses, strict=True)):
-        disputes = sorted(_disputes(doc, guess, shared), key=lambda dispute: -dispute.score)
-        if disputes:
+        if disputes := list(_disputes(doc, guess, shared, alertness)):
+            disputes.sort(key=lambda dispute: -dispute.score)
             suspects.append(Suspect(index, doc.source, doc.text, disputes))
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
-def _disputes(doc: Doc, guess: Doc, shared: _Shared) -> Iterator[Dispute]:
+def _known(doc: Doc, shared: _Shared) -> list[Span]:
+    return [span for span in outermost(doc.entities)[0] if span.label in shared.labels]
+
+
+def _alertness(gold: Sequence[Doc], guesses: Sequence[Doc], shared: _Shared) -> float:
+    """The share of the data's entities that meet one of the model's, by the rule of succession."""
+    pairs = zip(gold, (guess.entities for guess in guesses), strict=True)
+    met = [bool(_meeting(span, found)) for doc, found in pairs for span in _known(doc, shared)]
+    return (sum(met) + 1) / (len(met) + 2)
+
+
+def _disputes(doc: Doc, guess: Doc, shared: _Shared, alertness: float) -> Iterator[Dispute]:
     """An entity of a kind that one side does not know counts only against one that both know."""
     if shared.labels:
-        known = [span for span in outermost(doc.entities)[0] if span.label in shared.labels]
-        judged = [s for s in guess.entities if s.label in shared.labels or _meeting(s, known)]
+        known, found = _known(doc, shared), guess.entities
+        judged = [span for span in found if span.label in shared.labels or _meeting(span, known)]
         yield from _contradicted(doc.entities, judged)
-        yield from _passed_over(known, guess.entities)
+        for span in known:
+            if not _meeting(span, found):
+                yield Dispute(alertness, span.start, span.end, _sides([span]), [])
     if shared.has_words:
         yield from _contradicted(doc.words, guess.words)
     if shared.has_intents and doc.intent is not None and guess.intent not in (None, doc.intent):
-        score = _UNKNOWN if guess.intent_score is None else guess.intent_score
         sides = [(doc.text, doc.intent)], [(doc.text, guess.intent)]
-        yield Dispute(score, 0, len(doc.text), *sides, is_intent=True)
+        yield Dispute(guess.intent_score or 0.0, 0, len(doc.text), *sides, is_intent=True)
 
 
 def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:
@@ -74,14 +84,8 @@ def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:
         stretch = span.start, span.end
         untagged = (*stretch, None) in exact or (span.label is None and stretch in edges)
         if not (untagged or (*stretch, span.label) in exact):
-            score = _UNKNOWN if span.score is None else span.score
+            score = span.score or 0.0
             yield Dispute(score, *stretch, _sides(_meeting(span, outer)), _sides([span]))
-
-
-def _passed_over(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:
-    for span in gold:
-        if not _meeting(span, predicted):
-            yield Dispute(_UNKNOWN, span.start, span.end, _sides([span]), [])
 
 
 def _meeting(span: Span, disjoint: list[Span]) -> list[Span]:

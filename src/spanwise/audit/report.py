@@ -6,7 +6,9 @@ from typing import Any, Literal, NamedTuple
 from spanwise.config import Units
 from spanwise.errors import Source
 
-Kind = Literal["reading", "tags", "alignment", "unlabelled", "names", "conflict", "overlap", "unseen"]
+Kind = Literal[
+    "reading", "tags", "alignment", "unlabelled", "names", "conflict", "overlap", "unseen"
+]
 
 
 class Case(NamedTuple):

@@ -13,6 +13,7 @@ from spanwise.formats.lines import quote
 from spanwise.views.safety import inert
 
 _BANDS = ((0, 1), (2, 2), (3, 4), (5, 8), (9, 16), (17, 32))
+_EXCERPT = 110
 
 
 def tables(audit: Audit) -> Iterator[RenderableType]:
@@ -85,8 +86,8 @@ def _suspects(suspects: list[Suspect], top: int) -> Iterator[Text]:
     yield Text(f"Documents that the model disputes, the surest first: {len(suspects):,}", "bold")
     for suspect in suspects[:top]:
         dispute = suspect.disputes[0]
-        start = max(dispute.start - 50, 0)
-        excerpt = ("…" if start else "") + quote(suspect.text[start:], 110)
+        start = max(dispute.start - _EXCERPT // 2, 0) if len(suspect.text) > _EXCERPT else 0
+        excerpt = ("…" if start else "") + quote(suspect.text[start:], _EXCERPT)
         yield Text(f"  {suspect.score:.3f}  {inert(located(excerpt, suspect.source))}")
         yield Text(f"         {inert(_dispute(dispute))}")
     yield from _rest(len(suspects) - top)

@@ -78,8 +78,11 @@ def load_config(path: str | PathLike[str] | None, overrides: Mapping[str, Any]) 
         try:
             settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
         except UnicodeDecodeError:
-            raise ConfigError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
-        except tomllib.TOMLDecodeError as error:
+            cause = f"{path} is not UTF-8, as TOML must be whatever --encoding says of the data"
+            raise ConfigError(f"{cause}. Save it as UTF-8.") from None
+        except RecursionError:
+            raise ConfigError(f"{path} is nested too deeply. Give plain settings.") from None
+        except ValueError as error:
             raise ConfigError(f"{path} is not valid TOML: {error}.") from None
         _validate(settings, f"{path}: ")
     for key, value in overrides.items():

@@ -39,7 +39,30 @@ SAMPLES = {
     "a/b  0  1  York   NNP  *)          -  -  -  Zoé  *)     *)      1)\n"
     "a/b  0  2  slept  VBD  (VP*)))     -  -  -  Zoé  *      (V*)    -\n"
     "\n#end document\n",
+    "doccano": '{"id": 1, "text": "Zoé left", "label": [[0, 3, "PER"]], "Comments": []}\n'
+    '{"id": 2, "text": "🎉 Oslo", "label": [[3, 7, "LOC"]], "Comments": []}\n',
+    "label-studio": '[\n{"id": 1, "data": {"text": "🎉 Zoé"},\n "annotations": [{"result": [\n'
+    '  {"type": "labels", "value": {"start": 2, "end": 5, "text": "Zoé", "labels": ["PER"]}},\n'
+    '  {"type": "choices", "value": {"choices": ["greet"]}}]}]}\n]\n',
 }
+FILES = Path(__file__).with_name("files")
+HABITS = {
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "trailing spaces": lambda text: text.replace("\n", " \t \n"),
+    "blank rows": lambda text: "\n \n" + text.replace("\n\n", "\n\n\n") + "\n\n",
+    "no final newline": str.rstrip,
+}
+_BITS = [*' \t\n()*#-_:;,.01"[]{}\u3000\u00a0\x1b²', "", "", "O", "B-", "I-X", "null", "\n\n"]
+
+
+def damaged(text, generator):
+    """With up to three short stretches replaced."""
+    for _ in range(generator.randint(1, 3)):
+        at = generator.randrange(len(text))
+        text = text[:at] + generator.choice(_BITS) + text[at + generator.randint(0, 4) :]
+    return text
 
 
 def save(folder, text, name="data.txt", encoding="utf-8"):

@@ -1,23 +1,12 @@
 import io
 import json
-import random
 import sys
 
 import pytest
 
 from spanwise.errors import ConfigError, DataError, DataWarning
-from spanwise.formats import dump, lines, read, read_texts
-from spanwise.formats.catalogue import WRITABLE
-from tests.formats.samples import SAMPLES, load, pairs, save
-
-HABITS = {
-    "bom": lambda text: "\ufeff" + text,
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "cr": lambda text: text.replace("\n", "\r"),
-    "trailing spaces": lambda text: text.replace("\n", " \t \n"),
-    "blank rows": lambda text: "\n \n" + text.replace("\n\n", "\n\n\n") + "\n\n",
-    "no final newline": str.rstrip,
-}
+from spanwise.formats import lines, read, read_texts
+from tests.formats.samples import HABITS, SAMPLES, load, pairs, save
 
 
 @pytest.mark.filterwarnings("error")
@@ -37,27 +26,6 @@ def test_another_encoding_needs_the_option(tmp_path, format, encoding):
     assert read(path, encoding=encoding) == load(tmp_path, SAMPLES[format])
     with pytest.raises(DataError, match=r"other\.txt, line \d: .*--encoding"):
         read(path)
-
-
-@pytest.mark.filterwarnings("ignore::spanwise.errors.DataWarning")
-@pytest.mark.parametrize("format", SAMPLES)
-def test_damaged_files_give_sound_documents_or_a_located_error(tmp_path, format):
-    generator = random.Random(format)
-    bits = [*' \t\n()*#-_:.01"[]{}\u3000\u00a0\x1b²', "", "", "O", "B-", "I-X", "null", "\n\n"]
-    for _ in range(400):
-        text = SAMPLES[format]
-        for _ in range(generator.randint(1, 3)):
-            at = generator.randrange(len(text))
-            text = text[:at] + generator.choice(bits) + text[at + generator.randint(0, 4) :]
-        docs, source = [], "read"
-        try:
-            docs = load(tmp_path, text, format=generator.choice([format, None]))
-        except DataError as error:
-            source = error.source
-        assert source is not None
-        for doc in docs:
-            assert all(s.text == doc.text[s.start : s.end] == s.text.strip() for s in doc.spans)
-        dump(docs, io.StringIO(), generator.choice(WRITABLE))
 
 
 def test_missing_empty_and_unclear_input(tmp_path):
@@ -130,7 +98,7 @@ def test_json_lines_keeps_overlaps_and_other_keys(tmp_path):
         ({"spans": [span(3, 9)]}, "trimmed", ["Bank"]),
         ({"spans": [span(4, 8), span(4, 8)]}, "repeated", ["Bank"]),
         ({"spans": [span(4, 8, note=1)]}, "unknown key", ["Bank"]),
-        ({"label": [[4, 8, "ORG"]]}, 'no "spans"', []),
+        ({"tags": ["O", "B-ORG"]}, 'no "spans"', []),
     ],
 )
 def test_json_lines_says_what_it_changed(tmp_path, fields, message, spans):

@@ -6,9 +6,10 @@ import json
 
 import pytest
 
+import spanwise
 from spanwise.errors import DataError, DataWarning
 from spanwise.formats import dump, read, read_scored
-from tests.formats.samples import SAMPLES, load, pairs, save
+from tests.formats.samples import FILES, SAMPLES, load, pairs, save
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -19,15 +20,50 @@ def record(text, *spans, **fields):
     return json.dumps({"text": text, "spans": spans} | fields) + "\n"
 
 
-def test_overlapping_spans_survive_json_lines(tmp_path):
-    docs = load(tmp_path, record("the Bank of Norway", (4, 18, "ORG"), (12, 18, "LOC")))
+@pytest.mark.parametrize(
+    ("name", "tokens", "spans"),
+    [
+        ("hash-tokens-no-final-newline.conll", [4, 2], ["#Oslo", "Nora Vale"]),
+        ("token-with-space.conll", [4], ["New York"]),
+        ("adjacent-iobes.conll", [7], ["Nora Vale", "Omar Reed", "Ida", "Bo"]),
+        ("iob1-docstart-crlf.conll", [3], ["Oslo", "Bergen"]),
+        ("doccano-utf16.jsonl", [0], ["Nora Vale"]),
+    ],
+)
+def test_files_give_their_tokens_and_spans(name, tokens, spans):
+    docs = read(FILES / name)
+    assert [len(doc.tokens or ()) for doc in docs] == tokens
+    assert [span.text for doc in docs for span in doc.spans] == spans
+
+
+def test_a_missing_tag_is_refused():
+    with pytest.raises(DataError, match=r"missing-tag\.conll, line 2: "):
+        read(FILES / "missing-tag.conll")
+
+
+def test_overlapping_spans_survive_json_lines():
+    docs = read(FILES / "overlapping-spans.jsonl")
     dump(docs, stream := io.StringIO(), "jsonl")
     written = json.loads(stream.getvalue())["spans"]
     assert [span["text"] for span in written] == ["Bank of Norway", "Norway"]
 
 
-def test_a_span_inside_a_word_is_kept_and_columns_cut_the_word(tmp_path):
-    docs = load(tmp_path, record("Norabel left Oslo.", (0, 4, "PER"), (13, 17, "LOC")))
+@pytest.mark.parametrize(
+    ("name", "report", "learnt"),
+    [
+        ("span-inside-a-word.jsonl", "line 1: 'Nora' .* became 'Norabel'", ["LOC", "PER"]),
+        ("overlapping-spans.jsonl", "line 1: 'Norway' overlaps 'Bank of Norway'", ["ORG"]),
+    ],
+)
+def test_training_says_what_it_did_with_a_span(tmp_path, name, report, learnt):
+    settings = {"out": tmp_path / "model", "encoder": "compact", "epochs": 1, "threads": 1}
+    with pytest.warns(DataWarning, match=report):
+        model = spanwise.train(FILES / name, dev=FILES / name, **settings)
+    assert model.labels == learnt
+
+
+def test_a_span_inside_a_word_is_kept_and_columns_cut_the_word():
+    docs = read(FILES / "span-inside-a-word.jsonl")
     assert pairs(docs[0].spans) == [("Nora", "PER"), ("Oslo", "LOC")]
     with pytest.warns(DataWarning) as caught:
         dump(docs, stream := io.StringIO(), "conll")

@@ -13,7 +13,7 @@ from spanwise.formats import dump, read, write
 from spanwise.formats.catalogue import WRITABLE
 from spanwise.formats.tags import SCHEMES
 from spanwise.metrics import evaluate
-from tests.formats.samples import SAMPLES, load, make, pairs
+from tests.formats.samples import SAMPLES, load, make, pairs, save
 
 
 def dumped(docs, format, **options):
@@ -24,7 +24,7 @@ def dumped(docs, format, **options):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("source", "target"),
-    [(name, name) for name in WRITABLE]
+    [(name, name) for name in WRITABLE if name in SAMPLES]
     + [(name, "jsonl") for name in SAMPLES]
     + [("conll", name) for name in ("seq", "conllu", "ontonotes", "brackets")]
     + [
@@ -32,6 +32,8 @@ def dumped(docs, format, **options):
         ("ontonotes", "brackets"),
         ("brackets", "ontonotes"),
         ("words", "conllu"),
+        ("doccano", "label-studio"),
+        ("label-studio", "doccano"),
     ],
 )
 def test_round_trips_lose_nothing(tmp_path, source, target):
@@ -78,8 +80,11 @@ def awkward_documents(draw):
 @given(doc=awkward_documents(), scheme=st.sampled_from(sorted(SCHEMES)))
 def test_spans_of_any_text_survive(tmp_path_factory, format, doc, scheme):
     folder = tmp_path_factory.getbasetemp()
-    back = load(folder, dumped([doc], format, scheme=scheme), format=format)
-    assert evaluate([doc], back).f1 == 1
+    if format == "brat":
+        write([doc], path := tmp_path_factory.mktemp("brat"), format=format)
+    else:
+        path = save(folder, dumped([doc], format, scheme=scheme))
+    assert evaluate([doc], read(path, format=format)).f1 == 1
 
 
 def test_json_lines_holds_everything_on_one_safe_line(tmp_path):

@@ -47,6 +47,7 @@ def test_unannotated_records_may_come_first(tmp_path):
         ({"label": [[0, 7, ""]]}, "without a label", []),
         ({"label": [[0, 7, "X"], [0, 7, "X"]]}, "repeated", ["Norabel"]),
         ({"label": [[20, 29, "X"], [15, 22, "Y"]]}, "both are kept", ["Bank of", "of Norway"]),
+        ({"text": "Zoe\u0301", "label": [[0, 3, "X"]]}, "from its accent", ["Zoe"]),
         ({"entities": [], "relations": [{"from_id": 1}]}, "relations are left out", []),
         ({"entities": [], "cats": ["a", "b"]}, "the first is the intent", []),
     ],

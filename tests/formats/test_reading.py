@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import sys
@@ -42,6 +43,12 @@ def test_missing_empty_and_unclear_input(tmp_path):
         load(tmp_path, "a O", encoding="base64")
     with pytest.raises(ConfigError, match="--column is for conll"):
         load(tmp_path, SAMPLES["jsonl"], "a.jsonl", column=2)
+
+
+def test_an_archive_is_named_as_the_cause(tmp_path):
+    (tmp_path / "all.jsonl.gz").write_bytes(gzip.compress(SAMPLES["doccano"].encode()))
+    with pytest.raises(DataError, match="compressed; unpack it"):
+        read(tmp_path / "all.jsonl.gz")
 
 
 def test_an_overlong_line_is_refused(tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 """JSON Lines: the one format that holds everything in a document."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Alternative, Doc, Phrase, Span, in_order
@@ -18,6 +17,7 @@ from spanwise.formats.records import (
     too_nested,
 )
 from spanwise.formats.sentences import Offsets, align, trim
+from spanwise.formats.standoff import note_parted_accent
 from spanwise.formats.tokens import Writing
 
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}
@@ -163,13 +163,7 @@ class _Fields(Fields):
             self.fail('"label" is empty; name the label, or write null for a plain word')
         if unknown:
             self.notes.add("an unknown key of a span is left out", self.source, unknown[0])
-        if any(map(unicodedata.combining, self.text[start] + self.text[end : end + 1])):
-            self.notes.add(
-                "a span parts a letter from its accent; check that the offsets were counted in "
-                "this text's normal form",
-                self.source,
-                self.text[start:end],
-            )
+        note_parted_accent(self.text, start, end, self.source, self.notes)
         is_word = bool(self.get(item, "word", bool, "true or false")) or label is None
         span = Span(start, end, label, self.text[start:end], self.number(item, "score"), is_word)
         span.words = tuple(in_order(map(self._span, self.objects(item, "words"))))

@@ -16,6 +16,7 @@ from spanwise.errors import ConfigError, DataError, DataWarning, Source, located
 STDIN = "-"
 MAX_LINE = 50_000_000
 SURROGATE = re.compile("[\ud800-\udfff]")
+_PACKED = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst")
 
 
 class Line(NamedTuple):
@@ -157,6 +158,8 @@ def _check(text: str, source: Source, encoding: str) -> None:
 
 
 def _wrong_encoding(encoding: str, source: Source) -> DataError:
+    if source.path.lower().endswith(_PACKED):
+        return DataError("the file is compressed; unpack it", Source(source.path))
     return DataError(
         f"this is not {encoding} text; name the file's encoding with --encoding "
         f"(such as gb18030, big5, cp1252 or utf-16), or save it as plain {encoding} text",

@@ -64,7 +64,8 @@ def split_item(item: str) -> tuple[str, str] | None:
     """Split ``word:tag`` at the last colon that a tag follows. Both sides may hold colons."""
     at = len(item)
     while (at := item.rfind(":", 1, at)) > 0:
-        if tags.is_tag(item[at + 1 :]):
+        # A tag's first three characters tell it, which keeps a long item's cost linear.
+        if tags.is_tag(item[at + 1 : at + 4]):
             return item[:at], item[at + 1 :]
     return None
 

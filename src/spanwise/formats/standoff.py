@@ -1,6 +1,7 @@
 """What annotation tools share: marked stretches of a text, and ways to count offsets."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -64,6 +65,16 @@ def is_tidy(text: str, start: int, end: int) -> bool:
     return is_trimmed and not in_word(text, start) and not in_word(text, end)
 
 
+def note_parted_accent(text: str, start: int, end: int, source: Source, notes: Notes) -> None:
+    if any(map(unicodedata.combining, text[start] + text[end : end + 1])):
+        notes.add(
+            "a span parts a letter from its accent; check that the offsets were counted in this "
+            "text's normal form",
+            source,
+            text[start:end],
+        )
+
+
 def spans_of(text: str, marks: Sequence[Mark], notes: Notes) -> list[Span]:
     """Trim the marks, and keep each once. Those that cut a word or overlap stay, and are noted."""
     found: dict[tuple[int, int, str], tuple[Span, Source]] = {}
@@ -74,6 +85,7 @@ def spans_of(text: str, marks: Sequence[Mark], notes: Notes) -> list[Span]:
             notes.add("a repeated span is kept once", mark.source, span.text)
             continue
         found[key] = span, mark.source
+        note_parted_accent(text, span.start, span.end, mark.source, notes)
         if not is_plain_word(span) and not is_tidy(text, span.start, span.end):
             notes.add(INSIDE_A_WORD, mark.source, span.text)
     spans = in_order(span for span, _ in found.values())

@@ -59,6 +59,11 @@ def test_of_several_annotations_the_ground_truth_or_the_first_is_read(tmp_path):
         assert [pairs(doc.spans) for doc in export(tmp_path, *rows)] == [[("Fly", "ACT")]]
 
 
+def test_json_min_has_an_intent_only_under_that_name(tmp_path):
+    [doc] = export(tmp_path, {"text": TEXT, "intent": "go", "mood": "calm", "annotation_id": 1})
+    assert (doc.intent, doc.meta) == ("go", {"mood": "calm"})
+
+
 def test_predictions_never_mix_with_annotations(tmp_path):
     guessed = task(predictions=[analysis(FLY)])
     with pytest.warns(DataWarning, match="has no annotations is left out"):

@@ -20,6 +20,7 @@ from spanwise.formats.tokens import Writing
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")
+_INTENT = "intent"
 _PROBES = 20
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 
@@ -82,7 +83,7 @@ def _task(doc: Doc, key: str) -> Record:
         value = {"start": span.start, "end": span.end, "text": span.text}
         results.append(_result("label", "labels", value | {"labels": [label_of(span)]}, span.score))
     if doc.intent is not None:
-        results.append(_result("intent", "choices", {"choices": [doc.intent]}, doc.intent_score))
+        results.append(_result(_INTENT, "choices", {"choices": [doc.intent]}, doc.intent_score))
     analysis: Record = {"result": [{"id": f"r{n}"} | each for n, each in enumerate(results, 1)]}
     if key == "predictions":
         analysis["model_version"] = "spanwise"
@@ -114,11 +115,16 @@ def _tasks(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Fields]]:
 
 
 def _in_full(record: Record) -> Record:
-    """JSON-MIN has the data's keys beside a list of regions for each control."""
+    """JSON-MIN has the data's keys beside a list of regions for each control.
+
+    A choice looks like any string of the data, so only the name that ``write`` uses tells one.
+    """
     data, results = {}, []
     for key, value in record.items():
         if isinstance(value, list) and value and all(map(_is_region, value)):
             results += [{"type": "labels" if "labels" in v else key, "value": v} for v in value]
+        elif key == _INTENT and isinstance(value, str):
+            results.append({"type": "choices", "value": {"choices": [value]}})
         elif key not in _BOOKKEEPING:
             data[key] = value
     is_annotated = results or record.get("annotation_id") is not None

@@ -73,6 +73,11 @@ def test_a_seq_folder(tmp_path):
         read(tmp_path)
 
 
+def test_colons_may_stand_in_a_word_and_in_its_label(tmp_path):
+    [doc] = load(tmp_path, "at:NoLabel 7:30:B-reminder:date_and_time", "a.seq")
+    assert (doc.text, pairs(doc.spans)) == ("at 7:30", [("7:30", "reminder:date_and_time")])
+
+
 def test_a_folder_is_read_in_name_order_but_splits_are_not_mixed(tmp_path):
     (tmp_path / "b").mkdir()
     for name in ("c.conll", "b/z.conll", "a.conll", "README.md", "LICENSE", ".hidden"):

@@ -71,8 +71,8 @@ def _disputes(doc: Doc, guess: Doc, shared: _Shared, alertness: float) -> Iterat
     if shared.has_words:
         yield from _contradicted(doc.words, guess.words)
     if shared.has_intents and doc.intent is not None and guess.intent not in (None, doc.intent):
-        sides = [(doc.text, doc.intent)], [(doc.text, guess.intent)]
-        yield Dispute(guess.intent_score or 0.0, 0, len(doc.text), *sides, is_intent=True)
+        score, text = guess.intent_score or 0.0, doc.text
+        yield Dispute(score, 0, len(text), [(text, doc.intent)], [(text, guess.intent)], True)
 
 
 def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:

@@ -1,4 +1,4 @@
-"""Names of labels and intents that are probably not meant to differ, or that training never sees."""
+"""Labels and intents that are probably not meant to differ, or that training never sees."""
 
 import re
 import unicodedata
@@ -80,6 +80,6 @@ def _keys(name: _Name) -> tuple[list[str], list[str]]:
 
 
 def _slips(plain: str) -> Iterator[str]:
-    """A letter that is added, dropped, changed or swapped leaves two names one of these in common."""
+    """Names that differ by an added, changed or swapped letter have one of these in common."""
     if len(plain) in _SLIP_LENGTHS:
         yield from (plain[:i] + plain[i + 1 :] for i in range(len(plain)) if plain[i].isalpha())

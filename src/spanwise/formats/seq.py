@@ -16,6 +16,8 @@ from spanwise.formats.tokens import Tokens, Writing, one_word
 
 TOKENS, TAGS, INTENTS = FILES = "seq.in", "seq.out", "label"
 _ARROW = "<=>"
+_TELLING = 16
+"""So many characters tell a tag. Looking no further keeps a long item's cost linear."""
 
 
 def is_folder(path: Path) -> bool:
@@ -64,8 +66,7 @@ def split_item(item: str) -> tuple[str, str] | None:
     """Split ``word:tag`` at the last colon that a tag follows. Both sides may hold colons."""
     at = len(item)
     while (at := item.rfind(":", 1, at)) > 0:
-        # A tag's first three characters tell it, which keeps a long item's cost linear.
-        if tags.is_tag(item[at + 1 : at + 4]):
+        if tags.is_tag(item[at + 1 : at + 1 + _TELLING]):
             return item[:at], item[at + 1 :]
     return None
 

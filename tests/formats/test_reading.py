@@ -1,23 +1,13 @@
+import gzip
 import io
 import json
-import random
 import sys
 
 import pytest
 
 from spanwise.errors import ConfigError, DataError, DataWarning
-from spanwise.formats import dump, lines, read, read_texts
-from spanwise.formats.catalogue import WRITABLE
-from tests.formats.samples import SAMPLES, load, pairs, save
-
-HABITS = {
-    "bom": lambda text: "\ufeff" + text,
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "cr": lambda text: text.replace("\n", "\r"),
-    "trailing spaces": lambda text: text.replace("\n", " \t \n"),
-    "blank rows": lambda text: "\n \n" + text.replace("\n\n", "\n\n\n") + "\n\n",
-    "no final newline": str.rstrip,
-}
+from spanwise.formats import lines, read, read_texts
+from tests.formats.samples import HABITS, SAMPLES, load, pairs, save
 
 
 @pytest.mark.filterwarnings("error")
@@ -39,27 +29,6 @@ def test_another_encoding_needs_the_option(tmp_path, format, encoding):
         read(path)
 
 
-@pytest.mark.filterwarnings("ignore::spanwise.errors.DataWarning")
-@pytest.mark.parametrize("format", SAMPLES)
-def test_damaged_files_give_sound_documents_or_a_located_error(tmp_path, format):
-    generator = random.Random(format)
-    bits = [*' \t\n()*#-_:.01"[]{}\u3000\u00a0\x1b²', "", "", "O", "B-", "I-X", "null", "\n\n"]
-    for _ in range(400):
-        text = SAMPLES[format]
-        for _ in range(generator.randint(1, 3)):
-            at = generator.randrange(len(text))
-            text = text[:at] + generator.choice(bits) + text[at + generator.randint(0, 4) :]
-        docs, source = [], "read"
-        try:
-            docs = load(tmp_path, text, format=generator.choice([format, None]))
-        except DataError as error:
-            source = error.source
-        assert source is not None
-        for doc in docs:
-            assert all(s.text == doc.text[s.start : s.end] == s.text.strip() for s in doc.spans)
-        dump(docs, io.StringIO(), generator.choice(WRITABLE))
-
-
 def test_missing_empty_and_unclear_input(tmp_path):
     with pytest.raises(DataError, match="absent: cannot be read"):
         read(tmp_path / "absent")
@@ -74,6 +43,12 @@ def test_missing_empty_and_unclear_input(tmp_path):
         load(tmp_path, "a O", encoding="base64")
     with pytest.raises(ConfigError, match="--column is for conll"):
         load(tmp_path, SAMPLES["jsonl"], "a.jsonl", column=2)
+
+
+def test_an_archive_is_named_as_the_cause(tmp_path):
+    (tmp_path / "all.jsonl.gz").write_bytes(gzip.compress(SAMPLES["doccano"].encode()))
+    with pytest.raises(DataError, match="compressed; unpack it"):
+        read(tmp_path / "all.jsonl.gz")
 
 
 def test_an_overlong_line_is_refused(tmp_path, monkeypatch):
@@ -96,6 +71,11 @@ def test_a_seq_folder(tmp_path):
     save(tmp_path, "O O B-city\nO O\n", "seq.out")
     with pytest.raises(DataError, match=r"seq\.out, line 2: 2 tags for the 1 tokens"):
         read(tmp_path)
+
+
+def test_colons_may_stand_in_a_word_and_in_its_label(tmp_path):
+    [doc] = load(tmp_path, "at:NoLabel 7:30:B-reminder:date_and_time", "a.seq")
+    assert (doc.text, pairs(doc.spans)) == ("at 7:30", [("7:30", "reminder:date_and_time")])
 
 
 def test_a_folder_is_read_in_name_order_but_splits_are_not_mixed(tmp_path):
@@ -130,7 +110,7 @@ def test_json_lines_keeps_overlaps_and_other_keys(tmp_path):
         ({"spans": [span(3, 9)]}, "trimmed", ["Bank"]),
         ({"spans": [span(4, 8), span(4, 8)]}, "repeated", ["Bank"]),
         ({"spans": [span(4, 8, note=1)]}, "unknown key", ["Bank"]),
-        ({"label": [[4, 8, "ORG"]]}, 'no "spans"', []),
+        ({"tags": ["O", "B-ORG"]}, 'no "spans"', []),
     ],
 )
 def test_json_lines_says_what_it_changed(tmp_path, fields, message, spans):

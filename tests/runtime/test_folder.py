@@ -63,9 +63,10 @@ def test_only_the_torch_layers_import_torch():
     program = """
 import importlib, pathlib, sys, spanwise
 root = pathlib.Path(spanwise.__file__).parent
+exempt = "torch_scorer", "classifiers", "__init__"
 for path in root.rglob("*.py"):
     parts = path.relative_to(root).with_suffix("").parts
-    if parts[0] not in ("crf", "nn", "training") and parts[-1] not in ("torch_scorer", "__init__"):
+    if parts[0] not in ("crf", "nn", "training") and parts[-1] not in exempt:
         importlib.import_module(".".join(["spanwise", *parts]))
 spanwise.train, spanwise.load, spanwise.read
 print("torch" in sys.modules)

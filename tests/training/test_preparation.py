@@ -11,9 +11,9 @@ import spanwise
 from spanwise import ConfigError, DataError, DataWarning, Doc, ModelError
 from spanwise.config import TrainConfig, load_config
 from spanwise.nn.inputs import Inputs
+from spanwise.nn.pretrained import load_pretrained
 from spanwise.training.defaults import settle_shape
 from spanwise.training.examples import batches, split_dev
-from spanwise.training.pretrained import load_pretrained
 from spanwise.training.setup import set_up
 from tests.data import chinese, marked
 

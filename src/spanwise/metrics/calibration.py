@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from spanwise.doc import Doc, Span, is_plain_word, unfolded
+from spanwise.text.partial import Scope, scope_of
 
 BINS = 10
 
@@ -28,7 +29,7 @@ def guesses(gold: Iterable[Doc], predicted: Iterable[Doc]) -> Iterator[Guess]:
     """For pairs of documents with one text. Words count only where the gold data has words."""
     for truth, doc in zip(gold, predicted, strict=True):
         right, has_words = set(map(_key, unfolded(truth).spans)), bool(truth.words)
-        for span in unfolded(doc).spans:
+        for span in filter((scope_of(truth) or Scope()).covers, unfolded(doc).spans):
             if span.score is not None and (has_words or not is_plain_word(span)):
                 yield Guess(span.score, _key(span) in right, is_plain_word(span))
 

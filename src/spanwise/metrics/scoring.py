@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, repeat
 
-from spanwise.doc import Doc
+from spanwise.doc import Doc, unfolded
 from spanwise.errors import DataError
 from spanwise.formats.sentences import is_unspaced, visible
 from spanwise.metrics.items import Item, Items, Side, entity_texts, sides, unlabelled
 from spanwise.metrics.report import Report, Score
+from spanwise.text.partial import scope_of
 
 # One kind of item, document by document: gold and predicted.
 Layer = list[tuple[Items, Items]]
@@ -28,7 +30,8 @@ def evaluate(
     ``training`` gives the recall of entities that it lacks, and the recall of words in and out of
     its vocabulary. ``vocabulary`` gives that word list directly.
     """
-    truths, guesses = sides(gold, predicted)
+    gold = list(gold)
+    truths, guesses = sides(gold, map(_in_scope, predicted, chain(gold, repeat(None))))
     if not truths:
         raise DataError("there are no documents to score; give some that have text")
     layers = _layers(truths, guesses)
@@ -57,6 +60,19 @@ def evaluate(
         sentence_accuracy=sentence_accuracy,
     )
     return _with_novelty(report, layers, truths, vocabulary, training)
+
+
+def _in_scope(doc: Doc, gold: Doc | None) -> Doc:
+    """Without the spans that partial annotation neither confirms nor denies."""
+    if gold is None or (scope := scope_of(gold)) is None:
+        return doc
+    if doc.text != gold.text:
+        message = "this text is partly annotated, so its prediction needs the very same text"
+        raise DataError(message, gold.source)
+    marked = {(span.start, span.end, span.label) for span in unfolded(gold).spans}
+    spans = unfolded(doc).spans
+    kept = [s for s in spans if scope.covers(s) or (s.start, s.end, s.label) in marked]
+    return replace(doc, spans=kept)
 
 
 def _layers(truths: list[Side], guesses: list[Side]) -> dict[str, Layer]:

@@ -14,11 +14,13 @@ from spanwise.nn.gate import Gate
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.joint import JointHead
 from spanwise.nn.lattice import LatticeEncoder
+from spanwise.nn.partial import Knowledge, partial_loss
 from spanwise.nn.span_head import SpanHead
-from spanwise.nn.tag_head import BioCRFHead, SoftmaxHead
+from spanwise.nn.tag_head import BioCRFHead, ImportedHead, SoftmaxHead
 from spanwise.nn.words import WordEmbedding
 from spanwise.text.features import Featurizer
 from spanwise.text.grammar import Grammar
+from spanwise.text.tagsets import roles
 from spanwise.text.vocabulary import Vocabulary
 
 _WORD_SIZE = 32
@@ -43,7 +45,10 @@ class Network(nn.Module):
     def forward(self, inputs: Inputs, gold: Sequence[Any], intents: Sequence[int]) -> Tensor:
         """The loss of each sentence, [B]. An intent of -1 is unknown."""
         states, intent_scores = self.encode(inputs)
-        loss = self.head.loss(states, inputs, gold)
+        if isinstance(gold[0], Knowledge):
+            loss = partial_loss(self.head, states, inputs, gold)
+        else:
+            loss = self.head.loss(states, inputs, gold)
         if intent_scores is None:
             return loss
         target = torch.tensor(intents, device=loss.device)
@@ -94,6 +99,10 @@ def _head(
     architecture: Architecture, input_size: int, words: WordEmbedding | None, loss: Loss
 ) -> nn.Module:
     labels = len(architecture.labels)
+    if architecture.tags is not None:
+        return ImportedHead(
+            input_size=input_size, roles=roles(architecture.tags, architecture.labels)
+        )
     if architecture.head == "softmax":
         return SoftmaxHead(input_size=input_size, labels=labels)
     if architecture.head == "bio-crf":

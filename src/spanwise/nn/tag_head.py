@@ -6,7 +6,9 @@ chart of segments, so it is decoded like any other model and its output is well 
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -14,6 +16,8 @@ from spanwise.crf import SemiCRF
 from spanwise.nn.inputs import Inputs
 
 Gold = Sequence[Sequence[tuple[int, int, int]]]
+
+LEAST_SHARE = 1e-12
 
 
 class SoftmaxHead(nn.Module):
@@ -36,6 +40,31 @@ class SoftmaxHead(nn.Module):
         scores = self.tag(states).float().flatten(0, 1)
         losses = functional.cross_entropy(scores, target.flatten(), reduction="none")
         return losses.view_as(target).sum(1)
+
+
+class ImportedHead(nn.Module):
+    """The last layer of a token classifier from elsewhere, whose tags may be in any scheme.
+
+    A tag that goes on with a span may also begin one, as far as the unit before leaves none open.
+    That is how IOB1 and IO are meant, and how conlleval reads a stray tag.
+    """
+
+    roles: Tensor
+
+    def __init__(self, *, input_size: int, roles: NDArray[np.float32]) -> None:
+        super().__init__()
+        self.tag = nn.Linear(input_size, roles.shape[1])
+        self.register_buffer("roles", torch.from_numpy(roles), persistent=False)
+
+    def chart(self, states: Tensor, inputs: Inputs) -> tuple[Tensor, None]:
+        """Segment scores [B, N, W, C]."""
+        shares = self.tag(states).float().softmax(2)
+        begin, inside, is_open = (shares @ role for role in self.roles)
+        begin = begin + inside * (1 - functional.pad(is_open[:, :-1], (0, 0, 1, 0)))
+        tags = torch.stack([begin, inside], dim=3).flatten(2).clamp(min=LEAST_SHARE).log()
+        return _sum_tags(tags, inputs.allowed.shape[2]).masked_fill(
+            ~inputs.allowed, -torch.inf
+        ), None
 
 
 class BioCRFHead(nn.Module):

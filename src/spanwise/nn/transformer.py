@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from torch import Tensor, nn
-from transformers import MODEL_MAPPING, AutoConfig, AutoModel
+from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoModelForTokenClassification
 from transformers.utils import logging
 
 from spanwise.nn.inputs import Inputs
@@ -15,9 +15,11 @@ from spanwise.nn.inputs import Inputs
 class TransformerEncoder(nn.Module):
     """A unit's state is that of its first sub-word; a sentence's, that of the opening token."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, *after: nn.Module) -> None:
+        """``after`` are the layers that a classifier has between the model and its last."""
         super().__init__()
         self.model = model
+        self.after = nn.Sequential(*after)
         self.size: int = model.config.hidden_size
 
     @classmethod
@@ -28,8 +30,7 @@ class TransformerEncoder(nn.Module):
             model, report = AutoModel.from_pretrained(
                 name, config=config, output_loading_info=True, **_options(config)
             )
-        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-            raise ValueError(f"it lacks {len(missing)} of its weights, such as {missing[0]}.")
+        _check_whole(report)
         return cls(model)
 
     @classmethod
@@ -44,13 +45,39 @@ class TransformerEncoder(nn.Module):
         stored = self.model.config.to_dict()
         return {key: value for key, value in stored.items() if key not in unwanted}
 
+    def pieces(self, ids: Tensor, mask: Tensor | None) -> Tensor:
+        """The state of each sub-word, [rows, length, size]."""
+        return self.after(self.model(input_ids=ids, attention_mask=mask).last_hidden_state)
+
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Unit states [B, N, size], and sentence states [B, size]."""
         assert inputs.unit_index is not None
-        output = self.model(input_ids=inputs.ids, attention_mask=inputs.id_mask)
-        flat = output.last_hidden_state.flatten(0, 1)
+        assert inputs.sentence_index is not None
+        flat = self.pieces(inputs.ids, inputs.id_mask).flatten(0, 1)
         units = flat.index_select(0, inputs.unit_index.flatten())
         return units.view(*inputs.unit_index.shape, -1), flat.index_select(0, inputs.sentence_index)
+
+
+def load_classifier(name: str) -> tuple[TransformerEncoder, nn.Linear]:
+    """The encoder of a token classifier, and its last layer."""
+    with _quiet():
+        model, report = AutoModelForTokenClassification.from_pretrained(
+            name, output_loading_info=True, dtype="float32", trust_remote_code=False
+        )
+    _check_whole(report)
+    rest = {key: part for key, part in model.named_children() if list(part.parameters())}
+    del rest[model.base_model_prefix]
+    *before, last = (
+        rest[key] for key in sorted(rest, key=lambda key: isinstance(rest[key], nn.Linear))
+    )
+    if not isinstance(last, nn.Linear):
+        raise ValueError("it does not end in a linear layer.")
+    return TransformerEncoder(model.base_model, *before), last
+
+
+def _check_whole(report: dict[str, Any]) -> None:
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise ValueError(f"it lacks {len(missing)} of its weights, such as {missing[0]}.")
 
 
 def _options(config: Any) -> dict[str, Any]:

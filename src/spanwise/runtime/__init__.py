@@ -7,7 +7,7 @@ from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.runtime.decode import Scorer
 from spanwise.runtime.dictionary import Dictionary
-from spanwise.runtime.folder import find_folder, read_featurizer, read_manifest
+from spanwise.runtime.folder import find_folder, is_classifier, read_featurizer, read_manifest
 from spanwise.runtime.model import Model
 from spanwise.text.features import Featurizer
 
@@ -23,6 +23,8 @@ def load(
 ) -> Model:
     """Load a bundled model (``zh``, ``assistant``), a folder, or a Hugging Face id.
 
+    The last two may hold a Spanwise model or any token classifier of the transformers library.
+
     An exported model runs on the CPU, with ``threads`` of its own. For any other, ``device`` is
     ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, CUDA by default where there is one, and ``threads`` sets
     torch's count, which the whole process shares. ``revision`` picks a branch, tag or commit on
@@ -35,18 +37,19 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
     """The two parts of a model."""
     if threads is not None and threads < 1:
         raise ConfigError(f"threads is {threads}. Give 1 or more.")
-    manifest = read_manifest(folder)
-    architecture = manifest.architecture
-    if manifest.exported:
+    manifest = None if is_classifier(folder) else read_manifest(folder)
+    if manifest is not None and manifest.exported:
         from spanwise.runtime.exported_scorer import ExportedScorer
 
         if device not in (None, "cpu"):
             raise ConfigError(f"{folder} is exported, and runs on the CPU alone. Leave device out.")
-        return read_featurizer(folder, manifest), ExportedScorer(folder, architecture, threads)
-    needs = ["torch", "transformers"] if architecture.encoder == "transformer" else ["torch"]
+        scorer = ExportedScorer(folder, manifest.architecture, threads)
+        return read_featurizer(folder, manifest), scorer
+    is_own = manifest is not None and manifest.architecture.encoder != "transformer"
+    needs = ["torch"] if is_own else ["torch", "transformers"]
     require("train", f"The model {folder}, which is not exported,", *needs)
-    from spanwise.runtime.torch_scorer import TorchScorer, choose_device, read_network
+    from spanwise.runtime.torch_scorer import TorchScorer, choose_device, read_trainable
 
     where = choose_device(device, threads)
-    featurizer = read_featurizer(folder, manifest)
-    return featurizer, TorchScorer(read_network(folder, featurizer).to(where))
+    _, featurizer, network = read_trainable(folder)
+    return featurizer, TorchScorer(network.to(where))

@@ -28,6 +28,8 @@ _TOKENIZER = "tokenizer.json"
 _VOCABULARY = "vocabulary.json"
 _LEXICON = "lexicon.json"
 _WORD_INDEX = "lexicon.safetensors"
+CLASSIFIER_CONFIG = "config.json"
+_CLASSIFIER_FILES = ("*.json", "*.txt", "*.model")
 CARD = "README.md"
 LOGS = "logs"
 _GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
@@ -80,6 +82,14 @@ def unfinished_folder(out: Path) -> Path:
     """Where a training run keeps its work until the model is whole."""
     out = out.resolve()
     return out.with_name(f"{out.name}.partial")
+
+
+def is_classifier(folder: Path) -> bool:
+    """Whether a folder holds a token classifier that the transformers library saved."""
+    path = folder / CLASSIFIER_CONFIG
+    if (folder / MANIFEST).exists() or not path.is_file():
+        return False
+    return b"ForTokenClassification" in path.read_bytes()
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -170,13 +180,29 @@ def write_description(folder: Path, featurizer: Featurizer, training: Mapping[st
 
 
 def _download(name: str, revision: str | None) -> Path:
-    import huggingface_hub
+    import huggingface_hub.errors
+
+    def fetch(file: str) -> Path | None:
+        try:
+            return Path(huggingface_hub.hf_hub_download(name, file, revision=revision)).parent
+        except huggingface_hub.errors.EntryNotFoundError:
+            return None
 
     try:
-        huggingface_hub.hf_hub_download(name, MANIFEST, revision=revision)
-        return Path(huggingface_hub.snapshot_download(name, revision=revision))
+        if fetch(MANIFEST):
+            return Path(huggingface_hub.snapshot_download(name, revision=revision))
+        if (folder := fetch(CLASSIFIER_CONFIG)) and is_classifier(folder):
+            patterns = [*_CLASSIFIER_FILES, "*.safetensors"]
+            huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=patterns)
+            if not any(folder.glob("*.safetensors")):
+                fetch("pytorch_model.bin")
+            return folder
     except Exception as error:  # the Hub's client raises errors of several unrelated families
         raise ModelError(
-            f"{name} is neither a folder here nor a Spanwise model that the Hugging Face Hub "
-            f"serves ({type(error).__name__}). Check the name."
+            f"{name} is neither a folder here nor a model that the Hugging Face Hub serves "
+            f"({type(error).__name__}). Check the name."
         ) from error
+    raise ModelError(
+        f"{name} is neither a Spanwise model nor a token classifier, or the Hub is out of reach. "
+        "To train on top of an encoder, give it to spanwise train as --encoder."
+    )

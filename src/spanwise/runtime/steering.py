@@ -83,10 +83,9 @@ class Steering:
         unmasked, before = values[rows], values.copy() if scores.score_forest else None
         charts.forbid(values, scores.first, scores.last, *legality(self._batch)[1:])
         rules: Any = meanings.weights, meanings.masks, meanings.renames, meanings.needs_words
+        rules += (meanings.is_word,)
         spans = scores.first, scores.last, self._batch["units"].size
-        self._picked = constraints.steer(
-            values, *spans, rows, unmasked, self._rule, *rules, meanings.is_word
-        )
+        self._picked = constraints.steer(values, *spans, rows, unmasked, self._rule, *rules)
         if before is None:
             return scores
         shifts = np.subtract(values, before, out=np.zeros_like(values), where=values > -np.inf)

@@ -13,7 +13,14 @@ from spanwise.nn.inputs import Inputs
 from spanwise.nn.joint import JointHead
 from spanwise.nn.network import Network, build_network
 from spanwise.runtime.decode import Floats, Scores
-from spanwise.runtime.folder import WEIGHTS, Manifest, damaged, read_featurizer, read_manifest
+from spanwise.runtime.folder import (
+    WEIGHTS,
+    Manifest,
+    damaged,
+    is_classifier,
+    read_featurizer,
+    read_manifest,
+)
 from spanwise.text.features import Batch, Featurizer
 
 
@@ -52,6 +59,10 @@ class TorchScorer:
 
 def read_trainable(folder: Path) -> tuple[Manifest, Featurizer, Network]:
     """All of a model that has not been exported."""
+    if is_classifier(folder):
+        from spanwise.runtime.classifiers import read_classifier  # transformers is slow to import
+
+        return read_classifier(folder)
     manifest = read_manifest(folder)
     if manifest.exported:
         raise ModelError(f"{folder} is exported, and only tags. Give the model that it came from.")

@@ -12,6 +12,7 @@ from spanwise.architecture import WINDOW
 from spanwise.doc import Doc, Span, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
 from spanwise.text.page import Splitter
+from spanwise.text.partial import scope_of
 from spanwise.text.units import Offsets
 
 
@@ -38,7 +39,16 @@ class Aligned:
 
     @property
     def is_covered(self) -> bool:
-        return sum(segment.end - segment.start for segment in self.segments) == len(self.units)
+        """Whether the segments leave no gap, but where the annotation does."""
+        scope = scope_of(self.doc)
+        if scope is None:
+            return sum(each.end - each.start for each in self.segments) == len(self.units)
+        gaps = (
+            each for each in with_outside(self.segments, len(self.units)) if each.kind == "outside"
+        )
+        return scope.labels is not None or not any(
+            scope.touches(*self.units[gap.start]) for gap in gaps
+        )
 
     def path(self, columns: Mapping[tuple[str, str | None], int]) -> list[tuple[int, int, int]]:
         """The segments with their labels as numbers, and then those above."""

@@ -10,32 +10,15 @@ from spanwise.architecture import Architecture
 
 def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
     """A README in Markdown, with the front matter that the Hugging Face Hub reads."""
-    settings, best = training["settings"], training["history"][training["best_epoch"] - 1]
-    labels = [label.name for label in architecture.labels if label.name is not None]
-    head = architecture.head + (f", {settings['loss']} loss" if architecture.head == "span" else "")
-    facts = {
-        "Encoder": _code([settings["init"] or settings["encoder"]]),
-        "Head": head,
-        "Units": architecture.units,
-        "Labels": _code(labels) or "none",
-        "Intents": _code(architecture.intents) or "none",
-        "Data": f"{_code(training['files']) or 'in memory'}, {training['documents']:,} documents",
-        "Credit": settings["data_credit"] or "not stated",
-        "Licence": settings["licence"] or "not stated; the data's and the encoder's terms apply",
-        "Dev data": training["dev"],
-        "Dev F1": f"{best['f1']:.2%} after epoch {training['best_epoch']}, the best",
-    }
-    if "intent_accuracy" in best:
-        facts["Dev intent accuracy"] = f"{best['intent_accuracy']:.2%}"
-    if settings["loss"] in ("perceptron", "margin"):
-        facts["Span scores"] = "not trained as probabilities under this loss"
-    if any(temperature != 1 for temperature in architecture.temperatures):
-        facts["Temperature"] = " and ".join(map(str, architecture.temperatures))
-    if teacher := training.get("teacher"):
-        taught = f"{teacher['documents']:,} of the documents are model-labelled by it"
-        facts["Teacher"] = f"{_code([teacher['name']])}; {taught}"
+    if "imported" in training:
+        facts = {
+            "Made from": f"{_code([training['imported']])}, whose data, credit and licence apply",
+            "Labels": _code(label.name for label in architecture.labels if label.name is not None),
+        }
+    else:
+        facts = _of_training(architecture, training)
     if "export" in training:
-        facts["Export"] = f"{training['export']} The dev scores above are the original's."
+        facts["Export"] = training["export"]
     return "\n".join(
         [
             "---",
@@ -49,10 +32,37 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
             "",
             *(f"- **{name}:** {value}" for name, value in facts.items()),
             "",
-            "The epoch was chosen on the dev data, so expect a lower score on new text.",
-            "",
         ]
     )
+
+
+def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dict[str, str]:
+    settings, best = training["settings"], training["history"][training["best_epoch"] - 1]
+    labels = [label.name for label in architecture.labels if label.name is not None]
+    head = architecture.head + (f", {settings['loss']} loss" if architecture.head == "span" else "")
+    facts = {
+        "Encoder": _code([settings["init"] or settings["encoder"]]),
+        "Head": head,
+        "Units": architecture.units,
+        "Labels": _code(labels) or "none",
+        "Intents": _code(architecture.intents) or "none",
+        "Data": f"{_code(training['files']) or 'in memory'}, {training['documents']:,} documents",
+        "Credit": settings["data_credit"] or "not stated",
+        "Licence": settings["licence"] or "not stated; the data's and the encoder's terms apply",
+        "Dev data": training["dev"],
+        "Dev F1": f"{best['f1']:.2%} after epoch {training['best_epoch']}, before any export. "
+        "It was chosen for that, so expect less on new text.",
+    }
+    if "intent_accuracy" in best:
+        facts["Dev intent accuracy"] = f"{best['intent_accuracy']:.2%}"
+    if settings["loss"] in ("perceptron", "margin"):
+        facts["Span scores"] = "not trained as probabilities under this loss"
+    if any(temperature != 1 for temperature in architecture.temperatures):
+        facts["Temperature"] = " and ".join(map(str, architecture.temperatures))
+    if teacher := training.get("teacher"):
+        taught = f"{teacher['documents']:,} of the documents are model-labelled by it"
+        facts["Teacher"] = f"{_code([teacher['name']])}; {taught}"
+    return facts
 
 
 def _code(names: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from spanwise.architecture import Architecture
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
+from spanwise.text.partial import scope_of
 from spanwise.text.units import choose_units, script_share
 
 OWN_ENCODERS = ("compact", "lattice")
@@ -43,6 +44,8 @@ def settle_shape(
     kind = settled["encoder"] if settled["encoder"] in OWN_ENCODERS else "transformer"
     _refuse_idle(given, settled["head"], kind)
     rest = _OF_ENCODER[kind] | {"loss": "softmax-margin", "label_correlation": True}
+    if any(map(scope_of, docs)):
+        rest["loss"] = "likelihood"
     if settled["head"] == "joint":
         rest |= {"height": 3, "pruning": 0.001, "hidden_size": 128, "span_features": ["attention"]}
     return TrainConfig.model_validate({"span_features": ["endpoints"]} | rest | settled)

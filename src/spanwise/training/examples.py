@@ -6,9 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from spanwise.architecture import Architecture
 from spanwise.doc import Doc
+from spanwise.errors import DataError
+from spanwise.nn.partial import Knowledge
 from spanwise.text.align import Aligned
 from spanwise.text.features import Featurizer, Sentence
+from spanwise.text.partial import Scope, scope_of
 
 _SIZE_OF_A_SENTENCE = 96
 """A batch of texts longer than this holds fewer of them."""
@@ -45,7 +51,9 @@ def split_dev(docs: Sequence[Doc], share: float) -> tuple[list[Doc], list[Doc]]:
     return [doc for doc in docs if doc.text not in held], [doc for doc in docs if doc.text in held]
 
 
-def make_examples(data: Sequence[Aligned], featurizer: Featurizer) -> list[Example]:
+def make_examples(
+    data: Sequence[Aligned], featurizer: Featurizer, *, partial: bool = False
+) -> list[Example]:
     """Encode stretches whose segments have been fitted to the featurizer's labels."""
     architecture = featurizer.architecture
     columns = architecture.columns
@@ -53,11 +61,33 @@ def make_examples(data: Sequence[Aligned], featurizer: Featurizer) -> list[Examp
     return [
         Example(
             sentence=featurizer.encode(each.doc.text, each.units),
-            gold=each.path(columns),
+            gold=_knowledge(each, architecture) if partial else each.path(columns),
             intent=intents.get(each.doc.intent, -1),
         )
         for each in data
     ]
+
+
+def _knowledge(each: Aligned, architecture: Architecture) -> Knowledge:
+    scope, labels, columns = (
+        scope_of(each.doc) or Scope(),
+        architecture.labels,
+        architecture.columns,
+    )
+    if strays := sorted((scope.labels or set()) - {label.name for label in labels}):
+        message = f"{strays[0]!r} is listed as annotated, but no span has it. Mend or remove it."
+        raise DataError(message, each.doc.source)
+    every = each.segments + (each.above.segments if each.above else [])
+    marked = [
+        (start, end, columns[kind, name]) for start, end, name, kind in every if kind != "outside"
+    ]
+    is_open = np.array(
+        [label.kind == "outside" or not scope.has_label(label.name) for label in labels]
+    )
+    layers = architecture.layers if architecture.layered else [list(range(len(labels)))]
+    for layer in layers:  # some label must fill the gaps
+        is_open[layer] |= scope.labels is not None and not is_open[layer].any()
+    return Knowledge(marked, scope.units(each.units), is_open, layers)
 
 
 def batches(examples: Sequence[Example], size: int, seed: str) -> list[list[Example]]:

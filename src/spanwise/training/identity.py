@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc, Phrase, Span
+from spanwise.text.partial import KEY
 
 FREE_ON_RESUME = {"device", "threads", "checkpoint_minutes", "data_credit", "licence"}
 """The settings that may change within a run."""
@@ -24,4 +25,6 @@ def fingerprint(docs: Iterable[Doc], more: object) -> str:
         items: list[Span | Phrase] = [*doc.spans, *doc.phrases]
         marks = [(each.start, each.end, each.label) for each in items]
         digest.update(ascii((doc.text, doc.tokens, doc.intent, marks)).encode())
+        if KEY in doc.meta:
+            digest.update(ascii(doc.meta[KEY]).encode())
     return digest.hexdigest()

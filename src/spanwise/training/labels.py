@@ -38,7 +38,8 @@ def plan_labels(
         else:  # leave room for a span longer than any seen
             roomy = min(max(_NARROWEST_LIMIT, math.ceil(1.25 * width)), _WIDEST_LIMIT)
             limits[kind] = given or max([roomy, *before])
-    if not all(each.is_covered for each in data) or all(kind == "entity" for kind, _ in found):
+    bare = any(not each.is_covered for each in data) or any(each.above for each in data)
+    if bare or all(kind == "entity" for kind, _ in found):
         found.add(("outside", None))
     new = sorted(found, key=lambda key: (key[0] != "outside", key[0], key[1] or ""))
     keys = dict.fromkeys([*((label.kind, label.name) for label in earlier), *new])

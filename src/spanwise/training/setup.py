@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
@@ -13,12 +14,13 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc, is_plain_word
 from spanwise.errors import ConfigError, DataError, located
 from spanwise.nn.network import Network, build_network
-from spanwise.runtime.folder import find_folder, subwords_for
+from spanwise.runtime.folder import MANIFEST, find_folder, subwords_for
 from spanwise.runtime.torch_scorer import read_trainable
 from spanwise.text.align import Aligned, Changes, align, align_layers, stretches
 from spanwise.text.expectations import Expectations
 from spanwise.text.features import Featurizer
 from spanwise.text.page import Splitter
+from spanwise.text.partial import scope_of
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import Vocabulary
 from spanwise.training.checks import check_targets, warn_of_foreign_tokens
@@ -30,7 +32,7 @@ from spanwise.training.labels import fit_segments, plan_labels
 from spanwise.training.lexicons import read_lexicon, report_matches
 
 if TYPE_CHECKING:
-    from spanwise.training.pretrained import Pretrained
+    from spanwise.nn.pretrained import Pretrained
 
 _log = logging.getLogger("spanwise")
 
@@ -68,8 +70,18 @@ def set_up(
     earlier, earlier_network = None, None
     if config.init is not None:
         _, earlier, earlier_network = read_trainable(find_folder(config.init))
+        if earlier.architecture.tags is not None:
+            raise ConfigError(f"{config.init} was not trained by Spanwise. Give it as --encoder.")
     before = None if earlier is None else earlier.architecture
     config = settle_shape(config, docs, before)
+    partial = any(map(scope_of, docs))
+    if partial and (
+        teaching or config.head == "joint" or config.gate or config.loss != "likelihood"
+    ):
+        raise ConfigError(
+            "Partial annotation is learnt by the likelihood, and not by a student, a joint model "
+            "or one with a gate. Leave out that setting, or the partly annotated documents."
+        )
     architecture, data = _prepare(docs, config, teaching.architecture if teaching else before)
     trees = GoldTrees(data, architecture, before) if architecture.head == "joint" else None
     if trees is not None:
@@ -77,15 +89,19 @@ def set_up(
     torch.manual_seed(config.seed)
     pretrained = None
     if earlier is None and architecture.encoder == "transformer":
-        from spanwise.training.pretrained import load_pretrained  # transformers is slow to import
+        from spanwise.nn.pretrained import load_pretrained  # transformers is slow to import
 
+        if (Path(str(config.encoder)) / MANIFEST).exists():
+            raise ConfigError(
+                f"{config.encoder} is a Spanwise model. To go on from it, use --init."
+            )
         pretrained = load_pretrained(str(config.encoder))
     featurizer = _featurizer(architecture, data, config, earlier, pretrained, encoding)
     encoder = None if pretrained is None else pretrained.encoder
     network = build_network(featurizer, encoder=encoder, loss=config.loss or "likelihood")
     if earlier_network is not None:
         inherit(network, earlier_network)
-    examples = make_examples(data, featurizer)
+    examples = make_examples(data, featurizer, partial=partial)
     if trees is not None:
         trees.attach(examples)
     if teaching is not None:

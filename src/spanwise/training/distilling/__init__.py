@@ -11,7 +11,7 @@ from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.formats import read_texts
 from spanwise.runtime import Model, load
-from spanwise.runtime.folder import MANIFEST, find_folder
+from spanwise.runtime.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
 from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.identity import request_of
 
@@ -67,7 +67,8 @@ def distill(
     workspace = Workspace(Path(out), overwrite=overwrite)
     workspace.check(resume=resume)
     source = Teacher(folder, chosen)
-    request = request_of(chosen, [texts, gold, held or []], (folder / MANIFEST).read_bytes())
+    description = CLASSIFIER_CONFIG if is_classifier(folder) else MANIFEST
+    request = request_of(chosen, [texts, gold, held or []], (folder / description).read_bytes())
     if not workspace.fulfils(request):
         with workspace.claimed():
             how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}

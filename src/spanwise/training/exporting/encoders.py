@@ -52,9 +52,9 @@ def _word_edges(rows: Value, encoder: CompactEncoder, words: Words) -> Value:
     return sums.op("MatMul", torch.cat(layer.chunk(2, dim=1)))
 
 
-def transformer(graph: Graph, model: nn.Module) -> Value:
+def transformer(graph: Graph, encoder: Any) -> Value:
     """The state of each sub-word, [rows, length, size], as torch's exporter traces it."""
-    traced = onnx.compose.add_prefix_graph(_trace(model).graph, _PREFIX, inplace=True)
+    traced = onnx.compose.add_prefix_graph(_trace(encoder).graph, _PREFIX, inplace=True)
     for source, name in zip(traced.input, ("ids", "id_mask"), strict=True):
         copy = onnx.helper.make_node("Identity", [graph.input(name).name], [source.name])
         graph.proto.node.append(copy)
@@ -65,22 +65,23 @@ def transformer(graph: Graph, model: nn.Module) -> Value:
 
 
 class _LastStates(nn.Module):
-    def __init__(self, model: nn.Module) -> None:
+    def __init__(self, encoder: Any) -> None:
         super().__init__()
-        self.model = model
+        self.encoder = encoder
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+        return self.encoder.pieces(ids, mask)
 
 
-def _trace(model: Any) -> onnx.ModelProto:
+def _trace(encoder: Any) -> onnx.ModelProto:
+    model = encoder.model
     model.set_attn_implementation("eager")
     example = torch.ones(2, 5, dtype=torch.long), torch.tril(torch.ones(2, 5, dtype=torch.long), 3)
     free = dict.fromkeys((0, 1), torch.export.Dim.DYNAMIC)
     try:
         with _quiet():
             program = torch.onnx.export(
-                _LastStates(model).eval(),
+                _LastStates(encoder).eval(),
                 example,
                 dynamic_shapes=(free, free),
                 opset_version=OPSET,

@@ -8,7 +8,7 @@ import torch
 from spanwise.architecture import WINDOW
 from spanwise.nn.joint import JointHead
 from spanwise.nn.span_head import SpanHead
-from spanwise.nn.tag_head import BioCRFHead, SoftmaxHead
+from spanwise.nn.tag_head import LEAST_SHARE, BioCRFHead, ImportedHead, SoftmaxHead
 from spanwise.training.exporting.graph import Graph, Value
 from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.span_features import Spans, span_features
@@ -70,9 +70,15 @@ def _pruner(head: JointHead, states: Value, spans: Spans, words: Words | None) -
     return linear + total.part(1, 0, size).op("Relu").through(pruner.output)
 
 
-def _tags(head: SoftmaxHead | BioCRFHead, states: Value, spans: Spans) -> Value:
-    tags = states.through(head.tag).op("Reshape", [0, 0, -1, 2])
-    begin, inside = (tags.op("Gather", tag, axis=3) for tag in (0, 1))
+def _tags(head: SoftmaxHead | BioCRFHead | ImportedHead, states: Value, spans: Spans) -> Value:
+    if isinstance(head, ImportedHead):
+        shares = states.through(head.tag).op("Softmax", axis=2)
+        begin, inside, is_open = (shares.op("MatMul", role) for role in head.roles)
+        begin += inside - inside * is_open.part(1, 0, -1).padded(1, 1, 0)
+        begin, inside = (each.op("Max", LEAST_SHARE).op("Log") for each in (begin, inside))
+    else:
+        tags = states.through(head.tag).op("Reshape", [0, 0, -1, 2])
+        begin, inside = (tags.op("Gather", tag, axis=3) for tag in (0, 1))
     running = inside.cast(np.float64).op("CumSum", 1).padded(1, 1, 0)
     return (begin - inside).take(spans.first) + spans.difference(running).cast(np.float32)
 

@@ -47,7 +47,7 @@ def _encode(
     elif isinstance(encoder, LatticeEncoder):
         states = lattice(graph, encoder, words)
     else:
-        pieces = transformer(graph, encoder.model)
+        pieces = transformer(graph, encoder)
         sentences = pieces.take(graph.input("sentence_index")) if wanted else None
         return pieces.take(graph.input("unit_index")), sentences
     if not wanted:

@@ -22,7 +22,6 @@ from spanwise.runtime.folder import (
     MANIFEST,
     PANELS,
     SPAN_GRAPH,
-    WEIGHTS,
     write_description,
 )
 from spanwise.runtime.kernel_network import Arrays
@@ -53,7 +52,7 @@ _FLOAT_SHARES = (0, 1 / 8, 1 / 4, 1 / 2, 1)
 def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool) -> None:
     """Export the model in a folder to the workspace's destination."""
     manifest, featurizer, network = read_trainable(folder)
-    if manifest.files[WEIGHTS] > _LARGEST_FILE:
+    if sum(each.nbytes for each in network.parameters()) > _LARGEST_FILE:
         raise ModelError(f"{folder} is over ONNX's limit of 2 GiB. Use spanwise distill.")
     architecture, original = featurizer.architecture, TorchScorer(network)
     docs = dev or samples(architecture.units)

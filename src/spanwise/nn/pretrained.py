@@ -1,16 +1,15 @@
 """Fetch a Hugging Face encoder with its tokenizer."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
+from torch import nn
 from transformers import AutoTokenizer
 from transformers.utils import logging
 
-from spanwise.errors import ConfigError, ModelError
-from spanwise.nn.transformer import TransformerEncoder
-from spanwise.runtime.folder import MANIFEST
+from spanwise.errors import ModelError
+from spanwise.nn.transformer import TransformerEncoder, load_classifier
 from spanwise.text.subwords import RESERVED_POSITIONS
 
 _USUAL_LIMIT = 512
@@ -23,22 +22,24 @@ class Pretrained:
     encoder: TransformerEncoder
     tokenizer_json: str
     limit: int
+    classifier: nn.Linear | None
 
 
-def load_pretrained(name: str) -> Pretrained:
+def load_pretrained(name: str, *, classifier: bool = False) -> Pretrained:
     """Load an id on the Hub, or a folder that ``save_pretrained`` wrote."""
-    if (Path(name) / MANIFEST).exists():
-        raise ConfigError(f"{name} is a Spanwise model. To go on from it, use --init.")
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
         tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        encoder = TransformerEncoder.pretrained(name)
+        encoder, layer = (
+            load_classifier(name) if classifier else (TransformerEncoder.pretrained(name), None)
+        )
     except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
-        raise ModelError(
-            f"Could not load the encoder {name!r}: {str(error).strip().splitlines()[0]} "
-            "Give a Hugging Face id, a folder, compact or lattice."
-        ) from error
+        cause = str(error).strip().splitlines()[0]
+        if classifier:
+            raise ModelError(f"Could not load the token classifier {name}: {cause}") from error
+        remedy = "Give a Hugging Face id, a folder, compact or lattice."
+        raise ModelError(f"Could not load the encoder {name!r}: {cause} {remedy}") from error
     finally:
         if bars:
             logging.enable_progress_bar()
@@ -50,4 +51,4 @@ def load_pretrained(name: str) -> Pretrained:
     positions = getattr(config, "max_position_embeddings", _USUAL_LIMIT)
     stated = tokenizer.model_max_length
     limit = stated if stated <= positions else positions - RESERVED_POSITIONS
-    return Pretrained(encoder, tokenizer.backend_tokenizer.to_str(), limit)
+    return Pretrained(encoder, tokenizer.backend_tokenizer.to_str(), limit, layer)

@@ -1,0 +1,96 @@
+"""Token classifiers that were trained elsewhere."""
+
+import json
+import shutil
+
+import pytest
+import torch
+from transformers import AutoModelForTokenClassification, AutoTokenizer, ModernBertConfig
+
+import spanwise
+from spanwise.architecture import Label
+from spanwise.crf import SemiCRF
+from spanwise.nn.inputs import Inputs
+from spanwise.nn.tag_head import ImportedHead
+from spanwise.text.tagsets import roles
+from tests.data import pairs
+
+TEXT = "Book a flight from Oslo to Rio de Janeiro"
+
+
+def save_classifier(transformer, folder, tags, modern=False):
+    shutil.copytree(transformer, folder)
+    torch.manual_seed(0)
+    model = AutoModelForTokenClassification.from_pretrained(folder, id2label=dict(enumerate(tags)))
+    if modern:
+        keys = "vocab_size", "hidden_size", "intermediate_size", "num_attention_heads", "id2label"
+        sizes = {key: getattr(model.config, key) for key in keys}
+        config = ModernBertConfig(num_hidden_layers=1, pad_token_id=0, **sizes)
+        model = AutoModelForTokenClassification.from_config(config)
+    torch.nn.init.normal_(model.classifier.weight)
+    model.save_pretrained(folder)
+    return model.eval()
+
+
+@pytest.mark.parametrize("modern", [False, True])
+def test_a_tagger_of_words_has_its_own_probabilities(tmp_path, transformer, modern):
+    tags = ["NOUN", "VERB", "X"]
+    original = save_classifier(transformer, tmp_path / "m", tags, modern)
+    ids = AutoTokenizer.from_pretrained(transformer)("book a flight", return_tensors="pt").input_ids
+    shares, best = original(ids).logits[0, 1:-1].softmax(1).max(1)
+    words = spanwise.load(tmp_path / "m")("book a flight").words
+    assert [word.label for word in words] == [tags[at] for at in best]
+    assert [word.score for word in words] == pytest.approx(shares.tolist(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "expected"),
+    [
+        ("B-X I-X B-X O", [(0, 2), (2, 3)]),
+        ("I-X I-X B-X O", [(0, 2), (2, 3)]),
+        ("O X X O", [(1, 3)]),
+        ("S-X B-X I-X E-X", [(0, 1), (1, 4)]),
+        ("B-X L-X I-X U-X", [(0, 2), (2, 3), (3, 4)]),
+    ],
+)
+def test_every_scheme_gives_its_spans(scheme, expected):
+    tags = sorted({*scheme.split(), "O"})
+    labels = [
+        Label(name=None, kind="outside", max_width=1),
+        Label(name="X", kind="entity", max_width=4),
+    ]
+    head = ImportedHead(input_size=len(tags), roles=roles(tags, labels))
+    head.tag = torch.nn.Identity()
+    states = 9 * torch.eye(len(tags))[[tags.index(tag) for tag in scheme.split()]][None]
+    chart, _ = head.chart(states, Inputs(None, torch.ones(1, 4, 4, 2, dtype=torch.bool), None))
+    assert [(start, end) for start, end, label in SemiCRF(chart).mode[0] if label] == expected
+
+
+def test_it_is_exported_and_obeys_a_dictionary(tmp_path, transformer):
+    save_classifier(transformer, tmp_path / "m", ["O", "B-LOC", "I-LOC", "B-PER", "I-PER"])
+    model, exported = (
+        spanwise.load(tmp_path / "m"),
+        spanwise.export(tmp_path / "m", out=tmp_path / "x"),
+    )
+    text = " ".join([TEXT] * 5)
+    assert pairs(model(text)) == pairs(exported(text)) != []
+    assert ("Rio de Janeiro", "LOC") in pairs(exported(TEXT, dictionary={"Rio de Janeiro": "LOC"}))
+    assert "Made from" in (tmp_path / "x" / "README.md").read_text("utf-8")
+
+
+def test_its_own_code_is_not_run(tmp_path, transformer):
+    save_classifier(transformer, tmp_path / "m", ["O", "B-X"])
+    (tmp_path / "m" / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = json.loads((tmp_path / "m" / "config.json").read_text())
+    config["model_type"] = "own"
+    config["auto_map"] = {"AutoConfig": "own.C", "AutoModelForTokenClassification": "own.M"}
+    (tmp_path / "m" / "config.json").write_text(json.dumps(config))
+    with pytest.raises(spanwise.ModelError, match="custom code"):
+        spanwise.load(tmp_path / "m")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_tags_without_names_are_refused(tmp_path, transformer):
+    save_classifier(transformer, tmp_path / "m", ["LABEL_0", "LABEL_1"])
+    with pytest.raises(spanwise.ModelError, match="id2label"):
+        spanwise.load(tmp_path / "m")

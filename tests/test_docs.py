@@ -11,7 +11,9 @@ from tests.data import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tagging.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tagging.md", "docs/dictionaries.md", "docs/confidence.md"]
+)
 def test_python_examples_run(page, tmp_path, monkeypatch, trips_folder):
     shutil.copytree(trips_folder, tmp_path / "models" / "trips")
     monkeypatch.chdir(tmp_path)

@@ -39,6 +39,18 @@ def test_train_then_tag_then_score():
     assert direct["f1"] > 0.9
 
 
+def test_distil_then_export_then_tag_with_options(tmp_path):
+    (tmp_path / "texts.txt").write_text("Get me to Oslo tomorrow\nWill it rain in Lima?\n" * 8)
+    line = "distill --teacher model --text texts.txt --data trips.jsonl --epochs 5 --out student"
+    assert run(line + " --threads 1").exit_code == 0
+    assert "F1 goes from" in run("export student --out small --int8 --dev trips.jsonl").stderr
+    (tmp_path / "words.txt").write_text("get ME\tverb\n")
+    options = "--dictionary words.txt --ignore-case --top-k 2 --threshold 0.5"
+    first = records(run(f"tag texts.txt --model small {options}").stdout)[0]
+    assert [span["label"] for span in first["spans"]] == ["verb", "destination", "date"]
+    assert [each["spans"][0]["text"] for each in first["alternatives"]] == ["Get me"] * 2
+
+
 def test_joint_training_gives_trees(treebank):
     shutil.copy(treebank, "trees.ptb")
     line = "train trees.ptb --dev trees.ptb --joint --encoder compact --epochs 60 --out new"

@@ -45,7 +45,8 @@ def accuracy(gold: list[Doc], theirs: object, ours: dict[str, spanwise.Model]) -
 
     texts = [doc.text for doc in gold]
     with torch.inference_mode():
-        outputs = [[theirs.forward(part) for part in theirs.preprocess(text)] for text in texts]
+        inputs = (theirs.preprocess(text, **theirs._preprocess_params) for text in texts)
+        outputs = [list(map(theirs.forward, parts)) for parts in inputs]
     for name in AGGREGATIONS:
         groups = (theirs.postprocess(each, AggregationStrategy(name)) for each in outputs)
         print(f"  pipeline, {name:14} F1 {f1(gold, map(spans, texts, groups)):.2f}")

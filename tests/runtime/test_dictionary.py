@@ -114,12 +114,19 @@ def test_files_however_they_were_saved(tmp_path, content, expected):
 
 @pytest.mark.parametrize(
     "line",
-    ["a\tB\tC", "a\t3", "a\tB\t+1000", "a" * 257, "\u200b"],
+    ["a\tB\tC", "a\t3", "\tB", "a\tB\t+1000", "a" * 257, "\u200b"],
     ids=lambda line: ascii(line[:9]),
 )
 def test_a_bad_line_is_named(line):
     with pytest.raises(DataError, match="line 2"):
         Dictionary.parse(f"fine\tA\n{line}\n")
+
+
+@pytest.mark.parametrize("content", ["Oslo,city\nBo,name", "Oslo;city", '"Oslo"\t"city"'])
+def test_a_spreadsheets_file_is_refused_unless_it_is_meant(content):
+    with pytest.raises(DataError, match="with tabs"):
+        Dictionary.parse(content)
+    assert Dictionary.parse(content, format="list")
 
 
 def test_any_file_is_read_or_refused():

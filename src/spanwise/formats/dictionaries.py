@@ -12,6 +12,7 @@ from spanwise.text.entries import Entry
 DICTIONARY_FORMATS = ("list", "jieba")
 _JIEBA = regex.compile(r"(.+?)(?: +([0-9]+))?(?: +([a-z]+))?")
 _HAN = regex.compile(r"\p{Han}")
+_SPREADSHEET = regex.compile(r'^[^\t]+[,;][^\t ][^\t]*$|^".*"$')
 _WEIGHT = regex.compile(r"force|forbid|[-+][0-9]+(?:\.[0-9]+)?")
 _NAMED_WEIGHTS = {"force": math.inf, "forbid": -math.inf}
 
@@ -19,9 +20,22 @@ _NAMED_WEIGHTS = {"force": math.inf, "forbid": -math.inf}
 def parse_entries(lines: Iterable[tuple[str, Source]], format: str | None) -> Iterator[Entry]:
     if format not in (None, *DICTIONARY_FORMATS):
         raise ConfigError(f"{format!r} is no format of dictionaries. Choose list or jieba.")
-    filled = [(text.strip(), source) for text, source in lines if text.strip()]
+    filled = [(text.rstrip().lstrip(" "), source) for text, source in lines if text.strip()]
+    if format is None:
+        refuse_spreadsheet(filled, " To take the lines as they are, use --dictionary-format list.")
     is_jieba = format == "jieba" if format else _looks_like_jieba(filled)
     return (_jieba(*line) if is_jieba else _listed(*line) for line in filled)
+
+
+def refuse_spreadsheet(lines: Sequence[tuple[str, Source]], escape: str = "") -> None:
+    """A list that was saved as CSV would be read as long entries that match nothing."""
+    odd = [(text, source) for text, source in lines if _SPREADSHEET.search(text)]
+    if 2 * len(odd) > len(lines):
+        raise DataError(
+            f"Most lines have commas, semicolons or quotes, as in {odd[0][0][:40]!r}. Part the "
+            f"fields with tabs, and leave them unquoted.{escape}",
+            odd[0][1],
+        )
 
 
 def _looks_like_jieba(lines: Sequence[tuple[str, Source]]) -> bool:
@@ -49,8 +63,8 @@ def _jieba(line: str, source: Source) -> Entry:
 
 
 def _listed(line: str, source: Source) -> Entry:
-    text, *rest = (field.strip() for field in line.split("\t") if field.strip())
-    weight = math.inf
+    text, *fields = (field.strip() for field in line.split("\t"))
+    rest, weight = list(filter(None, fields)), math.inf
     if rest and _WEIGHT.fullmatch(rest[-1]):
         weight = _NAMED_WEIGHTS.get(rest[-1]) or float(rest[-1])
         del rest[-1]

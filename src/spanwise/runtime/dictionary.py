@@ -83,7 +83,10 @@ class Dictionary:
         from spanwise.formats.dictionaries import parse_entries
         from spanwise.formats.lines import read_lines
 
-        return cls(parse_entries(read_lines(str(path), encoding), format), ignore_case=ignore_case)
+        entries = list(parse_entries(read_lines(str(path), encoding), format))
+        if not entries:
+            warnings.warn(f"{path}: the dictionary is empty.", DataWarning, stacklevel=2)
+        return cls(entries, ignore_case=ignore_case)
 
     @classmethod
     def parse(

@@ -12,6 +12,7 @@ import numpy as np
 
 from spanwise.errors import DataError, DataWarning, Source, located
 from spanwise.extras import require
+from spanwise.formats.dictionaries import refuse_spreadsheet
 from spanwise.formats.lines import read_lines
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
 from spanwise.text.normalise import fold, normalise
@@ -38,7 +39,9 @@ def read_lexicon(name: str, splitter: Splitter, encoding: str) -> Lexicon:
     elif re.fullmatch(rf"\S+(?:\s+{_NUMBER}){{3,}}", first[1]):
         lexicon = _vectors(chain([first], lines), len(first[1].split()) - 1, splitter)
     else:
-        lexicon = _word_list(chain([first], lines), splitter)
+        listed = [first, *lines]
+        refuse_spreadsheet([(text, source) for source, text in listed])
+        lexicon = _word_list(iter(listed), splitter)
     if not lexicon.words:
         raise DataError("The lexicon has no word. Give a word a line.", Source(name))
     return lexicon

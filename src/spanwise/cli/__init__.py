@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 from spanwise import __version__
 from spanwise.cli.check import check
 from spanwise.cli.convert import convert
+from spanwise.cli.data import data
 from spanwise.cli.distill import distill
 from spanwise.cli.evaluate import evaluate
 from spanwise.cli.export import export
@@ -32,6 +33,7 @@ app.command("convert")(convert)
 app.command("check")(check)
 app.command("export")(export)
 app.command("distill")(distill)
+app.add_typer(data, name="data")
 
 
 def _show_version(asked: bool) -> None:

@@ -25,7 +25,7 @@ def train(
     progress: bool = False,
     format: str | None = None,
     encoding: str = "utf-8",
-    column: int | None = None,
+    column: int | str | None = None,
     entities: File | None = None,
     dev_entities: File | None = None,
     **settings: Any,
@@ -36,7 +36,8 @@ def train(
     ``train("data.conll", out="model", encoder="compact", epochs=10)``. Without ``dev``, a share of
     the data is held out. ``resume`` continues an unfinished run, and only ``overwrite`` lets a
     finished model be replaced. ``progress`` shows a bar on a terminal. ``format``, ``encoding``,
-    ``column`` and ``entities`` are those of ``spanwise.read``.
+    ``column`` and ``entities`` are those of ``spanwise.read``. The data may also be a ``datasets``
+    table of tokens and tags, whose tag ``column`` goes by name.
     """
     chosen = load_config(config, settings)
     require("train", "Training", "torch", "transformers", "accelerate", "tensorboard")

@@ -7,6 +7,11 @@ from typing import Any
 
 from spanwise.architecture import Architecture
 
+_HUB_LICENCE = re.compile(
+    r"mit|apache-2\.0|bsd-[23]-clause|a?gpl-3\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|cc-by(-sa)?-3\.0"
+)
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
 
 def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
     """A README in Markdown, with the front matter that the Hugging Face Hub reads."""
@@ -22,13 +27,13 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
     return "\n".join(
         [
             "---",
-            "library_name: spanwise",
-            "pipeline_tag: token-classification",
+            *(f"{key}: {value}" for key, value in _metadata(training).items()),
             "---",
             "",
             "# A Spanwise model",
             "",
-            "Load this folder with `spanwise.load(FOLDER)`, or `spanwise tag --model FOLDER`.",
+            "Load it with `spanwise.load(NAME)`, or `spanwise tag --model NAME`, where `NAME` is",
+            "this folder's path or its id on the Hugging Face Hub.",
             "",
             *(f"- **{name}:** {value}" for name, value in facts.items()),
             "",
@@ -63,6 +68,20 @@ def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dic
         taught = f"{teacher['documents']:,} of the documents are model-labelled by it"
         facts["Teacher"] = f"{_code([teacher['name']])}; {taught}"
     return facts
+
+
+def _metadata(training: Mapping[str, Any]) -> dict[str, str]:
+    """The Hub refuses a card whose licence or base model is not an identifier that it knows."""
+    metadata = {"library_name": "spanwise", "pipeline_tag": "token-classification"}
+    settings = training.get("settings", {})
+    if licence := settings.get("licence"):
+        name = "-".join(licence.lower().split())
+        name = "cc0-1.0" if name == "cc0" else name
+        metadata["license"] = name if _HUB_LICENCE.fullmatch(name) else "other"
+    base = training.get("imported") or settings["init"] or settings["encoder"]
+    if _HUB_ID.fullmatch(base):
+        metadata["base_model"] = base
+    return metadata
 
 
 def _code(names: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Labelled data as a caller gives it: a path, or documents."""
+"""Labelled data as a caller gives it: a path, a ``datasets`` table, or documents."""
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
@@ -7,6 +7,7 @@ from typing import Any
 from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import read
+from spanwise.integrations.datasets import is_table, read_table
 
 File = str | PathLike[str]
 
@@ -14,12 +15,14 @@ File = str | PathLike[str]
 def documents(
     data: File | Iterable[Doc], entities: File | None, reading: Mapping[str, Any]
 ) -> list[Doc]:
-    """Read a file with the options in ``reading``, or check documents."""
+    """Read a file or a table with the options in ``reading``, or check documents."""
     if isinstance(data, str | PathLike):
+        if isinstance(column := reading["column"], str):
+            raise ConfigError(f"column is {column!r}. A file's columns go by number, from 1.")
         return list(map(unfolded, read(data, entities=entities, **reading)))
     if entities is not None:
         raise ConfigError("entities are laid over a file. For documents, pass them to read().")
-    docs = list(data)
+    docs = read_table(data, column=reading["column"]) if is_table(data) else list(data)
     if not docs:
         raise DataError("There are no documents. Give at least one.")
     if strays := [doc for doc in docs if not isinstance(doc, Doc)]:

@@ -1,0 +1,1 @@
+"""Thin adapters to the systems that users already run. Each needs its own extra."""

@@ -1,0 +1,160 @@
+"""A spaCy component and a tokenizer, which spaCy finds by their entry points.
+
+spaCy imports this module for every pipeline that it makes, so the runtime is imported on demand.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import tee
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.tokens import Doc as SpacyDoc
+from spacy.tokens import Span as SpacySpan
+from spacy.tokens import SpanGroup
+from spacy.util import DummyTokenizer, filter_spans, registry
+from spacy.vocab import Vocab
+
+from spanwise.doc import Doc, Phrase, Span
+from spanwise.errors import ConfigError, DataWarning
+from spanwise.integrations.stored_model import StoredModel
+
+__all__: list[str] = []
+
+
+@Language.factory(
+    "spanwise",
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
+    default_config={
+        "spans_key": "spanwise",
+        "overwrite_ents": False,
+        "threads": None,
+        "device": None,
+        "revision": None,
+    },
+)
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str,
+    spans_key: str,
+    overwrite_ents: bool,
+    threads: int | None,
+    device: str | None,
+    revision: str | None,
+) -> "Component":
+    """What ``nlp.add_pipe("spanwise", config={"model": ...})`` calls."""
+    return Component(StoredModel(model, threads, device, revision), spans_key, overwrite_ents)
+
+
+@registry.tokenizers("spanwise.Tokenizer.v1")
+def make_tokenizer(
+    model: str,
+    tags: bool = True,
+    threads: int | None = None,
+    device: str | None = None,
+    revision: str | None = None,
+) -> Callable[[Language], "Tokenizer"]:
+    """What a pipeline's ``[nlp.tokenizer]`` section calls."""
+    return lambda nlp: Tokenizer(nlp.vocab, StoredModel(model, threads, device, revision), tags)
+
+
+class _WithModel:
+    """A saved pipeline holds its own copy of the model."""
+
+    _model: StoredModel
+
+    def to_disk(self, path: str | Path, **_: Any) -> None:
+        self._model.save(Path(path))
+
+    def from_disk(self, path: str | Path, **_: Any) -> Self:
+        self._model = self._model.at(Path(path))
+        return self
+
+
+class Component(_WithModel):
+    """Sets ``doc.ents``, and a span group whose ``attrs["scores"]`` are the probabilities."""
+
+    def __init__(self, model: StoredModel, spans_key: str, overwrite_ents: bool) -> None:
+        self._model = model
+        self._key = spans_key
+        self._overwrite = overwrite_ents
+
+    def __call__(self, doc: SpacyDoc) -> SpacyDoc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[SpacyDoc], *, batch_size: int = 256) -> Iterator[SpacyDoc]:
+        """Annotate documents in place, lazily and in order."""
+        ahead, behind = tee(docs)
+        tagged = self._model.get().pipe((doc.text for doc in ahead), read_ahead=batch_size)
+        for found, doc in zip(tagged, behind, strict=True):
+            self._annotate(doc, found)
+            yield doc
+
+    def _annotate(self, doc: SpacyDoc, found: Doc) -> None:
+        doc.spans[self._key] = group = _group(doc, found.spans)
+        if found.intent is not None:
+            group.attrs.update(intent=found.intent, intent_score=found.intent_score)
+        if found.phrases:
+            doc.spans[f"{self._key}_phrases"] = _group(doc, found.phrases)
+        new = filter_spans(_on_tokens(doc, span) for span in found.entities)
+        winners, others = (new, doc.ents) if self._overwrite else (doc.ents, new)
+        taken = {index for span in winners for index in range(span.start, span.end)}
+        free = (span for span in others if taken.isdisjoint(range(span.start, span.end)))
+        doc.ents = [*winners, *free]
+
+
+def _group(doc: SpacyDoc, items: Sequence[Span | Phrase]) -> SpanGroup:
+    spans = [_on_tokens(doc, item) for item in items]
+    if any(
+        (s.start_char, s.end_char) != (i.start, i.end) for s, i in zip(spans, items, strict=True)
+    ):
+        warnings.warn(
+            "A Spanwise span starts or ends inside a spaCy token, and is widened to whole tokens. "
+            'The span group has the exact places in attrs["offsets"].',
+            DataWarning,
+            stacklevel=2,
+        )
+    offsets = [(item.start, item.end) for item in items]
+    return SpanGroup(
+        doc, spans=spans, attrs={"scores": [i.score for i in items], "offsets": offsets}
+    )
+
+
+def _on_tokens(doc: SpacyDoc, item: Span | Phrase) -> SpacySpan:
+    return doc.char_span(item.start, item.end, item.label or "", alignment_mode="expand")
+
+
+class Tokenizer(_WithModel, DummyTokenizer):  # type: ignore[misc]
+    """Cuts text into a segmenter's words, and with ``tags`` gives them its parts of speech."""
+
+    def __init__(self, vocab: Vocab, model: StoredModel, tags: bool) -> None:
+        self.vocab = vocab
+        self._model = model
+        self._tags = tags
+
+    def __call__(self, text: str) -> SpacyDoc:
+        found = self._model.get()(text)
+        pieces = [word for span in found.spans for word in span.words or [span]]
+        edges = [0, *(edge for piece in pieces for edge in (piece.start, piece.end)), len(text)]
+        gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        if any(gap.strip() for gap in gaps):
+            raise ConfigError(
+                f"{self._model.name} leaves text outside its spans, so it is no word segmenter. "
+                'Give the tokenizer a model that learnt words, such as "zh".'
+            )
+        # A token owns one space after it. Any other whitespace is a token of its own.
+        tokens = [(gaps[0], False)]
+        for piece, gap in zip(pieces, gaps[1:], strict=True):
+            tokens += [(piece.text, gap.startswith(" ")), (gap.removeprefix(" "), False)]
+        words, spaces = [word for word, _ in tokens if word], [s for word, s in tokens if word]
+        doc = SpacyDoc(self.vocab, words=words, spaces=spaces)
+        labels = {word.start: word.label for word in found.words} if self._tags else {}
+        for token in doc:
+            if (label := labels.get(token.idx)) is not None:
+                token.tag_ = label
+                if label in UNIVERSAL_TAGS:
+                    token.pos_ = label
+        return doc

@@ -1,0 +1,88 @@
+import os
+import shutil
+import sys
+from dataclasses import asdict
+
+import pytest
+from pyspark.errors import PythonException
+from pyspark.sql import SparkSession, functions
+
+import spanwise
+from spanwise import ModelError
+from spanwise.integrations.spark import tag
+from tests.data import chinese
+
+pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+TEXTS = [None, "", " ", "😀 南京", *(doc.text for doc in chinese()), None, None, "南京。" * 300] * 3
+
+
+@pytest.fixture(scope="module")
+def spark():
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=home and f"{home}/bin"):
+        pytest.skip("Spark needs Java, which is not installed")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+        session = builder.config("spark.sql.execution.arrow.maxRecordsPerBatch", 2).getOrCreate()
+        yield session
+        session.stop()
+
+
+def frame(spark, texts):
+    """Four tasks for the two workers."""
+    cells = functions.array(*(functions.lit(text).cast("string") for text in texts))
+    rows = spark.range(0, len(texts), numPartitions=4)
+    return rows.withColumn("text", cells[rows.id.cast("int")])
+
+
+def place(item):
+    fields = asdict(item)
+    return {key: fields[key] for key in ("start", "end", "label", "text")} | {
+        "score": pytest.approx(item.score, abs=1e-4)
+    }
+
+
+def spans(items):
+    return [place(s) | {"word": s.is_word, "words": list(map(place, s.words))} for s in items]
+
+
+def test_two_workers_give_the_spans_of_pipe_and_keep_nulls(spark, segmenter_folder):
+    rows = frame(spark, TEXTS).select("text", tag("text", segmenter_folder)).collect()
+    assert [row.text for row in rows] == TEXTS
+    assert [row.tagged is None for row in rows] == [text is None for text in TEXTS]
+    docs = list(spanwise.load(segmenter_folder).pipe(text for text in TEXTS if text is not None))
+    found = [row.tagged.asDict(True)["spans"] for row in rows if row.tagged is not None]
+    assert found == [spans(doc.spans) for doc in docs]
+    assert any(span.words for doc in docs for span in doc.spans)
+
+
+def test_a_worker_loads_the_model_once(spark, segmenter_folder, tmp_path):
+    """Once each worker has the model, its folder can go."""
+    folder = shutil.copytree(segmenter_folder, tmp_path / "model")
+    tagged = frame(spark, TEXTS).select(tag("text", folder))
+    first, again = tagged.collect(), tagged.select("tagged")
+    shutil.rmtree(folder)
+    assert again.collect() == first
+
+
+def test_an_intent_comes_back(spark, trips_folder, trips_model, tmp_path):
+    spanwise.export(trips_folder, out=tmp_path / "exported")
+    text = "Get me to Oslo tomorrow"
+    found = spark.range(1).select(tag(functions.lit(text), tmp_path / "exported")).first().tagged
+    assert found.intent == "book_trip"
+    assert found.intent_score == pytest.approx(trips_model(text).intent_score, abs=1e-3)
+
+
+def test_bad_input_is_named(spark, segmenter_folder, tmp_path):
+    with pytest.raises(ModelError, match="no model folder at nowhere"):
+        tag("text", "nowhere")
+    with pytest.raises(PythonException, match="holds int values"):
+        spark.range(1).select(tag("id", segmenter_folder)).collect()
+    folder = shutil.copytree(segmenter_folder, tmp_path / "model")
+    tagged = spark.range(1).select(tag(functions.lit("南京"), folder))
+    with (folder / "spanwise.json").open("a") as manifest:
+        manifest.write("\n")
+    with pytest.raises(PythonException, match="another model on this worker"):
+        tagged.collect()

@@ -52,10 +52,13 @@ def test_a_pipeline_gives_the_models_spans(processes, trips, trips_folder, trips
 
 def test_a_saved_pipeline_needs_neither_the_models_folder_nor_an_import(tmp_path, segmenter_folder):
     shutil.copytree(segmenter_folder, tmp_path / "model")
-    nlp = segmenting(tmp_path / "model")
-    nlp.add_pipe("spanwise", config={"model": str(tmp_path / "model")})
+    (tmp_path / "words.txt").write_text("明天去\n", encoding="utf-8")
+    config = {"dictionary": str(tmp_path / "words.txt")}
+    nlp = segmenting(tmp_path / "model", **config)
+    nlp.add_pipe("spanwise", config={"model": str(tmp_path / "model"), **config})
     nlp.to_disk(tmp_path / "saved")
     shutil.rmtree(tmp_path / "model")
+    (tmp_path / "words.txt").unlink()
     spacy.load(tmp_path / "saved").to_disk(tmp_path / "saved")
     program = (
         "import json, multiprocessing, spacy, sys\n"
@@ -66,7 +69,7 @@ def test_a_saved_pipeline_needs_neither_the_models_folder_nor_an_import(tmp_path
     )
     command = [sys.executable, "-c", program, tmp_path / "saved"]
     found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    assert found == [[["我們", "明天", "去", "南京", "。"], ["南京"]]] * 2
+    assert found == [[["我們", "明天去", "南京", "。"], ["南京"]]] * 2
 
 
 def test_a_pipeline_pickles_and_goes_through_bytes(trips_folder, trips_model):
@@ -84,6 +87,13 @@ def test_earlier_entities_win_unless_overwritten(overwrite, label, trips_folder)
     doc = nlp(TEXT)
     assert [ent.label_ for ent in doc.ents] == ["WHO", label, "date"]
     assert [span.label_ for span in doc.spans["slots"]] == ["destination", "date"]
+
+
+def test_a_dictionary_and_a_threshold_apply(trips_folder, tmp_path):
+    (tmp_path / "people.txt").write_text("ME\ttraveller\n")
+    config = {"dictionary": str(tmp_path / "people.txt"), "ignore_case": True, "threshold": 1.0}
+    doc = english(trips_folder, **config)(TEXT)
+    assert [(ent.text, ent.label_) for ent in doc.ents] == [("me", "traveller")]
 
 
 def test_spans_inside_a_token_are_widened_aloud(trips_folder):

@@ -67,22 +67,31 @@ def test_a_worker_loads_the_model_once(spark, segmenter_folder, tmp_path):
     assert again.collect() == first
 
 
-def test_an_intent_comes_back(spark, trips_folder, trips_model, tmp_path):
-    spanwise.export(trips_folder, out=tmp_path / "exported")
-    text = "Get me to Oslo tomorrow"
-    found = spark.range(1).select(tag(functions.lit(text), tmp_path / "exported")).first().tagged
-    assert found.intent == "book_trip"
-    assert found.intent_score == pytest.approx(trips_model(text).intent_score, abs=1e-3)
+def test_the_options_of_a_call_reach_the_workers(spark, segmenter_folder):
+    options = {"dictionary": {"明天去": "ORG"}, "top_k": 2, "threshold": 0.1}
+    text = chinese()[0].text
+    column = tag(functions.lit(text), segmenter_folder, **options)
+    found = spark.range(1).select(column).first().tagged.asDict(True)
+    doc = spanwise.load(segmenter_folder)(text, **options)
+    assert "ORG" in [span.label for span in doc.spans]
+    assert found["spans"] == spans(doc.spans)
+    assert [other["spans"] for other in found["alternatives"]] == [
+        spans(other.spans) for other in doc.alternatives
+    ]
 
 
-def test_bad_input_is_named(spark, segmenter_folder, tmp_path):
+def test_a_replaced_model_is_loaded_anew(spark, segmenter_folder, trips_folder, tmp_path):
+    folder = shutil.copytree(segmenter_folder, tmp_path / "model")
+    texts = frame(spark, ["Get me to Oslo tomorrow"] * 4)
+    assert {row.tagged.intent for row in texts.select(tag("text", folder)).collect()} == {None}
+    spanwise.export(trips_folder, out=folder, overwrite=True)
+    rows = texts.select(tag("text", folder)).collect()
+    assert {row.tagged.intent for row in rows} == {"book_trip"}
+    assert all(0.5 < row.tagged.intent_score <= 1 for row in rows)
+
+
+def test_bad_input_is_named(spark, segmenter_folder):
     with pytest.raises(ModelError, match="no model folder at nowhere"):
         tag("text", "nowhere")
     with pytest.raises(PythonException, match="holds int values"):
         spark.range(1).select(tag("id", segmenter_folder)).collect()
-    folder = shutil.copytree(segmenter_folder, tmp_path / "model")
-    tagged = spark.range(1).select(tag(functions.lit("南京"), folder))
-    with (folder / "spanwise.json").open("a") as manifest:
-        manifest.write("\n")
-    with pytest.raises(PythonException, match="another model on this worker"):
-        tagged.collect()

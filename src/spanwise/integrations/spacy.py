@@ -24,45 +24,42 @@ from spanwise.integrations.stored_model import StoredModel
 __all__: list[str] = []
 
 
-@Language.factory(
-    "spanwise",
-    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
-    default_config={
-        "spans_key": "spanwise",
-        "overwrite_ents": False,
-        "threads": None,
-        "device": None,
-        "revision": None,
-    },
-)
+@Language.factory("spanwise", assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"])
 def make_component(
     nlp: Language,
     name: str,
     model: str,
-    spans_key: str,
-    overwrite_ents: bool,
-    threads: int | None,
-    device: str | None,
-    revision: str | None,
+    spans_key: str = "spanwise",
+    overwrite_ents: bool = False,
+    threshold: float = 0.0,
+    dictionary: str | None = None,
+    ignore_case: bool = False,
+    threads: int | None = None,
+    device: str | None = None,
+    revision: str | None = None,
 ) -> "Component":
     """What ``nlp.add_pipe("spanwise", config={"model": ...})`` calls."""
-    return Component(StoredModel(model, threads, device, revision), spans_key, overwrite_ents)
+    stored = StoredModel(model, dictionary, ignore_case, threads, device, revision)
+    return Component(stored, key=spans_key, overwrite=overwrite_ents, threshold=threshold)
 
 
 @registry.tokenizers("spanwise.Tokenizer.v1")
 def make_tokenizer(
     model: str,
     tags: bool = True,
+    dictionary: str | None = None,
+    ignore_case: bool = False,
     threads: int | None = None,
     device: str | None = None,
     revision: str | None = None,
 ) -> Callable[[Language], "Tokenizer"]:
     """What a pipeline's ``[nlp.tokenizer]`` section calls."""
-    return lambda nlp: Tokenizer(nlp.vocab, StoredModel(model, threads, device, revision), tags)
+    stored = StoredModel(model, dictionary, ignore_case, threads, device, revision)
+    return lambda nlp: Tokenizer(nlp.vocab, stored, tags=tags)
 
 
 class _WithModel:
-    """A saved pipeline holds its own copy of the model."""
+    """A saved pipeline holds its own copy of the model and the dictionary."""
 
     _model: StoredModel
 
@@ -77,10 +74,11 @@ class _WithModel:
 class Component(_WithModel):
     """Sets ``doc.ents``, and a span group whose ``attrs["scores"]`` are the probabilities."""
 
-    def __init__(self, model: StoredModel, spans_key: str, overwrite_ents: bool) -> None:
+    def __init__(self, model: StoredModel, *, key: str, overwrite: bool, threshold: float) -> None:
         self._model = model
-        self._key = spans_key
-        self._overwrite = overwrite_ents
+        self._key = key
+        self._overwrite = overwrite
+        self._threshold = threshold
 
     def __call__(self, doc: SpacyDoc) -> SpacyDoc:
         return next(self.pipe([doc]))
@@ -88,7 +86,8 @@ class Component(_WithModel):
     def pipe(self, docs: Iterable[SpacyDoc], *, batch_size: int = 256) -> Iterator[SpacyDoc]:
         """Annotate documents in place, lazily and in order."""
         ahead, behind = tee(docs)
-        tagged = self._model.get().pipe((doc.text for doc in ahead), read_ahead=batch_size)
+        texts = (doc.text for doc in ahead)
+        tagged = self._model.pipe(texts, threshold=self._threshold, read_ahead=batch_size)
         for found, doc in zip(tagged, behind, strict=True):
             self._annotate(doc, found)
             yield doc
@@ -130,13 +129,13 @@ def _on_tokens(doc: SpacyDoc, item: Span | Phrase) -> SpacySpan:
 class Tokenizer(_WithModel, DummyTokenizer):  # type: ignore[misc]
     """Cuts text into a segmenter's words, and with ``tags`` gives them its parts of speech."""
 
-    def __init__(self, vocab: Vocab, model: StoredModel, tags: bool) -> None:
+    def __init__(self, vocab: Vocab, model: StoredModel, *, tags: bool) -> None:
         self.vocab = vocab
         self._model = model
         self._tags = tags
 
     def __call__(self, text: str) -> SpacyDoc:
-        found = self._model.get()(text)
+        found = next(self._model.pipe([text]))
         pieces = [word for span in found.spans for word in span.words or [span]]
         edges = [0, *(edge for piece in pieces for edge in (piece.start, piece.end)), len(text)]
         gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]

@@ -1,18 +1,17 @@
 """Tag a column of a Spark DataFrame, in Arrow batches."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
-from hashlib import sha256
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from spanwise.doc import Doc, Phrase, Span
-from spanwise.errors import DataError, ModelError
+from spanwise.errors import DataError
 from spanwise.extras import require
-from spanwise.runtime import Model, load
-from spanwise.runtime.folder import MANIFEST, find_folder, read_manifest
+from spanwise.runtime import Dictionary, Model, load
+from spanwise.runtime.folder import find_folder
+from spanwise.runtime.model import Entries
 
 require("spark", "Tagging in Spark", "pyspark", "pandas", "pyarrow")
 
@@ -36,24 +35,28 @@ def tag(
     column: Column | str,
     model: str | PathLike[str],
     *,
+    dictionary: Entries | None = None,
+    top_k: int | None = None,
+    threshold: float = 0.0,
     threads: int = 1,
     device: str | None = None,
     revision: str | None = None,
-    **options: Any,
 ) -> Column:
     """A column of structs with each text's spans, intent and phrases, and null for a null text.
 
     ``model`` is a bundled name, a Hugging Face id, or a folder that has the same path on every
-    worker. Each worker process loads it once. ``options`` are those of ``Model.pipe``.
+    worker. Each worker process loads it once. The options are those of a model's call and ``load``.
     """
     folder = find_folder(model, revision)
-    read_manifest(folder)
     name = str(folder.resolve()) if folder == Path(model) else fspath(model)
-    wanted = _Wanted(name, revision, _digest(folder), threads, device)
+    written = max(path.stat().st_mtime_ns for path in [folder, *folder.iterdir()])
+    if not (dictionary is None or isinstance(dictionary, Dictionary)):
+        dictionary = Dictionary(dictionary)
+    options = {"dictionary": dictionary, "top_k": top_k, "threshold": threshold}
 
     def spanwise(batches: Iterator[pandas.Series]) -> Iterator[pandas.DataFrame]:
         for batch in batches:
-            yield _tag_batch(_load(wanted), batch, options)
+            yield _tag_batch(_load(name, written, threads, device, revision), batch, options)
 
     schema = ",".join(f"{key} {kind}" for key, kind in _FIELDS.items())
     texts = functions.col(column) if isinstance(column, str) else column
@@ -61,32 +64,10 @@ def tag(
     return functions.when(texts.isNotNull(), tagged).alias("tagged")
 
 
-@dataclass(frozen=True, slots=True)
-class _Wanted:
-    """What travels to the workers in a model's place. ``digest`` is of the driver's manifest."""
-
-    name: str
-    revision: str | None
-    digest: str
-    threads: int
-    device: str | None
-
-
 @lru_cache(maxsize=4)
-def _load(wanted: _Wanted) -> Model:
-    """Spark keeps its Python workers between tasks, and so this cache."""
-    folder = find_folder(wanted.name, wanted.revision)
-    model = load(folder, threads=wanted.threads, device=wanted.device)
-    if _digest(folder) != wanted.digest:
-        raise ModelError(
-            f"{wanted.name} is another model on this worker than the driver saw. "
-            "Give every machine the same one, and call tag again."
-        )
-    return model
-
-
-def _digest(folder: Path) -> str:
-    return sha256((folder / MANIFEST).read_text(encoding="utf-8").encode()).hexdigest()
+def _load(name: str, written: int, threads: int, device: str | None, revision: str | None) -> Model:
+    """Spark keeps its workers between tasks. ``written`` tells a retrained model from the last."""
+    return load(name, threads=threads, device=device, revision=revision)
 
 
 def _tag_batch(model: Model, batch: pandas.Series, options: Mapping[str, Any]) -> pandas.DataFrame:

@@ -2,68 +2,84 @@
 
 import os
 import shutil
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from spanwise.doc import Doc
+from spanwise.errors import ModelError
+
 if TYPE_CHECKING:
-    from spanwise.runtime import Model
+    from spanwise.runtime import Dictionary, Model
+
+_MODEL, _DICTIONARY = "model", "dictionary.txt"
 
 
 @dataclass(slots=True)
 class StoredModel:
-    """Loads on first use, as a saved pipeline names a folder that its own copy will replace.
+    """Loads on first use, as a saved pipeline names files that its own copies will replace.
 
     Another process loads the model again, and gives it one thread: neither ONNX Runtime's threads
     nor torch's survive a fork, and the process has siblings to share the cores with.
     """
 
     name: str
+    dictionary: str | None = None
+    ignore_case: bool = False
     threads: int | None = None
     device: str | None = None
     revision: str | None = None
-    _home: int = field(default_factory=os.getpid)
+    home: int = field(default_factory=os.getpid)
     # A child keeps its parent's model, since freeing that would wait for threads that are gone.
-    _loaded: dict[int, "Model"] = field(default_factory=dict, init=False)
-
-    def __post_init__(self) -> None:
-        if Path(self.name, "spanwise.json").is_file():
-            self.name = str(Path(self.name).resolve())
+    _loaded: dict[int, tuple["Model", "Dictionary | None"]] = field(
+        default_factory=dict, init=False
+    )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return StoredModel, (self.name, self.threads, self.device, self.revision, self._home)
+        return StoredModel, tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
-    @property
-    def folder(self) -> Path:
-        """Where the model's files are."""
+    def pipe(self, texts: Iterable[str], **options: Any) -> Iterator[Doc]:
+        """``Model.pipe``, with the dictionary."""
+        model, dictionary = self._load()
+        return model.pipe(texts, dictionary=dictionary, **options)
+
+    def save(self, path: Path) -> None:
+        """Copy the model's files and the dictionary into a folder."""
+        self._load()  # what cannot be loaded is not saved
+        source, copy = self._folder(), path / _MODEL
+        if source.resolve() != copy.resolve():
+            shutil.rmtree(copy, ignore_errors=True)
+            copy.mkdir(parents=True)
+            for file in filter(Path.is_file, source.iterdir()):
+                shutil.copyfile(file, copy / file.name)
+        if self.dictionary is None:
+            (path / _DICTIONARY).unlink(missing_ok=True)
+        else:
+            (path / _DICTIONARY).write_bytes(Path(self.dictionary).read_bytes())
+
+    def at(self, path: Path) -> "StoredModel":
+        """The copy that ``save`` made, loaded."""
+        folder, file = path.resolve() / _MODEL, path.resolve() / _DICTIONARY
+        if not folder.is_dir():
+            raise ModelError(f"{folder} is missing. Copy or save the whole pipeline again.")
+        dictionary = str(file) if file.exists() else None
+        saved = replace(self, name=str(folder), dictionary=dictionary, revision=None)
+        saved._load()
+        return saved
+
+    def _folder(self) -> Path:
         from spanwise.runtime.folder import find_folder
 
         return find_folder(self.name, self.revision)
 
-    def get(self) -> "Model":
-        """This process's model."""
-        from spanwise.runtime import load
+    def _load(self) -> tuple["Model", "Dictionary | None"]:
+        from spanwise.runtime import Dictionary, load
 
         if (process := os.getpid()) not in self._loaded:
-            threads = self.threads if process == self._home else 1
-            self._loaded[process] = load(self.folder, threads=threads, device=self.device)
+            threads = self.threads if process == self.home else 1
+            model, entries = load(self._folder(), threads=threads, device=self.device), None
+            if self.dictionary is not None:
+                entries = Dictionary.read(self.dictionary, ignore_case=self.ignore_case)
+            self._loaded[process] = model, entries
         return self._loaded[process]
-
-    def save(self, path: Path) -> None:
-        """Copy all that tagging needs, and the card, into a folder."""
-        from spanwise.runtime.folder import CARD, MANIFEST, read_manifest
-
-        folder = self.folder
-        if folder.resolve() == path.resolve():
-            return
-        names = [*read_manifest(folder).files, *[CARD] * (folder / CARD).exists(), MANIFEST]
-        path.mkdir(parents=True, exist_ok=True)
-        (path / MANIFEST).unlink(missing_ok=True)  # so that half a copy is no model
-        for name in names:
-            shutil.copyfile(folder / name, path / name)
-
-    def at(self, path: Path) -> "StoredModel":
-        """The copy that ``save`` made, loaded."""
-        saved = replace(self, name=str(path.resolve()), revision=None)
-        saved.get()
-        return saved

@@ -1,6 +1,7 @@
 """From labelled documents to a model folder. Torch is loaded when training starts."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from spanwise.extras import require
 from spanwise.runtime import Model, load
 from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.identity import request_of
+from spanwise.training.team import Team
 
 __all__ = ["train"]
 
@@ -38,23 +40,29 @@ def train(
     finished model be replaced. ``progress`` shows a bar on a terminal. ``format``, ``encoding``,
     ``column`` and ``entities`` are those of ``spanwise.read``. The data may also be a ``datasets``
     table of tokens and tags, whose tag ``column`` goes by name.
+
+    Under ``torchrun`` or ``accelerate launch``, call it alike in every process.
     """
     chosen = load_config(config, settings)
     require("train", "Training", "torch", "transformers", "accelerate", "tensorboard")
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "column": column}
     check_overlays(dev, entities, dev_entities)
-    docs = documents(data, entities, reading)
-    held = None if dev is None else documents(dev, dev_entities, reading)
+    with (team := Team.launched()).one_voice():
+        docs = documents(data, entities, reading)
+        held = None if dev is None else documents(dev, dev_entities, reading)
 
-    from spanwise.training.workspace import Workspace
+        from spanwise.training.workspace import Workspace
 
-    workspace = Workspace(Path(out), overwrite=overwrite)
-    workspace.check(resume=resume)
-    request = request_of(chosen, [docs, held or []])
-    if not workspace.fulfils(request):
-        from spanwise.training.run import run
+        workspace = Workspace(Path(out), overwrite=overwrite)
+        workspace.check(resume=resume)
+        request = request_of(chosen, [docs, held or []])
+        finished = workspace.fulfils(request)
+        team.connect(chosen.device, request, on_disk=(finished, workspace.resumable))
+        if not finished:
+            from spanwise.training.run import run
 
-        with workspace.claimed():
-            how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
-            run(docs, held, chosen, workspace, request=request, **how)
+            with workspace.claimed() if team.leads else nullcontext():
+                how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
+                run(docs, held, chosen, workspace, request=request, team=team, **how)
+        team.wait()
     return load(workspace.out, device=chosen.device)

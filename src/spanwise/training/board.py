@@ -10,11 +10,15 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 
 class Board:
-    """Writes as it is called. TensorBoard's own writer would meet a full disk in another thread."""
+    """Writes as it is called. TensorBoard's own writer would meet a full disk in another thread.
 
-    def __init__(self, folder: Path, *, first_step: int) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._path = folder / f"events.out.tfevents.{time.time_ns()}"
+    Without a folder it writes nothing.
+    """
+
+    def __init__(self, folder: Path | None, *, first_step: int) -> None:
+        if folder is not None:
+            folder.mkdir(parents=True, exist_ok=True)
+        self._path = folder and folder / f"events.out.tfevents.{time.time_ns()}"
         self._append(Event(file_version="brain.Event:2"))
         # This hides what a killed run logged after its last checkpoint.
         self._append(Event(step=first_step, session_log=SessionLog(status=SessionLog.START)))
@@ -25,6 +29,8 @@ class Board:
         self._append(Event(step=step, summary=Summary(value=values)))
 
     def _append(self, event: Event) -> None:
+        if self._path is None:
+            return
         event.wall_time = time.time()
         try:
             with self._path.open("ab") as file:

@@ -20,6 +20,7 @@ from spanwise.training.examples import Example, batches
 from spanwise.training.identity import FREE_ON_RESUME
 from spanwise.training.setup import Setup
 from spanwise.training.step import Stepper
+from spanwise.training.team import Team
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
@@ -51,6 +52,7 @@ class Loop:
         workspace: Workspace,
         *,
         device: torch.device,
+        team: Team,
         fingerprint: str,
         stop_early: bool,
     ) -> None:
@@ -59,7 +61,8 @@ class Loop:
         self._dev = dev
         self._workspace = workspace
         self._stop_early = stop_early
-        self._stepper = Stepper(setup, device)
+        self._team = team
+        self._stepper = Stepper(setup, device, team)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
         self._sizes = [len(self._batches(epoch)) for epoch in range(config.epochs or 0)]
         self._total = sum(self._sizes)
@@ -67,7 +70,8 @@ class Loop:
         self._ticked = self._saved = time.monotonic()
         length = f"{'at most ' if stop_early else ''}{config.epochs} epochs"
         precision = "bf16" if self._stepper.bf16 else "float32"
-        _log.info(f"Training for {length} of {self._sizes[0]} steps, in {precision} on {device}.")
+        place = f"{device}, in {team.size} processes" if team.size > 1 else device
+        _log.info(f"Training for {length} of {self._sizes[0]} steps, in {precision} on {place}.")
 
     def resume(self) -> None:
         """Go on from the workspace's checkpoint, which must be of the same data and settings."""
@@ -83,13 +87,14 @@ class Loop:
                 "with --resume, or use --overwrite in place of --resume to start again."
             )
         self._workspace.restore(self._setup.network, self._stepper.optimizer)
+        self._team.wait()  # the checkpoint stays until all have read it
         self._state = stored
         _log.info(f"Resuming after step {stored.step:,} of {self._total:,}.")
 
     def run(self, *, progress: bool) -> State:
         """Train to the end, leaving the best weights in the workspace."""
         state = self._state
-        board = Board(self._workspace.logs, first_step=state.step + 1)
+        board = Board(self._workspace.logs if self._team.leads else None, first_step=state.step + 1)
         while len(state.history) < len(self._sizes) and not self._stalled():
             with Bar(total=self._total, done=state.step, shown=progress) as bar:
                 self._train_epoch(board, bar)
@@ -104,10 +109,10 @@ class Loop:
 
     def _train_epoch(self, board: Board, bar: Bar) -> None:
         state, epoch = self._state, len(self._state.history)
-        self._setup.network.train()
+        self._stepper.train_mode()
         for batch in self._batches(epoch)[state.step - sum(self._sizes[:epoch]) :]:
             digest = hashlib.sha256(f"{self._config.seed}/{state.step}".encode()).digest()
-            torch.manual_seed(int.from_bytes(digest[:7]))
+            torch.manual_seed(int.from_bytes(digest[:7]) + self._team.rank)
             loss = self._stepper(batch, self._rate_factor())
             state.step += 1
             state.loss_sum += loss
@@ -126,7 +131,8 @@ class Loop:
     def _validate(self, board: Board) -> None:
         state, epoch = self._state, len(self._state.history) + 1
         self._setup.network.eval()
-        report = evaluate(self._dev, list(self._model.pipe(self._dev)))
+        tagged = list(self._model.pipe(self._team.share(self._dev)))
+        report = evaluate(self._dev, self._team.reunite(tagged))
         record = {"loss": state.loss_sum / self._sizes[epoch - 1], "f1": report.f1}
         if report.intent_accuracy is not None:
             record["intent_accuracy"] = report.intent_accuracy
@@ -134,8 +140,9 @@ class Loop:
             record["tagged_words"] = report.tagged_words.f1
         best = not state.history or _merit(record) >= _merit(state.history[state.best_epoch - 1])
         if best:
-            self._workspace.save_best(self._setup.network)
             state.best_epoch = epoch
+            if self._team.leads:
+                self._workspace.save_best(self._setup.network)
         state.history.append(record)
         state.loss_sum = 0.0
         self._tick()
@@ -158,7 +165,7 @@ class Loop:
         return stalled
 
     def _checkpoint(self, *, after_seconds: float) -> None:
-        if time.monotonic() - self._saved >= after_seconds:
+        if self._team.leads and time.monotonic() - self._saved >= after_seconds:
             network, optimizer = self._setup.network, self._stepper.optimizer
             self._workspace.save_checkpoint(network, optimizer, asdict(self._state))
             self._saved = time.monotonic()

@@ -22,6 +22,7 @@ from spanwise.training.examples import batches, split_dev
 from spanwise.training.identity import fingerprint
 from spanwise.training.loop import Loop
 from spanwise.training.setup import Setup, Teaching, set_up
+from spanwise.training.team import ALONE, Team
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -38,6 +39,7 @@ def run(
     progress: bool,
     encoding: str,
     teaching: Teaching | None = None,
+    team: Team = ALONE,
 ) -> None:
     """Train, and rename the best model into the workspace's destination."""
     device = choose_device(config.device, config.threads)
@@ -59,14 +61,17 @@ def run(
         dev,
         workspace,
         device=device,
+        team=team,
         fingerprint=fingerprint([*docs, *dev], lexicon and lexicon.stored),
         stop_early=config.epochs is None,
     )
     if resume and workspace.resumable:
         loop.resume()
-    else:
+    elif team.leads:
         workspace.start_afresh()
-    state = loop.run(progress=progress)
+    state = loop.run(progress=progress and team.leads)
+    if not team.leads:
+        return
     featurizer = _calibrated(setup, dev, workspace)
     settings = setup.config.model_dump()
     for key in ("encoder", "init", "lexicon"):  # a shared model tells nothing of its maker's disk

@@ -3,36 +3,47 @@
 from collections.abc import Sequence
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs, DistributedType
 from torch import nn
 
 from spanwise.errors import ConfigError
 from spanwise.nn.inputs import Inputs
 from spanwise.training.examples import Example
 from spanwise.training.setup import Setup
+from spanwise.training.team import ALONE, Team
 
 
 class Stepper:
     """AdamW on a network, with one learning rate for its encoder and one for the rest."""
 
-    def __init__(self, setup: Setup, device: torch.device) -> None:
+    def __init__(self, setup: Setup, device: torch.device, team: Team = ALONE) -> None:
         self._setup = setup
+        self._team = team
         self._device = device
         self.bf16 = _use_bf16(setup, device)
-        # Precision and device are set here, as accelerate fixes its own for the whole process.
-        self._accelerator = Accelerator(device_placement=False, mixed_precision="no")
+        self._accelerator = _accelerator(team, device)
         self.optimizer = _optimizer(setup.network.to(device), setup)
         self._rates = [group["lr"] for group in self.optimizer.param_groups]
         self._network = self._accelerator.prepare(setup.network)
 
+    def train_mode(self) -> None:
+        """Turn dropout on. A ``dropout`` of 0 also leaves off that which an encoder has inside."""
+        network = self._setup.network.train()
+        if self._setup.config.dropout == 0:
+            for module in network.encoder.modules():
+                module.training = isinstance(module, nn.RNNBase)  # else cuDNN keeps no gradient
+
     def __call__(self, batch: Sequence[Example], rate_factor: float) -> float:
-        """Learn from a batch, and return its mean loss."""
-        arrays = self._setup.featurizer.batch([example.sentence for example in batch])
+        """Learn from a batch, of which each process takes a share, and return its mean loss."""
+        own = self._team.share(batch)
+        weight = len(own) / len(batch)
+        own = own or batch[:1]  # a process without a share still joins in summing the gradients
+        arrays = self._setup.featurizer.batch([example.sentence for example in own])
         inputs = Inputs.of(arrays, self._device)
-        gold, intents = [example.gold for example in batch], [example.intent for example in batch]
+        gold, intents = [example.gold for example in own], [example.intent for example in own]
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self.bf16):
-            loss = self._network(inputs, gold, intents).mean()
-        self._accelerator.backward(loss)
+            loss = self._network(inputs, gold, intents).mean() * weight
+        (loss * self._team.size).backward()  # the processes' gradients are averaged
         limit = self._setup.config.max_gradient_norm
         if not self._accelerator.clip_grad_norm_(self._network.parameters(), limit).isfinite():
             raise ConfigError("Training diverged. Lower learning_rate and head_learning_rate.")
@@ -40,7 +51,23 @@ class Stepper:
             group["lr"] = rate * rate_factor
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return loss.item()
+        return sum(self._team.gather(loss.item()))
+
+
+def _accelerator(team: Team, device: torch.device) -> Accelerator:
+    """Precision and device are set elsewhere, as accelerate fixes its own for the whole process."""
+    # Which parameters a batch uses depends on its lexicon words, intents and trees.
+    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
+    accelerator = Accelerator(
+        device_placement=False,
+        mixed_precision="no",
+        cpu=team.size > 1 and device.type == "cpu",
+        kwargs_handlers=[unused],
+    )
+    replicating = (DistributedType.MULTI_CPU, DistributedType.MULTI_GPU)
+    if team.size > 1 and (kind := accelerator.distributed_type) not in replicating:
+        raise ConfigError(f"Training cannot run under {kind.value}. Launch it with torchrun.")
+    return accelerator
 
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:

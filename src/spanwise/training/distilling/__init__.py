@@ -14,6 +14,7 @@ from spanwise.runtime import Model, load
 from spanwise.runtime.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
 from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.identity import request_of
+from spanwise.training.team import Team
 
 _OF_THE_TEACHER = ("units", "labelled", "init", "head", "height", "loss")
 
@@ -46,6 +47,8 @@ def distill(
     for key in _OF_THE_TEACHER:
         if getattr(chosen, key) != TrainConfig.model_fields[key].default:
             raise ConfigError(f"{key} cannot be chosen for a student. Leave it out.")
+    if Team.launched().size > 1:
+        raise ConfigError("Distilling runs in one process. Start it without a launcher.")
     require("train", "Distilling", "torch", "transformers", "accelerate", "tensorboard")
     folder = find_folder(teacher)
     if Path(out).resolve() == folder.resolve():

@@ -1,5 +1,7 @@
 import os
+import re
 import shutil
+import subprocess
 import sys
 from dataclasses import asdict
 
@@ -12,15 +14,25 @@ from spanwise import ModelError
 from spanwise.integrations.spark import tag
 from tests.data import chinese
 
-pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+
+def java_version():
+    """That of the Java which Spark would start, or 0."""
+    home = os.environ.get("JAVA_HOME")
+    if (java := shutil.which("java", path=f"{home}/bin" if home else None)) is None:
+        return 0
+    said = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
+    return int(found[1]) if (found := re.search(r'version "(\d+)', said)) else 0
+
+
+pytestmark = [
+    pytest.mark.skipif(java_version() < 17, reason="the Spark tests need Java 17 or later"),
+    pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas"),
+]
 TEXTS = [None, "", " ", "😀 南京", *(doc.text for doc in chinese()), None, None, "南京。" * 300] * 3
 
 
 @pytest.fixture(scope="module")
 def spark():
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=home and f"{home}/bin"):
-        pytest.skip("Spark needs Java, which is not installed")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")

@@ -88,7 +88,8 @@ def _tag_column(columns: Mapping[str, Sequence[Any]], chosen: object, whole: Sou
         if not isinstance(chosen, str) or chosen not in columns:
             raise ConfigError(f"column is {chosen!r}. Beside its tokens the {whole} has {listed}.")
         return chosen
-    marking, outside = [], []
+    marking: list[str] = []
+    outside: list[str] = []
     for key, cells in columns.items():
         values = list(_items(cells))
         # By a majority, so that a faulty tag is reported and does not disqualify its column.

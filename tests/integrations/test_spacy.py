@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import spacy
 
 import spanwise
 from spanwise import ConfigError, DataWarning, ModelError
-from tests.data import chinese
+from tests.data import ROOT, chinese
 
 TEXT = "Get me to Oslo tomorrow"
 
@@ -140,3 +141,12 @@ def test_a_missing_or_unfit_model_is_named(trips_folder):
         english("nowhere")(TEXT)
     with pytest.raises(ConfigError, match="no word segmenter"):
         segmenting(trips_folder)(TEXT)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, trips_folder, segmenter_folder):
+    shutil.copytree(trips_folder, tmp_path / "models" / "trips")
+    shutil.copytree(segmenter_folder, tmp_path / "zh")
+    monkeypatch.chdir(tmp_path)
+    section = (ROOT / "docs" / "integrations.md").read_text("utf-8").split("\n## Spark")[0]
+    exec("\n".join(re.findall(r"```python\n(.*?)```", section, re.DOTALL)), names := {})
+    assert [ent.text for ent in names["doc"].ents] == ["南京"]

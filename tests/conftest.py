@@ -1,9 +1,18 @@
 """Small models and data that tests in several folders share."""
 
+import os
+
 import pytest
 
 import spanwise
 from tests.data import TREES, TRIPS, save_transformer
+
+
+def pytest_collection_modifyitems(config, items):
+    """The checks on real corpora join the suite when SPANWISE_CORPORA names their folder."""
+    if not os.environ.get("SPANWISE_CORPORA"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("corpora")])
+        items[:] = [item for item in items if not item.get_closest_marker("corpora")]
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from spanwise.doc import Doc, Span, in_order
 from spanwise.formats import read
 
 CORPORA = Path(os.environ.get("SPANWISE_CORPORA", "corpora")).resolve()
-needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="SPANWISE_CORPORA names no folder")
+needs_corpora = pytest.mark.corpora
 
 
 def conllu(*rows):

@@ -82,8 +82,11 @@ def test_tokens_that_raw_text_would_not_give_are_announced():
 
 
 def test_a_lexicon_that_matches_nothing_is_announced(tmp_path):
+    (tmp_path / "words.csv").write_text("南京|100\n", encoding="utf-8")
+    with pytest.warns(DataWarning, match=r"words\.csv: No entry, such as '南京\|100'"):
+        prepare(chinese(), lexicon=str(tmp_path / "words.csv"))
     (tmp_path / "words.csv").write_text("南京,100\n", encoding="utf-8")
-    with pytest.warns(DataWarning, match=r"words\.csv: No entry, such as '南京,100'"):
+    with pytest.raises(DataError, match="line 1: Most lines have commas"):
         prepare(chinese(), lexicon=str(tmp_path / "words.csv"))
 
 

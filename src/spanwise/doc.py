@@ -81,6 +81,11 @@ class Doc:
         """The plain words, and those inside entities."""
         return [word for span in self.spans for word in span.words or [span] if is_plain_word(word)]
 
+    def _repr_html_(self) -> str:
+        from spanwise.formats.html import for_notebook
+
+        return for_notebook(self)
+
 
 def is_plain_word(span: Span) -> bool:
     """Whether a span is a word rather than an entity, slot or chunk."""

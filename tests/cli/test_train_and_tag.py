@@ -90,7 +90,7 @@ def test_tag_passes_a_records_other_keys_through(tmp_path):
         ("tag --model model Oslo", "use --text"),
         ("tag --model model latin.conll", "--encoding"),
         ("tag --model model --text Oslo --to xml", "xml"),
-        ("tag --model model --text Oslo --output page.html", ".html is no format"),
+        ("tag --model model --text Oslo --output page.xml", ".xml is no format"),
         ("tag --model model trips.jsonl --output trips.jsonl", "is an input too"),
         ("eval trips.jsonl --model nowhere", "no model folder at nowhere"),
     ],

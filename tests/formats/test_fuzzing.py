@@ -15,7 +15,7 @@ from tests.formats.samples import SAMPLES, damaged, save
 pytestmark = pytest.mark.filterwarnings("ignore::spanwise.errors.DataWarning")
 
 ROUNDS = 400
-STREAMED = [name for name in WRITABLE if name != "brat"]
+STREAMED = [name for name in WRITABLE if name not in ("brat", "html")]
 VALUES = [None, True, -1, 2, 10**400, 1e308, "", " ", "Bo", [], [[]], [{}], {}, {"start": 1}]
 SPAN = {"start": 2, "end": 4, "text": "Bo"}
 REGION = SPAN | {"labels": ["X"]}

@@ -75,7 +75,7 @@ def awkward_documents(draw):
 
 
 @pytest.mark.filterwarnings("ignore::spanwise.errors.DataWarning")
-@pytest.mark.parametrize("format", sorted(set(WRITABLE) - {"words"}))
+@pytest.mark.parametrize("format", sorted(set(WRITABLE) - {"words", "html"}))
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(doc=awkward_documents(), scheme=st.sampled_from(sorted(SCHEMES)))
 def test_spans_of_any_text_survive(tmp_path_factory, format, doc, scheme):

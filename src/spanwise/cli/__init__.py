@@ -13,6 +13,7 @@ from spanwise.cli.distill import distill
 from spanwise.cli.evaluate import evaluate
 from spanwise.cli.export import export
 from spanwise.cli.messages import plain_messages
+from spanwise.cli.serve import serve
 from spanwise.cli.tag import tag
 from spanwise.cli.train import train
 
@@ -31,6 +32,7 @@ app.command("tag")(tag)
 app.command("eval")(evaluate)
 app.command("convert")(convert)
 app.command("check")(check)
+app.command("serve")(serve)
 app.command("export")(export)
 app.command("distill")(distill)
 app.add_typer(data, name="data")

@@ -17,6 +17,7 @@ from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import by_suffix
 from spanwise.formats.lines import Reading
 from spanwise.formats.reading import read_with
+from spanwise.formats.writing import write_text
 from spanwise.views import scores
 
 _COVERAGE_HEIGHTS = range(1, 7)
@@ -50,6 +51,10 @@ def evaluate(
         Option(min=0, metavar="N", help="With --predicted: cut the gold trees to this height."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    html: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also write a report with a confusion matrix and the errors."),
+    ] = None,
     format: Format = None,
     predicted_format: Annotated[
         str | None,
@@ -66,6 +71,8 @@ def evaluate(
 ) -> None:
     """Score a model, or a file of predictions, against gold data."""
     _check_sources(model, predicted, raw=raw, height=height)
+    if html is not None:
+        _check_report_path(html, [gold, predicted, vocabulary, train, train_entities, entities])
     if predicted is None and (predicted_format is not None or predicted_column is not None):
         raise ConfigError("--predicted-format and --predicted-column need --predicted; add it")
     if train_entities is not None and train is None:
@@ -83,7 +90,7 @@ def evaluate(
         from spanwise.runtime import load
 
         loaded = load(model, threads=threads, device=device)
-        report = loaded.evaluate(truth, raw=raw, vocabulary=words, training=training)
+        report, guesses = loaded._compare(truth, raw, vocabulary=words, training=training)
     else:
         if predicted is not None:
             named = predicted_format or (None if by_suffix(predicted) else format)
@@ -95,6 +102,18 @@ def evaluate(
         print(json.dumps(report.to_dict(), indent=2))
     else:
         Console(highlight=False).print(scores.render(report))
+    if html is not None:
+        from spanwise.views.evaluation import page
+
+        title = f"{model or predicted} against {gold}" if model or predicted else str(gold)
+        write_text([page(report, truth, guesses, title)], html)
+
+
+def _check_report_path(html: Path, inputs: list[Path | None]) -> None:
+    if html.is_dir() or not html.parent.is_dir():
+        raise ConfigError(f"{html} cannot be written; give --html a file in a folder that exists")
+    if html.is_file() and any(x is not None and x.exists() and html.samefile(x) for x in inputs):
+        raise ConfigError(f"{html} is also an input, and would be lost; give another --html")
 
 
 def _check_sources(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from spanwise.formats.catalogue import FORMATS
+from spanwise.formats.catalogue import READABLE
 from spanwise.formats.tags import SCHEMES
 
 Format = Annotated[
@@ -13,7 +13,7 @@ Format = Annotated[
     Option(
         "--format",
         metavar="FORMAT",
-        help=f"The input's format: {', '.join(FORMATS)}. Follows from extension and shape if "
+        help=f"The input's format: {', '.join(READABLE)}. Follows from extension and shape if "
         "not given.",
     ),
 ]

@@ -123,7 +123,7 @@ def _check(files: list[Path], text: list[str] | None, to: str | None, output: Pa
         check_name(to, WRITABLE, "a format that can be written")
     elif output is not None and output.suffix.lower() == ".ann":
         raise ConfigError("brat needs the texts too. Use --to brat --output FOLDER.")
-    elif output is not None and output.suffix.lower() in (".html", ".htm", ".csv", ".xml"):
+    elif output is not None and output.suffix.lower() in (".csv", ".xml"):
         raise ConfigError(f"{output.suffix} is no format that can be written. Name one with --to.")
     for file in files:
         if str(file) != "-" and not file.exists():

@@ -15,6 +15,7 @@ from spanwise.formats import (
     conll,
     conllu,
     doccano,
+    html,
     jsonl,
     label_studio,
     mtod,
@@ -47,12 +48,13 @@ class Format:
 
 _TREES = ("labels", "tokens", "word marks", "phrases")
 _RECORDS = ("labels", "intents", "meta")
+_ALL = (*_TREES, "heads", "intents", "scores", "alternatives", "meta", "empty documents")
 FORMATS = {
     "jsonl": Format(
         jsonl.read,
         jsonl.write,
         (".jsonl", ".ndjson", ".json"),
-        (*_TREES, "heads", "intents", "scores", "alternatives", "meta", "empty documents"),
+        _ALL,
     ),
     "conll": Format(
         conll.read,
@@ -76,7 +78,9 @@ FORMATS = {
         partial(doccano.read, utf16=False), partial(doccano.write, utf16=False), (), _RECORDS
     ),
     "label-studio": Format(label_studio.read, label_studio.write, (), (*_RECORDS, "scores")),
+    "html": Format(html.read, html.write, (".html", ".htm"), _ALL),
 }
+READABLE = [name for name in FORMATS if name != "html"]
 WRITABLE = [name for name, format in FORMATS.items() if format.write or not format.read]
 
 
@@ -112,7 +116,7 @@ def detect(path: str | PurePath, lines: Sequence[Line]) -> str:
     if found is None:
         raise DataError(
             "the format is not clear from the extension or the first lines; name it with "
-            f"--format ({', '.join(FORMATS)})",
+            f"--format ({', '.join(READABLE)})",
             Source(lines[0].source.path),
         )
     return found

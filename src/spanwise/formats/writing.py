@@ -71,15 +71,21 @@ def write(
         _replace({path / name: lines for name, lines in files.items()})
         if seq.INTENTS not in files:
             (path / seq.INTENTS).unlink(missing_ok=True)
-    elif path.is_dir():
+    else:
+        write_text(_texts(docs, format, writing), path)
+    writing.notes.warn()
+
+
+def write_text(texts: Iterable[str], path: Path) -> None:
+    """Write one file, all or nothing."""
+    if path.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
-    elif path.exists() and not path.is_file():
+    if path.exists() and not path.is_file():
         # A pipe or a device has nothing to keep, and must not be replaced.
         with path.open("w", encoding="utf-8", newline="\n") as stream:
-            stream.writelines(_texts(docs, format, writing))
+            stream.writelines(texts)
     else:
-        _replace({path: _texts(docs, format, writing)})
-    writing.notes.warn()
+        _replace({path: texts})
 
 
 def _writing(format: str, scheme: str) -> Writing:
@@ -105,7 +111,7 @@ def _checked(docs: Iterable[Doc], format: str, notes: Notes) -> Iterator[Doc]:
         for part in lost:
             if _PARTS[part](doc):
                 notes.add(_loss(format, part), doc.source)
-        if format != "jsonl" and SURROGATE.search(_strings(doc)):
+        if format not in ("jsonl", "html") and SURROGATE.search(_strings(doc)):
             raise DataError("UTF-8 cannot hold a lone surrogate; write jsonl", doc.source)
         if doc.text.strip() or "empty documents" in holds:
             yield doc

@@ -44,6 +44,14 @@ class Side:
         starts = {start for start, _, _ in self.words}
         return self.words + Counter(item for item in self.entities if item[0] not in starts)
 
+    def scores(self, *, labelled: bool) -> dict[Item, float | None]:
+        """The probability that each span was given."""
+        spans = self.doc.spans
+        return {
+            (start, end, label if labelled else None): span.score
+            for (start, end, label), span in zip(self._place(spans), spans, strict=True)
+        }
+
     def text(self, item: Item) -> str:
         return self.characters[item[0] : item[1]]
 

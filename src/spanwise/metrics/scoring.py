@@ -30,11 +30,9 @@ def evaluate(
     ``training`` gives the recall of entities that it lacks, and the recall of words in and out of
     its vocabulary. ``vocabulary`` gives that word list directly.
     """
-    gold = list(gold)
-    truths, guesses = sides(gold, map(_in_scope, predicted, chain(gold, repeat(None))))
+    truths, guesses, layers = compared(gold, predicted)
     if not truths:
         raise DataError("there are no documents to score; give some that have text")
-    layers = _layers(truths, guesses)
     scored = next(name for name in ("entities", "tagged_words", "words") if name in layers)
     scores = {name: _score(layer) for name, layer in layers.items()}
     by_character = is_unspaced(side.characters for side in truths)
@@ -60,6 +58,15 @@ def evaluate(
         sentence_accuracy=sentence_accuracy,
     )
     return _with_novelty(report, layers, truths, vocabulary, training)
+
+
+def compared(
+    gold: Iterable[Doc], predicted: Iterable[Doc]
+) -> tuple[list[Side], list[Side], dict[str, Layer]]:
+    """Both sides, and the kinds of item that they give ground to compare."""
+    gold = list(gold)
+    truths, guesses = sides(gold, map(_in_scope, predicted, chain(gold, repeat(None))))
+    return truths, guesses, _layers(truths, guesses)
 
 
 def _in_scope(doc: Doc, gold: Doc | None) -> Doc:

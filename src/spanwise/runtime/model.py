@@ -114,12 +114,14 @@ class Model:
 
         A joint model's phrases are scored against gold trees cut to the model's height.
         """
+        return self._compare(list(gold), raw, vocabulary=vocabulary, training=training)[0]
+
+    def _compare(self, gold: list[Doc], raw: bool, **known: Any) -> tuple["Report", list[Doc]]:
+        """``evaluate``, with the predictions that it scored."""
         from spanwise.runtime.evaluation import score  # tagging starts sooner without it
 
-        gold = list(gold)
         predicted = list(self.pipe(doc.text if raw else doc for doc in gold))
-        known: dict[str, Any] = {"vocabulary": vocabulary, "training": training}
-        return score(gold, predicted, self._featurizer, self._scorer, **known)
+        return score(gold, predicted, self._featurizer, self._scorer, **known), predicted
 
     def _tagger(self, dictionary: Entries | None, top_k: int | None, threshold: float) -> Tagging:
         if dictionary is None and top_k is None and threshold == 0:

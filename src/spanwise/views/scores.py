@@ -30,16 +30,32 @@ def render(report: Report) -> RenderableType:
     for heading in ("Precision", "Recall", "F1", "Correct", "Predicted", "Gold"):
         table.add_column(heading, justify="right", no_wrap=True)
     _section(table, report.labels)
-    _section(table, {_length(name, report.length_unit): s for name, s in report.lengths.items()})
-    for name in _LAYERS:
-        if (score := getattr(report, name)) is not None:
-            style = "bold" if name == report.scored else None
-            table.add_row(name.replace("_", " ").capitalize(), *_cells(score), style=style)
-    figures = _figures(report)
-    return Group(table, "", figures) if figures.row_count else table
+    _section(table, lengths(report))
+    for title, score in layers(report).items():
+        table.add_row(title, *_cells(score), style="bold" if score is report.overall else None)
+    shares = _shares(figures(report))
+    return Group(table, "", shares) if shares.row_count else table
 
 
-def _percent(share: float) -> str:
+def layers(report: Report) -> dict[str, Score]:
+    """The totals that the report has, by their titles."""
+    scores = {name.replace("_", " ").capitalize(): getattr(report, name) for name in _LAYERS}
+    return {title: score for title, score in scores.items() if score is not None}
+
+
+def lengths(report: Report) -> dict[str, Score]:
+    return {_length(name, report.length_unit): score for name, score in report.lengths.items()}
+
+
+def figures(report: Report) -> dict[str, float]:
+    """The single shares that the report has, by their titles."""
+    shares = {title: getattr(report, name) for name, title in _FIGURES.items()}
+    for height, share in sorted((report.entity_coverage or {}).items()):
+        shares[f"Entities covered at height {height}"] = share
+    return {title: share for title, share in shares.items() if share is not None}
+
+
+def percent(share: float) -> str:
     return f"{100 * share:.2f}"
 
 
@@ -49,7 +65,7 @@ def _length(name: str, unit: str) -> str:
 
 def _cells(score: Score) -> list[str]:
     shares = (score.precision, score.recall, score.f1)
-    return [*map(_percent, shares), *map(str, (score.correct, score.predicted, score.gold))]
+    return [*map(percent, shares), *map(str, (score.correct, score.predicted, score.gold))]
 
 
 def _section(table: Table, scores: Mapping[str, Score]) -> None:
@@ -58,14 +74,10 @@ def _section(table: Table, scores: Mapping[str, Score]) -> None:
     table.add_section()
 
 
-def _figures(report: Report) -> Table:
-    figures = {title: getattr(report, name) for name, title in _FIGURES.items()}
-    for height, share in sorted((report.entity_coverage or {}).items()):
-        figures[f"Entities covered at height {height}"] = share
+def _shares(shares: Mapping[str, float]) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column()
     table.add_column(justify="right")
-    for title, share in figures.items():
-        if share is not None:
-            table.add_row(title, _percent(share))
+    for title, share in shares.items():
+        table.add_row(title, percent(share))
     return table

@@ -1,0 +1,117 @@
+"""Share one model among concurrent requests."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+
+from spanwise import Dictionary, Doc, Model
+
+# A batch takes no more requests once it has this much text, so early ones are not kept waiting.
+_BATCH_CHARACTERS = 20_000
+
+Outcome = list[Doc] | Exception
+
+
+class QueueFullError(Exception):
+    """No more requests may wait."""
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """Requests with equal ones share a call; a dictionary equals itself."""
+
+    dictionary: Dictionary | None = None
+    top_k: int | None = None
+    threshold: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    texts: list[str]
+    options: Options
+    answer: asyncio.Future[list[Doc]]
+
+
+class Batcher:
+    """Runs the model on a thread of its own, one batch at a time.
+
+    What arrives during a batch makes up the next one, so no request waits for company.
+    ``on_batch`` is told how many texts each batch has.
+    """
+
+    def __init__(self, model: Model, most_waiting: int, on_batch: Callable[[int], None]) -> None:
+        self._model = model
+        self._most_waiting = most_waiting
+        self._on_batch = on_batch
+        self._jobs: deque[_Job] = deque()
+        self._thread = ThreadPoolExecutor(1, "spanwise-model")
+        self._worker: asyncio.Task[None] | None = None
+
+    @property
+    def waiting(self) -> int:
+        return len(self._jobs)
+
+    def check_room(self) -> None:
+        if self.waiting >= self._most_waiting:
+            raise QueueFullError(
+                f"The queue is full, at {self._most_waiting} requests. Try again in a moment."
+            )
+
+    async def tag(self, texts: list[str], options: Options) -> list[Doc]:
+        self.check_room()
+        job = _Job(texts, options, asyncio.get_running_loop().create_future())
+        self._jobs.append(job)
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        return await job.answer
+
+    async def _work(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._jobs:
+            batch = self._take()
+            self._on_batch(sum(len(job.texts) for job in batch))
+            outcomes = await loop.run_in_executor(self._thread, self._outcomes, batch)
+            for job, outcome in zip(batch, outcomes, strict=True):
+                if job.answer.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    job.answer.set_exception(outcome)
+                else:
+                    job.answer.set_result(outcome)
+
+    def _take(self) -> list[_Job]:
+        """The oldest job, and the later ones that have its options and fit."""
+        batch, others = [self._jobs.popleft()], []
+        characters = sum(map(len, batch[0].texts))
+        while self._jobs and characters < _BATCH_CHARACTERS:
+            job = self._jobs.popleft()
+            size = sum(map(len, job.texts))
+            if size < _BATCH_CHARACTERS and job.options == batch[0].options:
+                batch.append(job)
+                characters += size
+            else:
+                others.append(job)
+        self._jobs.extendleft(reversed(others))
+        return batch
+
+    def _outcomes(self, batch: list[_Job]) -> list[Outcome]:
+        """If a batch fails, each of its jobs runs alone, and only those at fault fail again."""
+        try:
+            return [*self._tag(batch)]
+        except Exception as error:
+            if len(batch) == 1:
+                return [error]
+        return [outcome for job in batch for outcome in self._outcomes([job])]
+
+    def _tag(self, batch: list[_Job]) -> list[list[Doc]]:
+        options = batch[0].options
+        docs = self._model.pipe(
+            [text for job in batch for text in job.texts],
+            dictionary=options.dictionary,
+            top_k=options.top_k,
+            threshold=options.threshold,
+        )
+        return [list(islice(docs, len(job.texts))) for job in batch]

@@ -1,0 +1,104 @@
+"""What a request must pass before it may wait for the model."""
+
+import asyncio
+from codecs import BOM_UTF8
+from contextlib import suppress
+from secrets import compare_digest
+from typing import TypeVar
+
+from fastapi import HTTPException, Request
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from spanwise.formats.lines import quote
+from spanwise.integrations.server.batching import Batcher
+from spanwise.integrations.server.limits import LINGER_SECONDS, UPLOAD_SECONDS, Limits
+
+Body = TypeVar("Body", bound=BaseModel)
+_BODY = "http.response.body"
+
+
+class Gate:
+    """Checks the token, the queue and the size before it reads a body, so a refusal is quick."""
+
+    def __init__(self, batcher: Batcher, limits: Limits, token: str | None) -> None:
+        self._batcher = batcher
+        self._limits = limits
+        self._token = token
+
+    def authorise(self, request: Request) -> None:
+        if self._token is None:
+            return
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        is_right = compare_digest(given.strip().encode(), self._token.encode())
+        if not is_right or scheme.lower() != "bearer":
+            message = "The token is missing or wrong. Send the header Authorization: Bearer TOKEN."
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+    async def admit(self, request: Request, shape: type[Body]) -> Body:
+        self.authorise(request)
+        self._check_size(int(request.headers.get("content-length", 0)))
+        self._batcher.check_room()
+        try:
+            # Unlike the standard library's parser, this one refuses lone surrogates.
+            return shape.model_validate_json(await self._read(request), context=self._limits)
+        except ValidationError as error:
+            raise HTTPException(422, _describe(error)) from None
+
+    async def _read(self, request: Request) -> bytearray:
+        body = bytearray()
+        try:
+            async with asyncio.timeout(UPLOAD_SECONDS):
+                async for chunk in request.stream():
+                    body += chunk
+                    self._check_size(len(body))
+        except (TimeoutError, ClientDisconnect):
+            message = f"The body did not arrive within {UPLOAD_SECONDS} seconds. Send it again."
+            raise HTTPException(408, message, {"Connection": "close"}) from None
+        return body.removeprefix(BOM_UTF8)
+
+    def _check_size(self, size: int) -> None:
+        if size > self._limits.body:
+            message = f"The body is over {self._limits.body:,} bytes. Send less in each request."
+            raise HTTPException(413, message)
+
+
+def lingering(app: ASGIApp) -> ASGIApp:
+    """Answer at once, but end the exchange only when the rest of a refused body has been dropped.
+
+    Closing sooner resets the connection, and a client that is still sending never sees the answer.
+    """
+
+    async def linger(scope: Scope, receive: Receive, send: Send) -> None:
+        is_unread = scope.get("method") == "POST"
+
+        async def noting_the_end() -> Message:
+            nonlocal is_unread
+            message = await receive()
+            is_unread = message.get("more_body", False)
+            return message
+
+        async def ending_late(message: Message) -> None:
+            if is_unread and message["type"] == _BODY and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LINGER_SECONDS):
+                        while is_unread:
+                            await noting_the_end()
+                message = {"type": _BODY}
+            await send(message)
+
+        await app(scope, noting_the_end, ending_late)
+
+    return linger
+
+
+def _describe(error: ValidationError) -> str:
+    """The first fault and its place. The value is not repeated, as it may be large."""
+    fault = error.errors(include_input=False)[0]
+    message = fault["msg"].removeprefix("Value error, ").removesuffix(".") + "."
+    if not fault["loc"] and fault["type"] != "value_error":
+        return f'{message} Send a UTF-8 object such as {{"texts": ["..."]}}.'
+    place = ".".join(map(str, fault["loc"]))
+    return f"{quote(place)}: {message}" if place else message

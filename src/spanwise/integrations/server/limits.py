@@ -1,0 +1,21 @@
+"""How much the server takes on. This module needs no extra, so the command's help can quote it."""
+
+from dataclasses import dataclass
+
+DICTIONARY_ENTRIES = 10_000
+DICTIONARY_MATCHES = 10_000_000
+LABEL_CHARACTERS = 100
+PAGE_CHARACTERS = 10_000
+UPLOAD_SECONDS = 30
+LINGER_SECONDS = 5
+SHUTDOWN_SECONDS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Those that flags set. ``body`` is in bytes, and ``queue`` counts waiting requests."""
+
+    body: int = 1 << 20
+    texts: int = 1000
+    top_k: int = 16
+    queue: int = 256

@@ -1,0 +1,143 @@
+"""The bodies of requests and answers. Their docstrings appear in the OpenAPI document."""
+
+from math import inf
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+
+from spanwise import Dictionary, Entry
+from spanwise.integrations.server.limits import (
+    DICTIONARY_ENTRIES,
+    DICTIONARY_MATCHES,
+    LABEL_CHARACTERS,
+    Limits,
+)
+
+_WEIGHTS = {"force": inf, "forbid": -inf}
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class DictionaryEntry(Strict):
+    """A text to force, to forbid, or to favour by a weight."""
+
+    text: str
+    label: str | None = Field(None, max_length=LABEL_CHARACTERS)
+    weight: float | Literal["force", "forbid"] = "force"
+
+    def to_entry(self) -> Entry:
+        weight = _WEIGHTS[self.weight] if isinstance(self.weight, str) else self.weight
+        return Entry(self.text, self.label, weight)
+
+
+class TagRequest(Strict):
+    """Texts to tag, with the options of a model's call."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["Get me to Oslo"]}]})
+
+    texts: list[str] = Field(fail_fast=True)
+    dictionary: list[DictionaryEntry] | None = Field(
+        None,
+        fail_fast=True,
+        description="A mapping from text to label, or a list of texts and entries.",
+    )
+    top_k: int | None = Field(None, ge=1, description="How many whole analyses to list.")
+    threshold: float = Field(0.0, ge=0, le=1, description="The least score of an entity.")
+
+    @field_validator(
+        "dictionary",
+        mode="before",
+        json_schema_input_type=dict[str, str | None] | list[str | DictionaryEntry] | None,
+    )
+    @classmethod
+    def _as_entries(cls, given: Any) -> Any:
+        if isinstance(given, dict | list) and len(given) > DICTIONARY_ENTRIES:
+            raise ValueError(f"There are over {DICTIONARY_ENTRIES:,} entries. Send fewer")
+        if isinstance(given, dict):
+            return [{"text": text, "label": label} for text, label in given.items()]
+        if isinstance(given, list):
+            return [{"text": item} if isinstance(item, str) else item for item in given]
+        return given
+
+    @model_validator(mode="after")
+    def _within_limits(self, info: ValidationInfo) -> Self:
+        assert isinstance(info.context, Limits)
+        limits, analyses = info.context, self.top_k or 1
+        if len(self.texts) > limits.texts:
+            raise ValueError(f"There are {len(self.texts):,} texts. Send at most {limits.texts:,}")
+        check_work(self.characters, analyses, _most_at_one_place(self.dictionary or []), limits)
+        return self
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.texts))
+
+    def compile_dictionary(self) -> Dictionary | None:
+        return Dictionary(each.to_entry() for each in self.dictionary) if self.dictionary else None
+
+
+def _most_at_one_place(entries: list[DictionaryEntry]) -> int:
+    """Of each length, one forced entry can match at a place, and one more for each label."""
+    labels = {each.label for each in entries if each.weight != "force"}
+    longest = max((len(each.text) for each in entries), default=0)
+    return min(len(entries), longest * (1 + len(labels)))
+
+
+def check_work(characters: int, top_k: int, matches_a_place: int, limits: Limits) -> None:
+    """Alternatives and dictionary entries multiply the memory that a small body can take."""
+    if top_k > limits.top_k:
+        raise ValueError(f"top_k is over {limits.top_k}. Ask for fewer")
+    if characters * top_k > limits.body:
+        raise ValueError(f"top_k times the characters is over {limits.body:,}. Lower one of them")
+    if characters * matches_a_place > DICTIONARY_MATCHES:
+        raise ValueError(
+            f"The dictionary could match over {DICTIONARY_MATCHES:,} times. "
+            "Send less text or fewer entries"
+        )
+
+
+class Span(BaseModel):
+    """Offsets count code points, and the end is exclusive. The score is a probability."""
+
+    start: int
+    end: int
+    label: str | None
+    text: str
+    score: float
+    word: bool = Field(False, description="Marks a word whose label is its part of speech.")
+    words: list["Span"] = Field([], description="The words inside an entity.")
+
+
+class Phrase(BaseModel):
+    start: int
+    end: int
+    label: str
+    score: float
+
+
+class Alternative(BaseModel):
+    probability: float
+    spans: list[Span]
+
+
+class Record(BaseModel):
+    """A line of what `spanwise tag` writes. Keys that do not apply are left out."""
+
+    text: str
+    spans: list[Span]
+    intent: str | None = None
+    intent_score: float | None = None
+    phrases: list[Phrase] = []
+    alternatives: list[Alternative] = []
+
+
+class TagAnswer(BaseModel):
+    """A record for each text, in order."""
+
+    docs: list[Record]
+
+
+class Refusal(BaseModel):
+    detail: str

@@ -1,0 +1,111 @@
+"""Sort the differences between gold and predicted spans into kinds of error."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from spanwise.doc import Doc, Span
+from spanwise.metrics.calibration import Guess
+from spanwise.metrics.items import Item, Items
+from spanwise.metrics.scoring import compared
+
+
+class Kind(Enum):
+    BOUNDARY = "Wrong boundary"
+    LABEL = "Wrong label"
+    MISSED = "Missed"
+    SPURIOUS = "Spurious"
+
+
+# A label, or the reason why a span has no partner over the same text.
+Outcome = str | Kind | None
+
+
+@dataclass(frozen=True, slots=True)
+class Error:
+    """Unmatched spans that belong together. Both lists have offsets into the text of ``doc``."""
+
+    kind: Kind
+    doc: Doc
+    gold: list[Span]
+    predicted: list[Span]
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """``confusion`` counts each span once, by its gold and its predicted outcome.
+
+    ``guesses`` are the scored predictions that have a probability.
+    """
+
+    errors: list[Error]
+    confusion: Counter[tuple[Outcome, Outcome]]
+    guesses: list[Guess]
+
+
+def analyse(gold: Iterable[Doc], predicted: Iterable[Doc], scored: str) -> Analysis:
+    """``scored`` is that of the documents' ``Report``."""
+    truths, guesses, layers = compared(gold, predicted)
+    analysis = Analysis([], Counter(), [])
+    for (truth, guess), side, other in zip(layers[scored], truths, guesses, strict=True):
+        analysis.confusion.update((label, label) for *_, label in (truth & guess).elements())
+        scores = other.scores(labelled=scored != "words")
+        analysis.guesses.extend(
+            Guess(score, item in truth, scored != "entities")
+            for item in guess
+            if (score := scores.get(item)) is not None and 0 <= score <= 1
+        )
+        placer = _Placer(side.doc, scores)
+        for kind, missing, extra in _groups(truth - guess, guess - truth):
+            analysis.errors.append(placer.error(kind, missing, extra))
+            if kind is Kind.LABEL:
+                analysis.confusion[missing[0][2], extra[0][2]] += 1
+            else:
+                analysis.confusion.update((label, kind) for *_, label in missing)
+                analysis.confusion.update((kind, label) for *_, label in extra)
+    return analysis
+
+
+def _groups(missing: Items, extra: Items) -> Iterator[tuple[Kind, list[Item], list[Item]]]:
+    """Spans over the same text pair up first. The rest go together as far as they overlap."""
+    by_bounds = {item[:2]: item for item in extra}
+    for item in list(missing):
+        if partner := by_bounds.pop(item[:2], None):
+            del missing[item], extra[partner]
+            yield Kind.LABEL, [item], [partner]
+    for run in _overlapping([*missing, *extra]):
+        truth, guess = [x for x in run if x in missing], [x for x in run if x in extra]
+        if truth and guess:
+            yield Kind.BOUNDARY, truth, guess
+        else:
+            yield from ((Kind.MISSED, [item], []) for item in truth)
+            yield from ((Kind.SPURIOUS, [], [item]) for item in guess)
+
+
+def _overlapping(items: list[Item]) -> list[list[Item]]:
+    runs: list[list[Item]] = []
+    reach = 0
+    for item in sorted(items, key=lambda item: item[:2]):
+        if item[0] >= reach:
+            runs.append([])
+        runs[-1].append(item)
+        reach = max(reach, item[1])
+    return runs
+
+
+class _Placer:
+    """Puts items, which count visible characters, back into the gold text."""
+
+    def __init__(self, doc: Doc, scores: dict[Item, float | None]) -> None:
+        self._doc = doc
+        self._places = [at for at, each in enumerate(doc.text) if not each.isspace()]
+        self._scores = scores
+
+    def error(self, kind: Kind, missing: list[Item], extra: list[Item]) -> Error:
+        gold = [self._span(item, None) for item in missing]
+        return Error(kind, self._doc, gold, [self._span(x, self._scores.get(x)) for x in extra])
+
+    def _span(self, item: Item, score: float | None) -> Span:
+        start, end = self._places[item[0]], self._places[item[1] - 1] + 1
+        return Span(start, end, item[2], self._doc.text[start:end], score)

@@ -1,0 +1,99 @@
+"""A report as one HTML file: scores, confusions, calibration, and errors in their sentences."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from math import log
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from spanwise.doc import Doc
+from spanwise.formats import html
+from spanwise.metrics import Report
+from spanwise.metrics.calibration import calibration_error, reliability
+from spanwise.metrics.errors import Error, Kind, Outcome, analyse
+from spanwise.views import scores
+
+_MOST_ERRORS = 300
+_MOST_LABELS = 60
+# Characters shown on each side of an error.
+_CONTEXT = 150
+
+
+@dataclass(frozen=True, slots=True)
+class _Matrix:
+    """Gold outcomes down, predicted ones across. ``left_out`` counts the labels not shown."""
+
+    rows: list[Outcome]
+    columns: list[Outcome]
+    counts: Counter[tuple[Outcome, Outcome]]
+    left_out: int
+
+    def weights(self, row: Outcome) -> Iterator[tuple[Outcome, int, float]]:
+        """Each cell's column, count and depth of colour."""
+        most = log(1 + max(self.counts.values()))
+        for column in self.columns:
+            count = self.counts[row, column]
+            yield column, count, round(0.65 * log(1 + count) / most, 2)
+
+
+def page(report: Report, gold: Sequence[Doc], predicted: Sequence[Doc], title: str) -> str:
+    """``report`` holds the scores of these documents."""
+    analysis = analyse(gold, predicted, report.scored)
+    errors = sorted(analysis.errors, key=_confidence, reverse=True)
+    bins = reliability(analysis.guesses)
+    palette = html.Palette(report.labels)
+    environment = Environment(
+        autoescape=True, finalize=_escaped, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters["percent"] = scores.percent
+    body = environment.from_string(_asset("evaluation.html")).render(
+        title=title,
+        report=report,
+        layers=scores.layers(report),
+        figures=scores.figures(report),
+        lengths=scores.lengths(report),
+        matrix=_matrix(analysis.confusion),
+        bins=bins,
+        calibration_error=calibration_error(bins),
+        errors={kind: [each for each in errors if each.kind is kind] for kind in Kind},
+        most_errors=_MOST_ERRORS,
+        sentences=lambda error: _sentences(error, palette),
+    )
+    return html.opening(f"Spanwise: {title}", _asset("evaluation.css")) + body + html.CLOSING
+
+
+def _asset(name: str) -> str:
+    return files("spanwise.views").joinpath(name).read_text("utf-8")
+
+
+def _escaped(value: object) -> object:
+    """Jinja's own escaping would let through control characters and lone surrogates."""
+    return value if isinstance(value, Markup) else Markup(html.escape(str(value)))
+
+
+def _confidence(error: Error) -> float:
+    return max((span.score or 0.0 for span in error.predicted), default=0.0)
+
+
+def _matrix(counts: Counter[tuple[Outcome, Outcome]]) -> _Matrix:
+    wrong: Counter[str | None] = Counter()
+    for (row, column), count in counts.items():
+        wrong.update({x: count * (row != column) for x in (row, column) if not isinstance(x, Kind)})
+    labels = sorted((name for name, _ in wrong.most_common(_MOST_LABELS)), key=lambda x: x or "")
+    rows: list[Outcome] = [*labels, Kind.BOUNDARY, Kind.SPURIOUS]
+    return _Matrix(rows, [*labels, Kind.BOUNDARY, Kind.MISSED], counts, len(wrong) - len(labels))
+
+
+def _sentences(error: Error, palette: html.Palette) -> dict[str, Markup]:
+    """The error's surroundings, once for each side that has a span there."""
+    text, spans = error.doc.text, [*error.gold, *error.predicted]
+    start = max(min(span.start for span in spans) - _CONTEXT, 0)
+    end = min(max(span.end for span in spans) + _CONTEXT, len(text))
+    return {
+        side: Markup(html.line(text, own, palette, stretch=(start, end)))
+        for side, own in (("Gold", error.gold), ("Predicted", error.predicted))
+        if own
+    }

@@ -1,0 +1,65 @@
+"""A real server on a free port of this machine, and a client for it."""
+
+import json
+import threading
+import time
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from typing import NamedTuple
+
+from spanwise.integrations.server import running
+from spanwise.integrations.server.app import create_app
+from spanwise.integrations.server.limits import Limits
+
+PATIENCE = 120
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: object
+    text: str
+
+    def json(self):
+        return json.loads(self.text)
+
+
+class Client:
+    def __init__(self, url):
+        self.url = url
+
+    def connect(self):
+        return closing(HTTPConnection(self.url.removeprefix("http://"), timeout=PATIENCE))
+
+    def ask(self, path, body=None, **headers):
+        with self.connect() as connection:
+            connection.request("GET" if body is None else "POST", path, body, headers)
+            answer = connection.getresponse()
+            return Answer(answer.status, answer.headers, answer.read().decode())
+
+    def tag(self, *texts, **options):
+        return self.ask("/tag", json.dumps({"texts": texts, **options}))
+
+    def metric(self, name):
+        lines = self.ask("/metrics").text.splitlines()
+        return next(float(line.split()[-1]) for line in lines if line.startswith(name + " "))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@contextmanager
+def serving(model, *, name="model", token=None, dictionary=None, **limits):
+    server = running.server_for(create_app(model, name, Limits(**limits), token, dictionary))
+    with running.bind("127.0.0.1", 0) as listener:
+        client = Client(running.url_of(listener))
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            yield client
+        finally:
+            server.should_exit = True
+            thread.join(PATIENCE)

@@ -1,0 +1,170 @@
+"""The page and the reports in Chromium, which is found on the PATH."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from typer.testing import CliRunner
+
+import spanwise
+from spanwise import Alternative, Phrase
+from spanwise.cli import app
+from tests.data import chinese, marked
+from tests.serving import PATIENCE, serving
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs a browser: chromium on the PATH")
+
+MARKUP = "<img/src=x/onerror=alert(1)></style><script>alert(2)</script>\"'&amp;"
+FAMILY = "👩‍👩‍👧"
+MAIN_LINE = ".sw-doc > .sw-line"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=1000 * PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="module")
+def server(trips_model):
+    with serving(trips_model, name=MARKUP) as client:
+        yield client
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must raise no error, open no dialog and fetch nothing from elsewhere."""
+    page, faults, urls = browser.new_page(), [], []
+    page.set_default_timeout(1000 * PATIENCE)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda request: urls.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+    assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "file:"))] == []
+
+
+def expect_spans(page, texts, within=MAIN_LINE):
+    expect(page.locator(f"{within} mark > .sw-text")).to_have_text(texts)
+
+
+def assert_fits(page):
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def assert_markup_is_text(page, times):
+    assert page.locator("body img, body script").count() == 0
+    assert page.locator("body").inner_text().count(MARKUP) == times
+
+
+def test_the_page_works_by_keyboard_and_spans_sit_right_after_an_emoji(page, server, trips_model):
+    page.goto(server.url)
+    expect(page.get_by_label("Text")).to_be_focused()
+    text = f"{FAMILY} 𠮷 Get me to Oslo tomorrow"
+    page.keyboard.insert_text(text)
+    doc = trips_model(text)
+    assert [span.text for span in doc.spans[-2:]] == ["Oslo", "tomorrow"]
+    expect_spans(page, [span.text for span in doc.spans])
+    labels = [f"{span.label} {span.score:.2f}" for span in doc.spans]
+    expect(page.locator(f"{MAIN_LINE} .sw-label")).to_have_text(labels)
+    expect(page.locator(".sw-alternatives > li")).to_have_count(3)
+
+    page.keyboard.press("Tab")
+    page.keyboard.insert_text(f"{FAMILY} | family\n𠮷 Get | name")
+    expect_spans(page, [FAMILY, "𠮷 Get", "Oslo", "tomorrow"])
+    expect_spans(page, [span.text for span in doc.spans], "#without")
+    expect(page.get_by_role("status")).to_contain_text("The dictionary adds 2")
+
+    page.keyboard.press("Tab")
+    page.keyboard.type("2\n")
+    expect(page.locator(".sw-alternatives > li")).to_have_count(2)
+
+
+def test_markup_is_text_in_the_page_and_in_its_messages(page, server):
+    page.goto(server.url)
+    page.get_by_label("Alternatives").fill("0")
+    page.get_by_label("Dictionary").fill(f"{MARKUP} | {MARKUP}")
+    page.get_by_label("Text").fill(f"To {MARKUP}")
+    expect(page.locator(f"{MAIN_LINE} mark").last).to_have_text(f"{MARKUP} {MARKUP} 1.00")
+    assert page.locator("header .model").inner_text() == MARKUP
+    assert page.locator("body img, body script").count() == 0
+    assert_fits(page)
+    page.get_by_label("Dictionary").fill("a | b | <img src=x>")
+    expect(page.get_by_role("status")).to_contain_text("line 1: '<img src=x>' is neither")
+    expect(page.locator("#result > *, img")).to_have_count(0)
+
+
+def test_the_page_follows_dark_mode(page, server):
+    page.goto(server.url)
+    colours = "e => ['backgroundColor', 'color'].map(k => +getComputedStyle(e)[k].match(/\\d+/))"
+    paper, ink = page.locator("html").evaluate(colours)
+    assert paper > 200 > 60 > ink
+    page.emulate_media(color_scheme="dark")
+    paper, ink = page.locator("html").evaluate(colours)
+    assert ink > 200 > 60 > paper
+
+
+def test_the_page_asks_for_the_token_and_draws_a_joint_models_trees(page, treebank, tmp_path):
+    settings = {"encoder": "compact", "height": 3, "epochs": 2, "threads": 1}
+    model = spanwise.train(treebank, dev=treebank, out=tmp_path / "model", **settings)
+    doc = model("the cat saw a bird")
+    assert doc.phrases
+    with serving(model, token="s3cret") as client:
+        page.goto(client.url)
+        page.get_by_label("Text").fill(doc.text)
+        expect(page.get_by_role("status")).to_have_text("Enter the server's token.")
+        page.get_by_label("Token").fill("s3cret")
+        labels = [f"{phrase.label} {phrase.score:.2f}" for phrase in doc.phrases]
+        expect(page.locator(".sw-phrase > .sw-label")).to_have_text(labels)
+    page.get_by_role("button", name="Tag").click()
+    expect(page.get_by_role("status")).to_contain_text("does not answer")
+
+
+def test_the_api_docs_load_from_the_server_alone(page, server):
+    page.goto(server.url + "/docs")
+    expect(page.get_by_text("/tag", exact=True)).to_be_visible()
+
+
+@pytest.mark.parametrize("view", ["file", "notebook"])
+def test_markup_is_text_in_a_documents_views(page, tmp_path, view):
+    doc = marked(f"{FAMILY}{MARKUP} Oslo", **{MARKUP: MARKUP, "city": "Oslo"})
+    doc.intent, doc.meta = MARKUP, {MARKUP: MARKUP}
+    doc.alternatives = [Alternative(0.5, doc.spans[:1])]
+    doc.phrases = [Phrase(0, len(doc.text), MARKUP, doc.text)]
+    if view == "file":
+        spanwise.write([doc, *chinese(entities=True)], tmp_path / "docs.html")
+        page.goto((tmp_path / "docs.html").as_uri())
+    else:
+        page.set_content(doc._repr_html_())
+    expect_spans(page, [MARKUP, "Oslo"], ".sw-doc:first-of-type > .sw-line")
+    assert_markup_is_text(page, times=10)
+    assert_fits(page)
+
+
+def test_markup_is_text_in_the_evaluation_report(page, tmp_path):
+    text = f"{FAMILY}Oslo {MARKUP} New York now"
+    gold = marked(text, city="Oslo", **{MARKUP: MARKUP}, state="New York")
+    guess = marked(text, city=MARKUP, state="York", date="now")
+    for span in guess.spans:
+        span.score = 0.75
+    files = [tmp_path / name for name in ("<img src=x>.jsonl", "guess.jsonl", "report.html")]
+    spanwise.write([gold], files[0])
+    spanwise.write([guess], files[1])
+    command = ["eval", files[0], "--predicted", files[1], "--html", files[2]]
+    assert CliRunner().invoke(app, list(map(str, command))).exit_code == 0
+    page.goto(files[2].as_uri())
+    expect_spans(page, ["New York", "York"], "#boundary")
+    expect_spans(page, [MARKUP, MARKUP], "#label")
+    expect_spans(page, ["Oslo"], "#missed")
+    expect_spans(page, ["now"], "#spurious")
+    expect(page.locator("#reliability tbody tr > *")).to_have_text(["75.00", "0.00", "3"])
+    expect(page.locator("#reliability circle")).to_have_count(1)
+    expect(page.locator("#lengths tbody th")).to_have_text(["1 token", "2 tokens"])
+    # Six sentences, one span's label, the table of labels, and the matrix's two headings.
+    assert_markup_is_text(page, times=10)
+    assert_fits(page)

@@ -10,6 +10,9 @@ import onnxruntime
 from spanwise.runtime.decode import Floats
 from spanwise.runtime.folder import damaged
 
+_SLOWER_FUSIONS = {"SkipLayerNormFusion", "BiasGeluFusion"}
+"""On a CPU, what these make takes longer than the parts."""
+
 
 class Session:
     """A graph that takes the arrays that it needs from those that it is offered."""
@@ -21,7 +24,9 @@ class Session:
         options.enable_mem_pattern = False  # it would keep a plan for each shape of batch
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+            )
         except Exception as error:  # its errors share no narrower base
             raise damaged(path, f"ONNX Runtime reports {type(error).__name__}") from error
         self._inputs = [each.name for each in self._session.get_inputs()]

@@ -69,7 +69,7 @@ class Tagging:
 
     def _batches(self, page: Page, reading: Reading) -> Iterator[tuple[Indices, Batch]]:
         while len((windows := reading.windows())[0]):
-            for group in self._featurizer.groups(windows[2]):
+            for group in self._featurizer.groups(self._featurizer.sizes(page, *windows[1:])):
                 numbers, firsts, lengths = (part[group] for part in windows)
                 yield numbers, self._featurizer.read(page, firsts, lengths)
 

@@ -20,6 +20,8 @@ Batch = dict[str, NDArray[Any]]
 _BATCH_UNITS = 1024
 _KERNEL_BATCH_UNITS = 4096
 _BATCH_SPANS = 16_384
+_LIKE = 0.85
+_FEWEST_PIECES = 96
 
 
 @dataclass(slots=True)
@@ -68,7 +70,7 @@ class Featurizer:
         """Take some consecutive units of a text."""
         size, start = len(offsets), offsets[0][0]
         if isinstance(self.symbols, Subwords):
-            size = len(self.symbols.encode(self.splitter.forms(text, offsets))[0])
+            size = self.symbols.count(self.splitter.forms(text, offsets))
         return Sentence(text[start : offsets[-1][1]], as_array(offsets) - start, size)
 
     def groups(self, lengths: Sequence[int] | Indices) -> Iterator[Indices]:
@@ -77,9 +79,18 @@ class Featurizer:
         while done < len(ordered):
             length = int(lengths[ordered[done]])
             room = min(self._batch_units, _BATCH_SPANS // min(length, self._spans_a_unit))
-            size = max(1, room // length)
-            yield ordered[done : done + size]
-            done += size
+            group = ordered[done : done + max(1, room // length)]
+            if isinstance(self.symbols, Subwords):  # padding costs more than another batch
+                is_like = np.take(lengths, group) >= _LIKE * length
+                group = group[: max(is_like.sum(), _FEWEST_PIECES // length)]
+            yield group
+            done += len(group)
+
+    def sizes(self, page: Page, firsts: Indices, lengths: Indices) -> Indices:
+        """How many positions the encoder reads for each run of a page's units."""
+        if not isinstance(self.symbols, Subwords):
+            return lengths
+        return np.array([self.symbols.count(run) for run in self._forms(page, firsts, lengths)])
 
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
         """See ``read``."""
@@ -96,8 +107,7 @@ class Featurizer:
         batch: Batch = {"units": units, "lengths": lengths, "chunks": page.chunks.take(units)}
         batch |= {"limits": self._limits, "unbroken": self._unbroken}
         if isinstance(self.symbols, Subwords):
-            runs = (page.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
-            forms = ([normalise(unit, simplify=simplify) for unit in run] for run in runs)
+            forms = self._forms(page, firsts, lengths)
             batch |= self.symbols.batch([self.symbols.encode(each) for each in forms])
         else:
             batch["ids"] = self.symbols.read(page, units, simplify=simplify)
@@ -106,6 +116,11 @@ class Featurizer:
                 page.folded = folded_points(simplify)[page.points]
             batch["word_rows"] = self.index.find(page.folded, page, firsts, lengths)
         return batch
+
+    def _forms(self, page: Page, firsts: Indices, lengths: Indices) -> Iterator[list[str]]:
+        simplify = self.architecture.simplify
+        runs = (page.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
+        return ([normalise(unit, simplify=simplify) for unit in run] for run in runs)
 
 
 def legality(batch: Batch) -> tuple[Indices, Indices, Indices, NDArray[np.bool_]]:

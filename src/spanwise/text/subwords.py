@@ -43,6 +43,10 @@ class Subwords:
         sizes = np.array([len(ids) for ids in pieces], np.int64)
         return np.fromiter(chain.from_iterable(pieces), np.int64), np.cumsum(sizes) - sizes
 
+    def count(self, forms: Sequence[str]) -> int:
+        """How many sub-words a sentence has."""
+        return sum(map(len, map(self._pieces, forms)))
+
     def batch(self, encoded: Sequence[tuple[Indices, Indices]]) -> dict[str, Indices]:
         """Pad sentences' windows into rows, and say where in those each unit's state lies.
 

@@ -202,7 +202,7 @@ def _featurizer(
     architecture = architecture.model_copy(update={"transformer": settings, "window": limit})
     # Positions that fine-tuning never reaches are read badly, so the window follows the data.
     counter = subwords_for(architecture, tokenizer)
-    longest = max(len(counter.encode(forms)[0]) for forms in sentences) + 2
+    longest = max(map(counter.count, sentences)) + 2
     window = config.window or min(max(longest, _SHORTEST_WINDOW), _LONGEST_WINDOW, limit)
     architecture = architecture.model_copy(update={"window": window})
     return Featurizer(architecture, subwords_for(architecture, tokenizer), lexicon)

@@ -49,9 +49,9 @@ def accuracy(gold: list[Doc], theirs: object, ours: dict[str, spanwise.Model]) -
         outputs = [list(map(theirs.forward, parts)) for parts in inputs]
     for name in AGGREGATIONS:
         groups = (theirs.postprocess(each, AggregationStrategy(name)) for each in outputs)
-        print(f"  pipeline, {name:14} F1 {f1(gold, map(spans, texts, groups)):.2f}")
+        print(f"  pipeline, {name:14} F1 {f1(gold, map(spans, texts, groups)):.3f}")
     for name, model in ours.items():
-        print(f"  {name:24} F1 {f1(gold, (doc.spans for doc in model.pipe(texts))):.2f}")
+        print(f"  {name:24} F1 {f1(gold, (doc.spans for doc in model.pipe(texts))):.3f}")
 
 
 def speed(texts: list[str], theirs: object, ours: dict[str, spanwise.Model]) -> None:

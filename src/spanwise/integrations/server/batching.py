@@ -11,6 +11,10 @@ from spanwise import Dictionary, Doc, Model
 
 # A batch takes no more requests once it has this much text, so early ones are not kept waiting.
 _BATCH_CHARACTERS = 20_000
+_LINGER_SHARE = 0.25
+_LONGEST_LINGER = 0.02
+_TICK = 0.001
+_ENOUGH_JOBS = 64
 
 Outcome = list[Doc] | Exception
 
@@ -38,7 +42,7 @@ class _Job:
 class Batcher:
     """Runs the model on a thread of its own, one batch at a time.
 
-    What arrives during a batch makes up the next one, so no request waits for company.
+    What arrives during a batch makes up the next one. On an idle server no request waits.
     ``on_batch`` is told how many texts each batch has.
     """
 
@@ -73,6 +77,7 @@ class Batcher:
         while self._jobs:
             batch = self._take()
             self._on_batch(sum(len(job.texts) for job in batch))
+            began = loop.time()
             outcomes = await loop.run_in_executor(self._thread, self._outcomes, batch)
             for job, outcome in zip(batch, outcomes, strict=True):
                 if job.answer.cancelled():
@@ -81,6 +86,14 @@ class Batcher:
                     job.answer.set_exception(outcome)
                 else:
                     job.answer.set_result(outcome)
+            await self._linger(self.waiting + len(batch), loop.time() - began)
+
+    async def _linger(self, expected: int, batch_seconds: float) -> None:
+        """Let the clients that were just answered ask again. Else they form two small batches."""
+        clock = asyncio.get_running_loop().time
+        end = clock() + min(_LINGER_SHARE * batch_seconds, _LONGEST_LINGER)
+        while self.waiting < min(expected, _ENOUGH_JOBS) and clock() + _TICK < end:
+            await asyncio.sleep(_TICK)
 
     def _take(self) -> list[_Job]:
         """The oldest job, and the later ones that have its options and fit."""

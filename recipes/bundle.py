@@ -10,12 +10,13 @@ import json
 import logging
 import re
 import shutil
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from run import HERE, headline, provenance, read_split, run_folder, save
+from corpora import read_split
+from records import HERE, RESULTS, save, settings_of
+from run import headline, provenance, run_folder
 from utterances import Varier
 
 import spanwise
@@ -96,9 +97,9 @@ def main() -> None:
     (exported / CARD).write_text(card, "utf-8")
     shutil.rmtree(BUNDLED / name, ignore_errors=True)
     shutil.copytree(exported, BUNDLED / name)
-    record = {"recipe": recipe, "changes": {}, "settings": tomllib.loads(config.read_text("utf-8"))}
+    record = {"recipe": recipe, "changes": {}, "settings": settings_of(recipe)}
     record |= {"seed": 0} | provenance(read_manifest(trained).training) | {"tests": tests}
-    save(record, HERE / "results.jsonl")
+    save(record, RESULTS)
     print(json.dumps(record))
 
 

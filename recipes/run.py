@@ -16,27 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from corpora import CORPORA, read_split
+from records import HERE, RESULTS, save, settings_of
 
 import spanwise
 from spanwise.metrics.bootstrap import sentence_counts
 from spanwise.runtime.folder import read_manifest
-
-HERE = Path(__file__).parent
-CORPORA = tomllib.loads((HERE / "corpora.toml").read_text(encoding="utf-8"))
-
-
-def read_split(corpora: Path, corpus: str, split: str) -> list[spanwise.Doc] | None:
-    """One split of a corpus in corpora.toml, or None if it has no such split."""
-    entry = CORPORA[corpus]
-    if "splits" in entry:
-        sections = (corpora / entry["splits"]).read_text(encoding="utf-8").split("\n## ")
-        names = next(words for section in sections if (words := section.split())[0] == split)
-        files = sorted((corpora / entry["documents"]).iterdir())
-        return [doc for file in files if file.stem in names for doc in spanwise.read(file)]
-    if split not in entry:
-        return None
-    overlay = entry.get(f"{split}_entities")
-    return spanwise.read(corpora / entry[split], entities=overlay and corpora / overlay)
 
 
 def run_folder(work: Path, recipe: str, seed: int, changes: dict[str, Any]) -> Path:
@@ -81,7 +66,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     record = {
         "recipe": options.recipe,
         "changes": changes,
-        "settings": tomllib.loads(config.read_text(encoding="utf-8")),
+        "settings": settings_of(options.recipe),
         "seed": options.seed,
         **provenance(read_manifest(out).training),
     }
@@ -93,23 +78,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     return record
 
 
-def save(record: dict[str, Any], path: Path) -> None:
-    """Add a record, in place of any earlier one of the same recipe, changes and seed.
-
-    If both are of one trained model, what was recorded first stands, and the rest is added.
-    """
-    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    records: dict[tuple[str, str, int], dict[str, Any]] = {}
-    for each in [*map(json.loads, lines), record]:
-        key = each["recipe"], json.dumps(each["changes"], sort_keys=True), each["seed"]
-        earlier = records.get(key, {})
-        same_model = all(earlier.get(name) == each.get(name) for name in ("dev", "seconds"))
-        records[key] = each | earlier if same_model else each
-    lines = [json.dumps(records[key], separators=(",", ":")) + "\n" for key in sorted(records)]
-    path.write_text("".join(lines), encoding="utf-8")
-
-
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", help="CORPUS/NAME, for recipes/CORPUS/NAME.toml")
     parser.add_argument("--corpora", type=Path, required=True, help="the corpora's folder")
@@ -117,14 +86,19 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=TOML_VALUE")
     parser.add_argument("--dev-only", action="store_true", help="leave the test split unread")
-    parser.add_argument("--results", type=Path, default=HERE / "results.jsonl")
-    options = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("spanwise").setLevel(logging.INFO)
-    record = run(options)
+    parser.add_argument("--results", type=Path, default=RESULTS)
+    options = parser.parse_args(arguments)
+    if not (HERE / f"{options.recipe}.toml").is_file() or "/" not in options.recipe:
+        parser.error(f"there is no recipe {options.recipe}; look in {HERE}")
+    try:
+        record = run(options)
+    except spanwise.SpanwiseError as error:
+        parser.exit(2, f"{error}\n")
     save(record, options.results)
     print(json.dumps({key: value for key, value in record.items() if key != "sentences"}))
 
 
 if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("spanwise").setLevel(logging.INFO)
     main()

@@ -131,4 +131,5 @@ def test_the_catalogue_is_pinned_and_has_what_the_recipes_read():
     files = {f"{name}/{file}" for name, each in origins for file in each.files}
     recipes = tomllib.loads((ROOT / "recipes" / "corpora.toml").read_text("utf-8"))
     read = {path for entry in recipes.values() for path in entry.values() if isinstance(path, str)}
-    assert read <= files | {file.rpartition("/")[0] for file in files}
+    folders = {file.rpartition("/")[0] for file in files}
+    assert {path.removesuffix("/*") for path in read} <= files | folders

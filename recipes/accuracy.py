@@ -1,0 +1,88 @@
+"""The tables of the span model's accuracy, beside published figures and beside a token softmax."""
+
+from ablations import pooled
+from ladder import bounded, counts
+from records import Record, Results, Table, settings_of
+
+from spanwise.metrics.bootstrap import intervals
+
+# The task, its recipe, the part of the report that scores it, and the published figure.
+_PUBLISHED = [
+    ("CoNLL-2000 chunks", "conll2000/roberta", "entities", "96.95; with label correlation 97.23"),
+    ("ATIS slots", "atis/bert", "entities", "96.15; with intents 96.27"),
+    ("SNIPS slots", "snips/bert", "entities", "97.10; with intents 97.20"),
+    ("MTOD English slots", "mtod/bert", "entities", "97.53; with intents 97.55"),
+    ("UD Chinese GSD words", "gsd/bert", "words", "about 98.6 †"),
+    ("GSD words with UPOS", "gsd/bert", "tagged_words", "about 96.1 †"),
+    ("UNER entities over GSD", "gsd-uner/bert", "entities", ""),
+    ("Resume NER", "resume/bert", "entities", "96.87 †"),
+]
+_PAIRED = {
+    "WNUT-17": "wnut/roberta",
+    "NCBI disease": "ncbi/roberta",
+    "MIT movie": "mit-movie/roberta",
+}
+_LENGTHS = {"1": ["1"], "2 to 4": ["2", "3", "4"], "5 to 10": ["5-10"], "11 or more": ["11+"]}
+_LICENSED = [
+    ("CoNLL-2003 entities", "conll2003/paper", "93.46"),
+    ("OntoNotes 5 English entities", "ontonotes5/paper", "92.09"),
+    ("OntoNotes 4 Chinese entities, joint model", "ontonotes4/paper", "76.67"),
+    ("CTB5 words with tags", "ctb5/paper", "97.96"),
+    ("CTB6 words with tags", "ctb6/paper", "96.63"),
+    ("CTB9 words with tags", "ctb9/paper", "93.95"),
+    ("CTB6 words", "ctb6/paper-words", "98.13"),
+    ("SIGHAN AS words", "sighan-as/paper", "96.94"),
+    ("SIGHAN CityU words", "sighan-cityu/paper", "98.21"),
+    ("SIGHAN MSR words", "sighan-msr/paper", "98.27"),
+    ("SIGHAN PKU words", "sighan-pku/paper", "96.88"),
+]
+
+
+def published(results: Results) -> Table:
+    rows = [["Task", "Recipe", "Epochs", "Test F1", "Intents", "Published"]]
+    for task, recipe, part, figure in _PUBLISHED:
+        runs = results.runs(recipe)
+        intents = "".join(
+            f"{100 * run['test']['intent_accuracy']:.1f}"
+            for run in runs
+            if "intent_accuracy" in run["test"]
+        )
+        rows.append([task, *_described(recipe), _f1(runs, part), intents, figure])
+    return rows
+
+
+def paired(results: Results) -> Table:
+    rows = [["Task", "Recipe", "Epochs", "Spans", "Token softmax", "Gain"]]
+    for task, recipe in _PAIRED.items():
+        spans, tokens = results.runs(recipe), results.runs(f"{recipe}-softmax")
+        gain = bounded(intervals(counts(spans), counts(tokens))[0], "+") if spans and tokens else ""
+        rows.append([task, *_described(recipe), _f1(spans), _f1(tokens), gain])
+    return rows
+
+
+def by_length(results: Results) -> Table:
+    """Of MIT movie, which alone has many long spans."""
+    recipe = _PAIRED["MIT movie"]
+    rows = [["Tokens in the span", *_LENGTHS]]
+    for name, each in ("Spans", recipe), ("Token softmax", f"{recipe}-softmax"):
+        for run in results.runs(each):
+            scores = [pooled(run["test"], keys) for keys in _LENGTHS.values()]
+            rows.append([name, *(f"{100 * score.f1:.1f}" for score in scores)])
+            rows[0][1:] = (f"{k} ({s.gold:,})" for k, s in zip(_LENGTHS, scores, strict=True))
+    return rows
+
+
+def licensed(results: Results) -> Table:
+    rows = [["Task", "Recipe", "Test F1", "The paper"]]
+    return rows + [[task, f"`{it}`", _f1(results.runs(it)), paper] for task, it, paper in _LICENSED]
+
+
+def _described(recipe: str) -> list[str]:
+    return [f"`{recipe}`", str(settings_of(recipe)["epochs"])]
+
+
+def _f1(runs: list[Record], part: str | None = None) -> str:
+    if not runs:
+        return "not run"
+    report = runs[0]["test"]
+    return f"{100 * report[part or report['scored']]['f1']:.2f}"

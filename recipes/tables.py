@@ -1,0 +1,54 @@
+"""Rebuild the tables of docs/results.md from results.jsonl.
+
+python recipes/tables.py            rewrite the page
+python recipes/tables.py --missing  print the arguments of run.py for the runs that it lacks
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+import ablations
+import accuracy
+import ladder
+from records import HERE, RESULTS, Results
+
+PAGE = HERE.parent / "docs" / "results.md"
+_TABLES = {
+    "published": accuracy.published,
+    "paired": accuracy.paired,
+    "by length": accuracy.by_length,
+    "licensed": accuracy.licensed,
+    "ablations": ablations.ablations,
+    "rungs": ladder.rungs,
+    "gains": ladder.gains,
+}
+_MARKED = re.compile(r"(<!-- table: (.+) -->\n)(?:\|.*\n)*")
+
+
+def rebuilt(page: str, results: Results) -> str:
+    """A page in which each ``<!-- table: NAME -->`` is followed by that table."""
+
+    def table(mark: re.Match[str]) -> str:
+        head, *body = _TABLES[mark[2]](results)
+        rows = [head, ["---"] * len(head), *body]
+        return mark[1] + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+    return _MARKED.sub(table, page)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--results", type=Path, default=RESULTS)
+    parser.add_argument("--missing", action="store_true")
+    options = parser.parse_args()
+    results = Results(options.results)
+    page = rebuilt(PAGE.read_text(encoding="utf-8"), results)
+    if options.missing:
+        print("\n".join(results.missing))
+    else:
+        PAGE.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -13,12 +13,13 @@ from spanwise.errors import (
     DataWarning,
     MissingExtraError,
     ModelError,
+    Source,
     SpanwiseError,
 )
 
 if TYPE_CHECKING:
     from spanwise.formats import read, write
-    from spanwise.metrics import Report, evaluate
+    from spanwise.metrics import Report, Score, evaluate
     from spanwise.runtime import Dictionary, Model, load
     from spanwise.text.entries import Entry
     from spanwise.training import train
@@ -39,6 +40,8 @@ __all__ = [
     "ModelError",
     "Phrase",
     "Report",
+    "Score",
+    "Source",
     "Span",
     "SpanwiseError",
     "distill",
@@ -55,6 +58,7 @@ _HOMES = {
     "read": "formats",
     "write": "formats",
     "Report": "metrics",
+    "Score": "metrics",
     "evaluate": "metrics",
     "Dictionary": "runtime",
     "Entry": "text.entries",

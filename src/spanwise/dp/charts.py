@@ -67,7 +67,18 @@ def candidates(reach: Places, gate: Floats, threshold: float) -> tuple[Places, P
     return first[:size], last[:size]
 
 
-def with_breaks(gate: Floats, breaks: Floats) -> Floats:
+def steered_candidates(
+    reach: Places, gate: Floats, threshold: float, steering: tuple[Floats, Places] | None
+) -> tuple[Places, Places]:
+    """As ``candidates``, with a dictionary's ``breaks`` and ``wanted`` if there are any."""
+    if steering is None:
+        return candidates(reach, gate, threshold)
+    breaks, wanted = steering
+    spans = candidates(reach, _with_breaks(gate, breaks), threshold)
+    return _with_wanted(*spans, wanted, reach.shape[1])
+
+
+def _with_breaks(gate: Floats, breaks: Floats) -> Floats:
     if not gate.size:
         return gate
     moved, gate = gate[..., 2] * breaks[..., None], gate.copy()
@@ -76,7 +87,7 @@ def with_breaks(gate: Floats, breaks: Floats) -> Floats:
     return gate
 
 
-def with_wanted(first: Places, last: Places, wanted: Places, length: int) -> tuple[Places, Places]:
+def _with_wanted(first: Places, last: Places, wanted: Places, length: int) -> tuple[Places, Places]:
     """Add spans to a list, in order and once each."""
     keys = first * length + last - first
     more = wanted[:, 0] * length + wanted[:, 1] - wanted[:, 0]

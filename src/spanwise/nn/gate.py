@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from spanwise.architecture import Label
-from spanwise.dp.charts import candidates, with_breaks, with_wanted
+from spanwise.dp.charts import steered_candidates
 from spanwise.nn.inputs import Inputs
 from spanwise.text.expectations import Expectations
 
@@ -30,12 +30,7 @@ class Gate(nn.Module):
         """[B, N, W] The spans that are likely enough, or that a dictionary or ``gold`` wants."""
         legal = inputs.allowed.any(-1)
         reach, shares = legal.sum(2).numpy(force=True), tags.exp().numpy(force=True)
-        if inputs.steering is None:
-            first, last = candidates(reach, shares, self.threshold)
-        else:
-            breaks, wanted = inputs.steering
-            spans = candidates(reach, with_breaks(shares, breaks), self.threshold)
-            first, last = with_wanted(*spans, wanted, reach.shape[1])
+        first, last = steered_candidates(reach, shares, self.threshold, inputs.steering)
         mask = np.zeros(legal.shape, np.bool_)
         mask.reshape(-1, legal.shape[2])[first, last - first] = True
         for item, each in enumerate(gold):

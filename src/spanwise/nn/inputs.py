@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from spanwise.dp.charts import legal_cells
-from spanwise.text.features import Batch, legality
+from spanwise.text.features import Batch, legality, steering_of
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Inputs:
         tensors = {
             name: torch.from_numpy(array).to(device).long() for name, array in arrays.items()
         }
-        allowed, steering = legal_cells(*legality(batch)), None
-        if "wanted" in batch:
-            steering, (first, last) = (batch["breaks"], batch["wanted"]), batch["wanted"].T
+        allowed, steering = legal_cells(*legality(batch)), steering_of(batch)
+        if steering is not None:
+            first, last = steering[1].T
             more = max((last - first).max(initial=0) + 1 - allowed.shape[2], 0)
             allowed = np.pad(allowed, ((0, 0), (0, 0), (0, more), (0, 0)))
             allowed[*np.divmod(first, allowed.shape[1]), last - first] = True

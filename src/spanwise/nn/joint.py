@@ -147,7 +147,7 @@ class JointHead(nn.Module):
         max_width: int,
         span_features: Sequence[str],
         words: WordEmbedding | None,
-        hidden_size: int = 128,
+        hidden_size: int,
         dropout: float,
         pruning: float = RATE,
     ) -> None:
@@ -207,9 +207,8 @@ class JointHead(nn.Module):
         span, previous, label = torch.from_numpy(forest.atoms.T).to(states.device, torch.long)
         words = self._words(inputs, spans)
         transitions = functional.pad(self.pruner.transitions, (0, 0, 0, 1))
-        cheap = take(self.pruner(ends, spans, words), span, label) + take(
-            transitions, previous, label
-        )
+        cheap = take(self.pruner(ends, spans, words), span, label)
+        cheap = cheap + take(transitions, previous, label)
         atoms = cheap + self.atoms(states, forest, spans, words)
         return atoms, atoms.new_zeros(0) if self.rules is None else self.rules(states, forest)
 

@@ -62,9 +62,8 @@ class ImportedHead(nn.Module):
         begin, inside, is_open = (shares @ role for role in self.roles)
         begin = begin + inside * (1 - functional.pad(is_open[:, :-1], (0, 0, 1, 0)))
         tags = torch.stack([begin, inside], dim=3).flatten(2).clamp(min=LEAST_SHARE).log()
-        return _sum_tags(tags, inputs.allowed.shape[2]).masked_fill(
-            ~inputs.allowed, -torch.inf
-        ), None
+        scores = _sum_tags(tags, inputs.allowed.shape[2])
+        return scores.masked_fill(~inputs.allowed, -torch.inf), None
 
 
 class BioCRFHead(nn.Module):

@@ -77,9 +77,9 @@ class Decoder:
         self._architecture = architecture
         self.layers = [np.array(columns) for columns in architecture.layers]
         self.is_entity = np.array([label.kind == "entity" for label in architecture.chart_labels])
-        self._coolness = np.ones(len(self.is_entity), np.float32)
+        self._inverse_temperatures = np.ones(len(self.is_entity), np.float32)
         for columns, temperature in zip(self.layers, architecture.temperatures, strict=False):
-            self._coolness[columns] = 1 / temperature
+            self._inverse_temperatures[columns] = 1 / temperature
         self.grammar = None
         if architecture.grammar is not None:
             from spanwise.text.grammar import Grammar
@@ -88,7 +88,8 @@ class Decoder:
 
     def tempered(self, scores: Scores) -> Scores:
         """A network's scores as the log-odds that the model stands by. They are a copy."""
-        factors, steps, inner = self._coolness, scores.transitions, scores.score_forest
+        factors, steps = self._inverse_temperatures, scores.transitions
+        inner = scores.score_forest
 
         def score_forest(forest: "Forest") -> tuple[Floats, Floats]:
             assert inner is not None

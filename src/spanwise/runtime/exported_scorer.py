@@ -13,7 +13,7 @@ from spanwise.dp.charts import Places
 from spanwise.runtime.decode import Floats, Scores
 from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, PANELS, SPAN_GRAPH
 from spanwise.runtime.kernel_network import KernelNetwork
-from spanwise.text.features import Batch, legality
+from spanwise.text.features import Batch, legality, steering_of
 
 
 class ExportedScorer:
@@ -43,16 +43,14 @@ class ExportedScorer:
         """A batch with its states, and with the spans that are to be scored."""
         batch = batch | self._network(batch)
         reach, gate = charts.reach_of(*legality(batch)), batch.get("gate", charts.OPEN_GATE)
-        if "wanted" not in batch:
-            return with_spans(batch, *charts.candidates(reach, gate, self._threshold))
-        spans = charts.candidates(reach, charts.with_breaks(gate, batch["breaks"]), self._threshold)
-        return with_spans(batch, *charts.with_wanted(*spans, batch["wanted"], reach.shape[1]))
+        spans = charts.steered_candidates(reach, gate, self._threshold, steering_of(batch))
+        return with_spans(batch, *spans)
 
     def score(self, batch: Batch) -> Scores:
         """The span scores, transitions and intent scores of a batch."""
         batch = self.encode(batch)
         batch |= self._spans(batch)
-        if "wanted" not in batch:
+        if steering_of(batch) is None:  # else a forced match needs its score first
             charts.forbid(batch["scores"], batch["first"], batch["last"], *legality(batch)[1:])
         return Scores(
             lengths=batch["lengths"],

@@ -8,7 +8,7 @@ from spanwise.doc import Doc
 from spanwise.errors import DataError
 from spanwise.runtime.decode import Scorer
 from spanwise.runtime.dictionary import Dictionary
-from spanwise.runtime.tagging import Tagging
+from spanwise.runtime.tagging import Options, Tagger
 from spanwise.text.entries import Entry
 from spanwise.text.features import Featurizer
 
@@ -28,7 +28,7 @@ class Model:
         self._featurizer = featurizer
         self._architecture = featurizer.architecture
         self._scorer = scorer
-        self._plain = Tagging(featurizer, scorer)
+        self._tag = Tagger(featurizer, scorer)
 
     def __repr__(self) -> str:
         kind = f"{self._architecture.encoder} encoder over {self._architecture.units}"
@@ -62,7 +62,7 @@ class Model:
                 f"A model takes one string, not {type(text).__name__}. "
                 "Use model.pipe(texts) for many texts, or model.tag_tokens(tokens) for tokens."
             )
-        return self._tagger(dictionary, top_k, threshold)([Doc(text)])[0]
+        return self._tag([Doc(text)], self._options(dictionary, top_k, threshold))[0]
 
     def tag_tokens(
         self,
@@ -82,7 +82,8 @@ class Model:
             if not word.strip():
                 raise DataError(f"Token {index} is {word!r}. Leave out tokens that are blank.")
             offsets.append((start + len(word) - len(word.lstrip()), start + len(word.rstrip())))
-        return self._tagger(dictionary, top_k, threshold)([Doc(text, tokens=offsets)])[0]
+        options = self._options(dictionary, top_k, threshold)
+        return self._tag([Doc(text, tokens=offsets)], options)[0]
 
     def pipe(
         self,
@@ -99,8 +100,8 @@ class Model:
         """
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("pipe takes many texts. For one string, call model(text).")
-        tag = self._tagger(dictionary, top_k, threshold)
-        return (doc for block in _blocks(texts, read_ahead) for doc in tag(block))
+        options = self._options(dictionary, top_k, threshold)
+        return (doc for block in _blocks(texts, read_ahead) for doc in self._tag(block, options))
 
     def evaluate(
         self,
@@ -123,12 +124,10 @@ class Model:
         predicted = list(self.pipe(doc.text if raw else doc for doc in gold))
         return score(gold, predicted, self._featurizer, self._scorer, **known), predicted
 
-    def _tagger(self, dictionary: Entries | None, top_k: int | None, threshold: float) -> Tagging:
-        if dictionary is None and top_k is None and threshold == 0:
-            return self._plain
+    def _options(self, dictionary: Entries | None, top_k: int | None, threshold: float) -> Options:
         if not (dictionary is None or isinstance(dictionary, Dictionary)):
             dictionary = Dictionary(dictionary)
-        return self._plain.with_options(dictionary, top_k, threshold)
+        return self._tag.options(dictionary, top_k, threshold)
 
 
 def _blocks(texts: Iterable[str | Doc], most: int) -> Iterator[list[Doc]]:

@@ -126,3 +126,8 @@ class Featurizer:
 def legality(batch: Batch) -> tuple[Indices, Indices, Indices, NDArray[np.bool_]]:
     """What ``dp.charts`` takes."""
     return batch["lengths"], batch["chunks"], batch["limits"], batch["unbroken"]
+
+
+def steering_of(batch: Batch) -> tuple[NDArray[np.float32], Indices] | None:
+    """A dictionary's ``breaks`` and ``wanted``, if it has matches; see ``dp.charts``."""
+    return (batch["breaks"], batch["wanted"]) if "wanted" in batch else None

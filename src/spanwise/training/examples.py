@@ -69,11 +69,8 @@ def make_examples(
 
 
 def _knowledge(each: Aligned, architecture: Architecture) -> Knowledge:
-    scope, labels, columns = (
-        scope_of(each.doc) or Scope(),
-        architecture.labels,
-        architecture.columns,
-    )
+    scope = scope_of(each.doc) or Scope()
+    labels, columns = architecture.labels, architecture.columns
     if strays := sorted((scope.labels or set()) - {label.name for label in labels}):
         message = f"{strays[0]!r} is listed as annotated, but no span has it. Mend or remove it."
         raise DataError(message, each.doc.source)

@@ -78,16 +78,16 @@ def test_topk(case, k):
 
 @seeded
 @given(cases())
-def test_the_taggers_posteriors_are_marginals(case):
-    paths, truths = semimarkov.viterbi(*case.arrays()), enumerate_all(case)
-    totals, probabilities = semimarkov.posteriors(*case.arrays(), paths)
-    expected = [
-        truth.marginals()[start, end - start - 1, label].item()
-        for path, truth in zip(paths.tolist(), truths, strict=True)
-        for start, end, label in path
-    ]
-    assert probabilities.tolist() == pytest.approx(expected)
-    assert totals.tolist() == pytest.approx([truth.log_partition().item() for truth in truths])
+def test_the_array_interface(case):
+    arrays, truths = case.arrays(), enumerate_all(case)
+    for name in ("log_partition", "marginals"):
+        expected = torch.stack([getattr(truth, name)() for truth in truths])
+        close(torch.from_numpy(getattr(semimarkov, name)(*arrays)), expected)
+    for path, truth in zip(semimarkov.viterbi(*arrays).tolist(), truths, strict=True):
+        if truth.paths:
+            close(truth.score(path), truth.scores.max())
+        else:
+            assert path == []
 
 
 @seeded

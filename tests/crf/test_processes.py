@@ -16,7 +16,6 @@ from torch.utils.data import DataLoader
 
 import spanwise
 from spanwise.crf import SemiCRF
-from spanwise.dp import semimarkov
 from spanwise.dp.threads import over_batch
 from tests.crf.oracle import Case, make_case
 
@@ -128,8 +127,3 @@ def test_no_folder_is_writable(installed):
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert run_python(PROGRAM, PYTHONPATH=str(installed.parent), **folders) == "3.0 False"
     assert not list(installed.parent.rglob("*.nbi"))
-
-
-def test_the_array_interface_takes_threads():
-    arrays = large_case(0).arrays()
-    assert np.array_equal(semimarkov.marginals(*arrays, threads=4), semimarkov.marginals(*arrays))

@@ -10,10 +10,10 @@ from torch.autograd import Function
 from spanwise.crf.backend import Backend, Inputs, Sums
 from spanwise.crf.eager import eager
 from spanwise.crf.segmentations import Segments, excess, path_scores
-from spanwise.dp import semimarkov
 from spanwise.dp.semimarkov.batch import Integers
 from spanwise.dp.semimarkov.covariance import covariances
 from spanwise.dp.semimarkov.entropy import entropies
+from spanwise.dp.semimarkov.inference import max_marginals
 
 Gradients = tuple[Tensor | None, ...]
 
@@ -113,8 +113,9 @@ class Entropy(Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
-        result, chart = entropies(Inputs(scores, transitions, lengths).batch())
-        _save(ctx, Inputs(scores, transitions, lengths), Sums(*map(torch.from_numpy, chart)), None)
+        inputs = Inputs(scores, transitions, lengths)
+        result, chart = entropies(inputs.batch())
+        _save(ctx, inputs, Sums(*map(torch.from_numpy, chart)), None)
         return torch.from_numpy(result)
 
     @staticmethod
@@ -144,9 +145,7 @@ class MaxMarginals(Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
-        batch = Inputs(scores, transitions, lengths).batch()
-        links = None if transitions is None else batch.transitions
-        through = semimarkov.max_marginals(batch.scores, links, lengths, threads=batch.threads)
+        through = max_marginals(Inputs(scores, transitions, lengths).batch())
         return torch.from_numpy(through).to(scores.device)
 
     @staticmethod

@@ -29,7 +29,7 @@ def over_batch(
 ) -> None:
     """Call `run(first, last, *arguments)` on ranges of items with like totals of `cells`."""
     items = len(cells)
-    parts = min(threads, items, int(cells.sum()) // _CELLS_PER_THREAD) if threads > 1 else 1
+    parts = min(threads, items, int(cells.sum()) // _CELLS_PER_THREAD)
     if parts <= 1:
         run(0, items, *arguments)
         return

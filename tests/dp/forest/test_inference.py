@@ -117,7 +117,9 @@ def test_height_zero_is_the_semi_crf_on_long_input():
     steps = np.vstack([transitions, np.zeros(3)])[previous, label]
     parses = dp.decode(forest, chart[0, start, end - start - 1, label] + steps, np.empty(0))
     best = semimarkov.viterbi(chart, transitions, lengths)
-    totals, posteriors = semimarkov.posteriors(chart, transitions, lengths, best)
+    totals = semimarkov.log_partition(chart, transitions, lengths)
+    start, end, label = best.segments.T
+    posteriors = semimarkov.marginals(chart, transitions, lengths)[0, start, end - start - 1, label]
     assert parses.leaves.tolist() == best.tolist()
     np.testing.assert_allclose(parses.log_partition, totals)
     np.testing.assert_allclose(parses.leaf_probabilities, posteriors, atol=1e-8)

@@ -9,23 +9,7 @@ scores `-inf`, and one with NaN or `+inf` among its scores gets NaN; neither has
 """
 
 from spanwise.dp.semimarkov.batch import Paths
-from spanwise.dp.semimarkov.inference import (
-    expected_counts,
-    log_partition,
-    marginals,
-    max_marginals,
-    posteriors,
-    viterbi,
-)
+from spanwise.dp.semimarkov.inference import expected_counts, log_partition, marginals, viterbi
 from spanwise.dp.semimarkov.kbest import topk
 
-__all__ = [
-    "Paths",
-    "expected_counts",
-    "log_partition",
-    "marginals",
-    "max_marginals",
-    "posteriors",
-    "topk",
-    "viterbi",
-]
+__all__ = ["Paths", "expected_counts", "log_partition", "marginals", "topk", "viterbi"]

@@ -7,25 +7,19 @@ from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers, Paths
 from spanwise.dp.semimarkov.trace import trace
 
 
-def viterbi(
-    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
-) -> Paths:
+def viterbi(scores: Floats, transitions: Floats | None, lengths: Integers) -> Paths:
     """Each item's best path. From the end back, a tie goes to the lower label, then width."""
-    return best_paths(Batch.of(scores, transitions, lengths, threads))
+    return best_paths(Batch.of(scores, transitions, lengths))
 
 
-def log_partition(
-    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
-) -> Floats:
+def log_partition(scores: Floats, transitions: Floats | None, lengths: Integers) -> Floats:
     """[B] The log of the summed weight of all paths, in float64."""
-    return sum_chart(Batch.of(scores, transitions, lengths, threads)).totals
+    return sum_chart(Batch.of(scores, transitions, lengths)).totals
 
 
-def marginals(
-    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
-) -> Floats:
+def marginals(scores: Floats, transitions: Floats | None, lengths: Integers) -> Floats:
     """[B, N, W, C] The probability of each segment; 0 in the padding."""
-    batch = Batch.of(scores, transitions, lengths, threads)
+    batch = Batch.of(scores, transitions, lengths)
     return expectations(batch, sum_chart(batch), np.ones(len(batch.lengths)), count=False)[0]
 
 
@@ -35,32 +29,6 @@ def expected_counts(
     """The marginals, and how often each transition is expected in each item, [B, C, C]."""
     batch = Batch.of(scores, transitions, lengths)
     return expectations(batch, sum_chart(batch), np.ones(len(batch.lengths)), count=True)
-
-
-def max_marginals(
-    scores: Floats, transitions: Floats | None, lengths: Integers, *, threads: int = 1
-) -> Floats:
-    """[B, N, W, C] The score of the best path through each segment; `-inf` in the padding."""
-    batch = Batch.of(scores, transitions, lengths, threads)
-    chart, through = max_chart(batch), np.empty_like(batch.scores)
-    batch.run(maxima.backward, chart.totals, chart.entering, through, cheap=True)
-    return through
-
-
-def posteriors(
-    scores: Floats, transitions: Floats | None, lengths: Integers, paths: Paths, *, threads: int = 1
-) -> tuple[Floats, Floats]:
-    """The log partition [B], and the marginal probability [M] of each row of `paths.segments`."""
-    batch = Batch.of(scores, transitions, lengths, threads)
-    segments = np.ascontiguousarray(paths.segments, np.int64).reshape(-1, 3)
-    offsets = np.ascontiguousarray(paths.offsets, np.int64)
-    if len(offsets) != len(batch.lengths) + 1:
-        raise ValueError(f"paths has {len(offsets) - 1} items, but scores has {len(scores)}")
-    chart = sum_chart(batch)
-    suffixes = suffix_chart(batch, chart)
-    return chart.totals, sums.segment_probabilities(
-        batch.scores, batch.lengths, chart.totals, chart.entering, suffixes, segments, offsets
-    )
 
 
 def sum_chart(batch: Batch) -> Chart:
@@ -81,13 +49,11 @@ def max_chart(batch: Batch) -> Chart:
     return chart
 
 
-def suffix_chart(batch: Batch, chart: Chart) -> Floats:
-    """[B, N + 1, C] The log-sum of the likely suffixes from each boundary, after each label."""
-    suffixes, unused = np.empty_like(chart.ending), np.empty((0, 0, 0))
-    no_marginals = np.empty((0, 0, 0, 0), batch.scores.dtype)
-    backward = sums.backward if batch.labelled else unlabelled.backward
-    batch.run(backward, *chart, chart.totals, suffixes, no_marginals, unused)
-    return suffixes
+def max_marginals(batch: Batch) -> Floats:
+    """[B, N, W, C] The score of the best path through each segment; `-inf` in the padding."""
+    chart, through = max_chart(batch), np.empty_like(batch.scores)
+    batch.run(maxima.backward, chart.totals, chart.entering, through, cheap=True)
+    return through
 
 
 def expectations(
@@ -100,7 +66,7 @@ def expectations(
     labels = len(batch.transitions) if count else 0
     result, counts = np.empty_like(batch.scores), np.zeros((len(weights), labels, labels))
     backward = sums.backward if batch.labelled else unlabelled.backward
-    batch.run(backward, *chart, weights, np.empty((0, 0, 0)), result, counts)
+    batch.run(backward, *chart, weights, result, counts)
     np.minimum(counts, batch.scores.shape[1], out=counts)  # rounding, with scores like -1e30
     counts[np.isnan(chart.totals)] = np.nan
     return result, counts.transpose(0, 2, 1)

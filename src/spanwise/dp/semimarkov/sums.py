@@ -6,7 +6,7 @@ accuracy. Only `exp` of a difference, the bulk of the work, runs in the precisio
 
 import numpy as np
 
-from spanwise.dp.fastexp import decay, exp, log
+from spanwise.dp.fastexp import decay, log
 from spanwise.dp.jit import kernel
 from spanwise.dp.lanes import LANES, any_above, like, load, maximum, splat, store, total, zero_below
 from spanwise.dp.semimarkov.batch import Floats, Integers
@@ -72,13 +72,11 @@ def backward(
     endings: Floats,
     enterings: Floats,
     weights: Floats,
-    suffixes: Floats,
     marginals: Floats,
     counts: Floats,
 ) -> None:
-    """Fill those of the last three arrays that are not empty.
+    """Fill `marginals`, and `counts` unless it is empty.
 
-    suffixes   [B, N + 1, C]  log-sum of the suffixes from t, after a segment with label c
     marginals  [B, N, W, C]   probability of each segment, times the item's weight
     counts     [B, C, C]      expected uses of each transition, [next, previous]; comes zeroed
 
@@ -88,18 +86,18 @@ def backward(
     _, _, widths, labels = scores.shape
     flipped = np.ascontiguousarray(transitions.T)
     factors, peak = exponentiate(flipped)
-    rows = 2  # unless the suffixes are wanted, a ring of the latest rows does
+    rows = 2
     while rows <= widths:
         rows *= 2
-    ring, wrap = np.empty((rows, labels)), -1 if suffixes.size else rows - 1
+    # The log-sum of the suffixes from t, after a segment with label c, at t & wrap.
+    suffix, wrap = np.empty((rows, labels)), rows - 1
     shares = np.empty(labels)
     starting = np.empty((BLOCK, labels))  # suffixes from t whose first label is c, at t % BLOCK
     # Marginals near the subnormal range become 0: they are slow, here and in the network.
     least = like(np.finfo(scores.dtype).tiny * 2.0**20, scores)
     for b in range(first, last):
-        item, entering, log_z = scores[b], enterings[b], totals[b]
+        item, entering, log_z, weight = scores[b], enterings[b], totals[b], weights[b]
         length = lengths[b] if log_z > NEVER else 0
-        suffix, weight = suffixes[b] if suffixes.size else ring, weights[b]
         fill_row(suffix, length & wrap, 0.0)
         for t in range(length - 1, -1, -1):
             for c in range(0, labels, LANES):
@@ -110,16 +108,14 @@ def backward(
                     term = load(item, (t, w, c), NEVER) + (before + after)
                     share = zero_below(decay(like(term, item)), least)
                     sums += share
-                    if marginals.size:
-                        store(marginals, (b, t, w, c), share * weight)
+                    store(marginals, (b, t, w, c), share * weight)
                 store(starting, (t % BLOCK, c), like(log(sums), entering) - before)
             if t > 0:
                 sum_step(starting, t % BLOCK, flipped, factors, peak, shares, suffix, t & wrap)
             if counts.size and t % BLOCK == 0:
                 ending = endings[b, t : min(t + BLOCK, length)]
                 count_block(ending, starting, int(t == 0), flipped, factors, peak, log_z, counts[b])
-        if marginals.size:
-            clear_padding(marginals[b], length, np.nan if np.isnan(log_z) else 0.0)
+        clear_padding(marginals[b], length, np.nan if np.isnan(log_z) else 0.0)
 
 
 @kernel
@@ -130,27 +126,3 @@ def clear_padding(item: Floats, length: int, value: float) -> None:
         for w in range(max(0, length - t), widths):
             for c in range(0, labels, LANES):
                 store(item, (t, w, c), value)
-
-
-@kernel
-def segment_probabilities(
-    scores: Floats,
-    lengths: Integers,
-    totals: Floats,
-    entering: Floats,
-    suffixes: Floats,
-    segments: Integers,
-    offsets: Integers,
-) -> Floats:
-    """The marginal of each row of `segments`."""
-    _, _, widths, labels = scores.shape
-    result = np.zeros(len(segments))
-    for b in range(len(lengths)):
-        for row in range(max(offsets[b], 0), min(offsets[b + 1], len(segments))):
-            start, end, c = segments[row, 0], segments[row, 1], segments[row, 2]
-            if not (0 <= start < end <= min(lengths[b], start + widths) and 0 <= c < labels):
-                raise ValueError("paths holds a segment that lies outside the scores")
-            if totals[b] > NEVER:
-                inside = entering[b, start, c] + scores[b, start, end - start - 1, c]
-                result[row] = min(1.0, exp(inside + suffixes[b, end, c] - totals[b]))
-    return result

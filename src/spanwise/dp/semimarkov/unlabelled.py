@@ -63,29 +63,26 @@ def backward(
     ending: Floats,
     entering: Floats,
     weights: Floats,
-    suffixes: Floats,
     marginals: Floats,
     counts: Floats,
 ) -> None:
     """See `sums.backward`."""
     _, positions, widths, _ = scores.shape
     link = transitions[0, 0] if len(transitions) else 0.0
-    terms, scratch = np.empty(widths), np.empty((positions + 1, 1))
+    terms, suffix = np.empty(widths), np.empty(positions + 1)
     least = math.log(np.finfo(scores.dtype).tiny) + 14.0
     for b in range(first, last):
         length = lengths[b] if totals[b] > NEVER else 0
-        suffix = suffixes[b] if suffixes.size else scratch
-        suffix[length, 0] = 0.0
-        if marginals.size:
-            marginals[b] = np.nan if np.isnan(totals[b]) else 0.0
+        suffix[length] = 0.0
+        marginals[b] = np.nan if np.isnan(totals[b]) else 0.0
         for t in range(length - 1, -1, -1):
             reach, top, before = min(widths, length - t), NEVER, entering[b, t, 0] - totals[b]
             for w in range(reach):
-                terms[w] = scores[b, t, w, 0] + suffix[t + w + 1, 0]
+                terms[w] = scores[b, t, w, 0] + suffix[t + w + 1]
                 top = max(top, terms[w])
-                if marginals.size and before + terms[w] > least:
+                if before + terms[w] > least:
                     marginals[b, t, w, 0] = exp(min(before + terms[w], 0.0)) * weights[b]
             starting = _logsumexp(terms, reach, top)
-            suffix[t, 0] = starting + link
+            suffix[t] = starting + link
             if counts.size and t > 0:
                 counts[b, 0, 0] += exp(before + starting)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from spanwise.crf.forest import log_partition, negative_log_likelihood
+from spanwise.crf.forest import negative_log_likelihood
 from spanwise.dp.forest import build
 from spanwise.text.grammar import GoldForest
 from tests.dp.forest import oracle
@@ -39,9 +39,6 @@ def test_loss_and_gradients_match_enumeration(height, rate):
     expected = torch.stack(totals) - torch.stack(gold_scores)
     loss = negative_log_likelihood(forest, scores[:atoms], scores[atoms:], gold)
     torch.testing.assert_close(loss, expected)
-    torch.testing.assert_close(
-        log_partition(forest, scores[:atoms], scores[atoms:]), torch.stack(totals)
-    )
     weights = torch.tensor([0.5, -2.0], dtype=torch.float64)
     torch.testing.assert_close(*(torch.autograd.grad(v, scores, weights) for v in (loss, expected)))
 

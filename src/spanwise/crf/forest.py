@@ -1,4 +1,4 @@
-"""The joint model's distribution over a pruned forest, with gradients."""
+"""The joint model's loss over a pruned forest, with gradients."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,22 +12,17 @@ from spanwise.dp.forest import Forest, locate, marginals
 from spanwise.text.grammar import GoldForest
 
 
-def log_partition(forest: Forest, atom_scores: Tensor, branch_scores: Tensor) -> Tensor:
-    """[B] The log of the summed weight of all analyses in the forest."""
-    return _LogPartition.apply(atom_scores, branch_scores, forest, ())
-
-
 def negative_log_likelihood(
     forest: Forest, atom_scores: Tensor, branch_scores: Tensor, gold: Sequence[GoldForest]
 ) -> Tensor:
     """[B] The loss of the gold analyses, whose atoms the forest must have been built with."""
     if len(gold) != len(forest.graphs):
         raise ValueError(f"there are {len(gold)} gold analyses for {len(forest.graphs)} sentences")
-    return _LogPartition.apply(atom_scores, branch_scores, forest, gold)
+    return _Loss.apply(atom_scores, branch_scores, forest, gold)
 
 
-class _LogPartition(torch.autograd.Function):
-    """``log Z``, less the score of any gold analysis. The gradient is posterior less gold count."""
+class _Loss(torch.autograd.Function):
+    """``log Z``, less the score of the gold analysis. The gradient is posterior less gold count."""
 
     @staticmethod
     def forward(

@@ -80,22 +80,13 @@ def test_best_forest_and_its_posteriors(case):
     np.testing.assert_allclose(parses.phrase_probabilities, of_phrases, atol=1e-9)
 
 
-@pytest.mark.parametrize("distinct", [False, True])
-def test_topk(case, distinct):
+def test_topk(case):
     forest, scores, every = case
-    for found, top in zip(
-        every, dp.topk(forest, *scores, 9, distinct_leaves=distinct), strict=True
-    ):
-        p = probabilities(found)
-        first = {}
-        for index, (_, path, _) in enumerate(found):
-            first.setdefault(path if distinct else index, index)
-        for analysis, index in zip(top, list(first.values())[:9], strict=True):
-            score, path, trees = found[index]
-            assert (analysis.score, analysis.probability) == pytest.approx((score, p[index]))
+    for found, top in zip(every, dp.topk(forest, *scores, 9), strict=True):
+        p, paths = probabilities(found), [path for _, path, _ in found]
+        for analysis, path in zip(top, list(dict.fromkeys(paths))[:9], strict=True):
             assert analysis.segments == leaves_of(path)
-            assert analysis.phrases == phrases_of(trees, forest.grammar)
-            assert analysis.leaf_probability == pytest.approx(p @ [e[1] == path for e in found])
+            assert analysis.leaf_probability == pytest.approx(p @ [each == path for each in paths])
 
 
 @pytest.mark.parametrize("height", range(6))
@@ -115,13 +106,14 @@ def test_height_zero_is_the_semi_crf_on_long_input():
     span, previous, label = forest.atoms.T
     _, start, end = forest.leaf_spans[span].T
     steps = np.vstack([transitions, np.zeros(3)])[previous, label]
-    parses = dp.decode(forest, chart[0, start, end - start - 1, label] + steps, np.empty(0))
+    scores = chart[0, start, end - start - 1, label] + steps, np.empty(0)
+    parses = dp.decode(forest, *scores)
     best = semimarkov.viterbi(chart, transitions, lengths)
     totals = semimarkov.log_partition(chart, transitions, lengths)
     start, end, label = best.segments.T
     posteriors = semimarkov.marginals(chart, transitions, lengths)[0, start, end - start - 1, label]
     assert parses.leaves.tolist() == best.tolist()
-    np.testing.assert_allclose(parses.log_partition, totals)
+    np.testing.assert_allclose(dp.marginals(forest, *scores)[0], totals)
     np.testing.assert_allclose(parses.leaf_probabilities, posteriors, atol=1e-8)
 
 
@@ -132,7 +124,7 @@ def test_no_legal_path_gives_no_analysis(bad):
     forest = dp.build(chart, None, [3], oracle.random_grammar(np.random.default_rng(0), 2), 3)
     parses = dp.decode(forest, np.empty(0), np.empty(0))
     assert parses.leaves.tolist() == [[]]
-    assert parses.log_partition.tolist() == [-np.inf]
+    assert parses.leaves.scores.tolist() == [-np.inf]
     assert dp.topk(forest, np.empty(0), np.empty(0), 2) == [[]]
 
 

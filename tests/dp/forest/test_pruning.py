@@ -78,7 +78,7 @@ def test_the_budget_bounds_the_graph_and_spares_the_best_path(budget):
     rng = np.random.default_rng(0)
     chart, grammar = rng.normal(size=(1, 80, 6, 12)), oracle.random_grammar(rng, 12, density=1)
     forest = dp.build(chart, None, [80], grammar, 3, rate=1, budget=budget)
-    assert forest.thinned.tolist() == [True]
+    assert len(forest.atoms) < len(dp.build(chart, None, [80], grammar, 0, rate=1).atoms)
     assert len(forest.graphs[0].edges) <= 80 * max(1.2 * budget, 300)
     assert dp.lost_atoms(forest, semimarkov.viterbi(chart, None, np.array([80])).tolist())[0] == 0
     assert (posteriors_of_atoms(forest) > 0).all()

@@ -16,7 +16,7 @@ from spanwise.dp.semimarkov.batch import check_shapes
 RATE = 0.001
 """The share of atoms that pruning keeps."""
 
-BUDGET = 10_000
+_BUDGET = 10_000
 """Hyperedges a position, averaged over a sentence, beyond which it is pruned harder."""
 
 Segments = list[tuple[int, int, int]]
@@ -41,7 +41,6 @@ class Forest:
     labels: int
     lengths: Longs  # [B]
     graphs: list[Graph]
-    thinned: NDArray[np.bool_]  # [B]: whether the budget took atoms that the rate had kept
     atoms: Ints  # [A, 3]: row of leaf_spans, previous label (``labels`` at the start), label
     leaf_spans: Longs  # [., 3]: item, start, end
     atom_offsets: Longs  # [B + 1]
@@ -59,7 +58,7 @@ def build(
     *,
     rate: float = RATE,
     max_width: int | None = None,
-    budget: float = BUDGET,
+    budget: float = _BUDGET,
     gold: Sequence[Segments] | None = None,
 ) -> Forest:
     """Prune the atoms of a semi-Markov chart [B, N, W, C], and grow trees over the survivors.
@@ -80,14 +79,13 @@ def build(
     steps = np.zeros((labels + 1, labels))
     steps[:labels] = 0.0 if transitions is None else transitions
     table = RuleTable(grammar.rules if height else grammar.rules[:0], len(grammar.starred))
-    graphs, thinned = [], np.zeros(len(lengths), np.bool_)
+    graphs = []
     for item, length in enumerate(lengths.tolist()):
         count = quota(rate, length, width if rate == 1 else max_width or width, labels)
         ranking = Ranking(np.ascontiguousarray(scores[item, :length]), steps, count)
         required = path_atoms([], labels) if gold is None else _gold(gold[item], length, labels)
-        graph, thinned[item] = _fit(ranking, required, length, labels, table, height, budget)
-        graphs.append(graph)
-    return _gather(graphs, grammar, labels, lengths, thinned)
+        graphs.append(_fit(ranking, required, length, labels, table, height, budget))
+    return _gather(graphs, grammar, labels, lengths)
 
 
 def lost_atoms(forest: Forest, gold: Sequence[Segments]) -> tuple[int, int]:
@@ -107,12 +105,6 @@ def locate(forest: Forest, item: int, segments: Segments, branches: Ints) -> tup
     if (atoms < 0).any() or len(rows) < len(branches):
         raise ValueError(f"the analysis of item {item} is not in the forest; is it too high?")
     return forest.atom_offsets[item] + atoms, forest.branch_offsets[item] + rows
-
-
-def branch_rows(graph: Graph, rows: NDArray[Any]) -> Ints:
-    """Some of a graph's branches, as (start, split, end, rule)."""
-    rule, left, right = graph.branches[rows].T
-    return np.column_stack([graph.spans[left], graph.spans[right, 1], rule])
 
 
 @kernel
@@ -154,7 +146,7 @@ def _fit(
     table: RuleTable,
     height: int,
     budget: float,
-) -> tuple[Graph, bool]:
+) -> Graph:
     """The graph over as many of the ranked atoms as the budget allows."""
     count = len(ranking.atoms)
     while True:
@@ -163,14 +155,12 @@ def _fit(
         limit = budget * length if count > 1 else math.inf
         graph = build_graph(atoms, length, labels, table, height, limit)
         if isinstance(graph, Graph):
-            return graph, count < len(ranking.atoms)
+            return graph
         # Hyperedges grow about as the square of the atoms.
         count = max(1, int(0.85 * count / math.sqrt(graph)))
 
 
-def _gather(
-    graphs: list[Graph], grammar: Rules, labels: int, lengths: Longs, thinned: NDArray[np.bool_]
-) -> Forest:
+def _gather(graphs: list[Graph], grammar: Rules, labels: int, lengths: Longs) -> Forest:
     atom_offsets, rows = _stack([graph.atoms for graph in graphs], 4)
     opens_span = np.diff(rows[:, :3], axis=0, prepend=-1).any(1)
     atoms = np.column_stack([opens_span.cumsum() - 1, rows[:, 3:]]).astype(np.int32)
@@ -186,7 +176,6 @@ def _gather(
         labels=labels,
         lengths=lengths,
         graphs=graphs,
-        thinned=thinned,
         atoms=atoms,
         leaf_spans=rows[opens_span, :3],
         atom_offsets=atom_offsets,

@@ -1,5 +1,6 @@
 """Sums, posteriors and best analyses over a scored forest."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.dp.forest import passes
-from spanwise.dp.forest.construction import Forest, Longs, Rules, Segments, branch_rows
+from spanwise.dp.forest.construction import Forest, Longs, Rules, Segments
 from spanwise.dp.forest.graph import Graph
 from spanwise.dp.forest.pruning import Floats, Ints
 from spanwise.dp.semimarkov import Paths
@@ -22,17 +23,13 @@ class Parses(NamedTuple):
     leaf_probabilities: Floats  # one a row of leaves.segments
     phrases: Longs  # [P, 4]: item, start, end, symbol; item after item, parents first
     phrase_probabilities: Floats  # [P]
-    log_partition: Floats  # [B]
 
 
 class Analysis(NamedTuple):
-    """One whole analysis of a sentence."""
+    """The leaves of one whole analysis of a sentence."""
 
-    score: float
-    probability: float
-    leaf_probability: float  # of these leaves, under whichever trees
     segments: Segments
-    phrases: list[tuple[int, int, int]]  # (start, end, symbol), parents first, none starred
+    leaf_probability: float  # of these leaves, under whichever trees
 
 
 def marginals(
@@ -51,58 +48,41 @@ def marginals(
 
 def decode(forest: Forest, atom_scores: Scores, branch_scores: Scores) -> Parses:
     """Viterbi, with the posterior of each leaf and phrase. No legal analysis gives no leaves."""
-    paths, phrases, totals = [], [np.empty((0, 4), np.int64)], []
+    paths, phrases = [], [np.empty((0, 4), np.int64)]
     of_leaves: list[float] = []
     of_phrases: list[float] = []
     for item, (graph, scores) in enumerate(_scored(forest, atom_scores, branch_scores)):
         total, weight = _inside(graph, scores)
         posterior = passes.outside(graph.edges, weight, graph.inputs)
-        best = _best(graph, scores, int(forest.lengths[item]), 1, distinct_leaves=False)
+        best = _best(graph, scores, int(forest.lengths[item]), 1)
         score, used = best[0] if best else (total, np.empty(0, np.int32))
-        leaves, found = _read(graph, used, forest.grammar)
-        start, _, end, rule = branch_rows(graph, np.arange(len(graph.branches))).T
-        parents = np.column_stack([start, end, forest.grammar.rules[rule, 0]])
+        leaves, found = _leaves(graph, used), _phrases(graph, used, forest.grammar)
+        parents = _parents(graph, np.arange(len(graph.branches)), forest.grammar)
         of_leaves += _totals(leaves, graph.atoms[:, [0, 1, 3]], posterior[: len(graph.atoms)])
         of_phrases += _totals(found, parents, posterior[len(graph.atoms) :])
-        totals.append(total)
         paths.append((score, leaves))
         phrases.append(np.insert(found, 0, item, axis=1))
     return Parses(
-        Paths.join(paths),
-        np.array(of_leaves),
-        np.concatenate(phrases),
-        np.array(of_phrases),
-        np.array(totals),
+        Paths.join(paths), np.array(of_leaves), np.concatenate(phrases), np.array(of_phrases)
     )
 
 
 def topk(
-    forest: Forest,
-    atom_scores: Scores,
-    branch_scores: Scores,
-    k: int,
-    *,
-    distinct_leaves: bool = True,
+    forest: Forest, atom_scores: Scores, branch_scores: Scores, k: int
 ) -> list[list[Analysis]]:
-    """Each item's ``k`` best analyses, best first.
-
-    With ``distinct_leaves``, a sequence of leaves appears only once, under its best trees.
-    """
+    """Each item's ``k`` best sequences of leaves, ranked by their best trees."""
     if k < 1:
         raise ValueError(f"k must be at least 1, but is {k}")
     batch = []
     for item, (graph, scores) in enumerate(_scored(forest, atom_scores, branch_scores)):
         total = _inside(graph, scores)[0]
         analyses = []
-        for score, used in _best(graph, scores, int(forest.lengths[item]), k, distinct_leaves):
+        for _, used in _best(graph, scores, int(forest.lengths[item]), k):
             forced = scores.copy()
             forced[: len(graph.atoms)] = -np.inf
             forced[used] = scores[used]
-            whole, of_leaves = np.exp(np.minimum([score, _inside(graph, forced)[0]], total) - total)
-            leaves, phrases = (
-                list(map(tuple, rows.tolist())) for rows in _read(graph, used, forest.grammar)
-            )
-            analyses.append(Analysis(score, float(whole), float(of_leaves), leaves, phrases))
+            share = math.exp(min(_inside(graph, forced)[0] - total, 0.0))
+            analyses.append(Analysis(list(map(tuple, _leaves(graph, used).tolist())), share))
         batch.append(analyses)
     return batch
 
@@ -128,15 +108,12 @@ def _inside(graph: Graph, scores: Floats) -> tuple[float, Floats]:
     return passes.inside(graph.edges, graph.items, len(graph.atoms), graph.inputs, scores)
 
 
-def _best(
-    graph: Graph, scores: Floats, length: int, k: int, distinct_leaves: bool
-) -> list[tuple[float, Ints]]:
-    """The score and the inputs of each of the best derivations."""
-    # Two sets of inputs have the same sum of random keys with a probability of 2 ** -64.
+def _best(graph: Graph, scores: Floats, length: int, k: int) -> list[tuple[float, Ints]]:
+    """The score and the inputs of each of the best derivations that differ in their atoms."""
+    # Two sets of atoms have the same sum of random keys with a probability of 2 ** -64.
     keys = np.zeros(len(scores), np.uint64)
     if k > 1:
-        keyed = len(graph.atoms) if distinct_leaves else len(scores)
-        keys[:keyed] = np.random.PCG64(0).random_raw(keyed)
+        keys[: len(graph.atoms)] = np.random.PCG64(0).random_raw(len(graph.atoms))
     value, parts, first = passes.best_derivations(
         graph.edges, graph.items, len(graph.atoms), graph.inputs, scores, keys, k
     )
@@ -144,13 +121,22 @@ def _best(
     return [(float(value[root]), passes.used_inputs(parts, root, length)) for root in roots]
 
 
-def _read(graph: Graph, used: Ints, grammar: Rules) -> tuple[Longs, Longs]:
-    """A derivation's leaves and its unstarred phrases, each as (start, end, symbol), in order."""
-    is_atom = used < len(graph.atoms)
-    leaves = graph.atoms[np.sort(used[is_atom])][:, [0, 1, 3]]
-    start, _, end, rule = branch_rows(graph, used[~is_atom] - len(graph.atoms)).T
-    phrases = np.column_stack([start, end, grammar.rules[rule, 0]])[np.lexsort((-end, start))]
-    return leaves.astype(np.int64), phrases[~grammar.starred[phrases[:, 2]]].astype(np.int64)
+def _leaves(graph: Graph, used: Ints) -> Longs:
+    """A derivation's leaves as (start, end, label), in order."""
+    return graph.atoms[np.sort(used[used < len(graph.atoms)])][:, [0, 1, 3]].astype(np.int64)
+
+
+def _phrases(graph: Graph, used: Ints, grammar: Rules) -> Longs:
+    """A derivation's unstarred phrases as (start, end, symbol), parents first."""
+    nodes = _parents(graph, used[used >= len(graph.atoms)] - len(graph.atoms), grammar)
+    nodes = nodes[np.lexsort((-nodes[:, 1], nodes[:, 0]))]
+    return nodes[~grammar.starred[nodes[:, 2]]].astype(np.int64)
+
+
+def _parents(graph: Graph, branches: NDArray[Any], grammar: Rules) -> Ints:
+    """The node (start, end, symbol) that each of some branches makes."""
+    rule, left, right = graph.branches[branches].T
+    return np.column_stack([graph.spans[left, 0], graph.spans[right, 1], grammar.rules[rule, 0]])
 
 
 def _totals(wanted: Longs, rows: Ints, posterior: Floats) -> list[float]:

@@ -8,8 +8,9 @@ The chart only chooses the atoms. An analysis scores the sum of its atoms and br
 probabilities are exact over the analyses that can be built from the chosen atoms.
 """
 
-from spanwise.dp.forest.construction import RATE, Forest, build, locate, lost_atoms
+from spanwise.dp.forest.construction import RATE, Forest, build
 from spanwise.dp.forest.inference import Analysis, Parses, decode, marginals, topk
+from spanwise.dp.forest.lookup import locate, lost_atoms
 
 __all__ = [
     "RATE",

@@ -13,6 +13,10 @@ from numba.extending import intrinsic
 
 from spanwise.dp.lanes import Lanes, llvm_call, llvm_suffix
 
+NEVER = -math.inf
+# Stands in for a maximum of -inf, so that subtracting it from -inf gives -inf and not NaN.
+FLOOR = -1.7e308
+
 # ln 2 in two parts; the first is short enough for its product with an exponent to be exact.
 _LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058277e-4
 

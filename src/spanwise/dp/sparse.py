@@ -7,21 +7,16 @@
 Spans are in order of their first unit. The work follows their number, so it shrinks with pruning.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.fastexp import decay, exp, log
+from spanwise.dp.fastexp import FLOOR, NEVER, decay, exp, log
 from spanwise.dp.jit import kernel
 from spanwise.dp.lanes import LANES, largest, like, load, maximum, splat, store, total
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
-
-_NEVER = -math.inf
-_FLOOR = -1.7e308
 
 
 @kernel
@@ -46,24 +41,24 @@ def viterbi(
         base = item * length
         for t in range(lengths[item]):
             for c in range(0, labels, LANES):
-                top, span = splat(_NEVER), heads[base + t]
+                top, span = splat(NEVER), heads[base + t]
                 while span >= 0:
-                    before = load(entering, (first[span] - base, c), _NEVER)
-                    top, span = maximum(top, before + load(scores, (span, c), _NEVER)), links[span]
+                    before = load(entering, (first[span] - base, c), NEVER)
+                    top, span = maximum(top, before + load(scores, (span, c), NEVER)), links[span]
                 store(ending, (t, c), top)
             for c in range(0, labels, LANES):
-                top = splat(_NEVER)
+                top = splat(NEVER)
                 for p in range(labels):
-                    top = maximum(top, load(transitions, (p, c), _NEVER) + ending[t, p])
+                    top = maximum(top, load(transitions, (p, c), NEVER) + ending[t, p])
                 store(entering, (t + 1, c), top)
         t, following = lengths[item] - 1, -1
         while t >= 0:
-            best, label = _NEVER, 0
+            best, label = NEVER, 0
             for p in range(labels):
                 value = ending[t, p] + (transitions[p, following] if following >= 0 else 0.0)
                 if value > best:
                     best, label = value, p
-            best, chosen, span = _NEVER, -1, heads[base + t]
+            best, chosen, span = NEVER, -1, heads[base + t]
             while span >= 0:
                 value = entering[first[span] - base, label] + scores[span, label]
                 if value > best:
@@ -91,6 +86,7 @@ def posteriors(
     """The marginal probability of each of ``spans``, which are in order, with its label.
 
     Sums run on probabilities that are scaled at each boundary, so a score takes one ``exp``.
+    That is taken in float32, so the transitions must lie within about 80 of one another.
     """
     labels, peak, done = scores.shape[1], max(transitions.ravel()), 0
     heads, links = _by_end(last, len(lengths) * length)
@@ -105,10 +101,10 @@ def posteriors(
     for item in range(len(lengths)):
         base, size = item * length, lengths[item]
         for t in range(size):
-            tops, span = splat(_FLOOR), heads[base + t]
+            tops, span = splat(FLOOR), heads[base + t]
             while span >= 0:
                 for c in range(0, labels, LANES):
-                    cells = load(scores, (span, c), _NEVER)
+                    cells = load(scores, (span, c), NEVER)
                     tops = maximum(tops, cells + scales[first[span] - base])
                 span = links[span]
             top, whole = largest(tops), 0.0
@@ -116,7 +112,7 @@ def posteriors(
                 sums, span = splat(0.0), heads[base + t]
                 while span >= 0:
                     start = first[span] - base
-                    cells = load(scores, (span, c), _NEVER) + (scales[start] - top)
+                    cells = load(scores, (span, c), NEVER) + (scales[start] - top)
                     weight = decay(like(cells, scores))
                     store(weights, (span, c), weight)
                     sums, span = sums + load(entering, (start, c), 0.0) * weight, links[span]

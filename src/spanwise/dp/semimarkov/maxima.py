@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from spanwise.dp.fastexp import NEVER
 from spanwise.dp.jit import kernel
 from spanwise.dp.lanes import LANES, load, maximum, splat, store, total
 from spanwise.dp.semimarkov.batch import Floats, Integers
-from spanwise.dp.semimarkov.steps import NEVER, fill_row, max_step, row_max
+from spanwise.dp.semimarkov.steps import fill_row, max_step, row_max
 from spanwise.dp.semimarkov.sums import clear_padding
 
 

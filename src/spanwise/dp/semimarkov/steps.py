@@ -7,14 +7,11 @@ import math
 
 import numpy as np
 
-from spanwise.dp.fastexp import decay, exp, log
+from spanwise.dp.fastexp import FLOOR, NEVER, decay, exp, log
 from spanwise.dp.jit import kernel
 from spanwise.dp.lanes import LANES, any_above, largest, load, maximum, splat, store, total
 from spanwise.dp.semimarkov.batch import Floats
 
-NEVER = -math.inf
-# Stands in for a maximum of -inf, so that subtracting it from -inf gives -inf and not NaN.
-FLOOR = -1.7e308
 # Sums run on exponentials scaled to at most 1, where float64 loses terms below exp(-708). A sum
 # above exp(-RANGE) has lost nothing that counts; a smaller one is done again in log space.
 RANGE = 600.0

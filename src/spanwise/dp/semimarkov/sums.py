@@ -6,13 +6,11 @@ accuracy. Only `exp` of a difference, the bulk of the work, runs in the precisio
 
 import numpy as np
 
-from spanwise.dp.fastexp import decay, log
+from spanwise.dp.fastexp import FLOOR, NEVER, decay, log
 from spanwise.dp.jit import kernel
 from spanwise.dp.lanes import LANES, any_above, like, load, maximum, splat, store, total, zero_below
 from spanwise.dp.semimarkov.batch import Floats, Integers
 from spanwise.dp.semimarkov.steps import (
-    FLOOR,
-    NEVER,
     count_block,
     exponentiate,
     fill_row,

@@ -63,6 +63,8 @@ def test_bad_gold(method, gold, message):
         (lambda dist: dist.constrain(SCORES[0] == 0), ValueError, "the shape of scores"),
         (lambda dist: segmentation_loss(dist, [PATH] * 2, "hinge"), ValueError, "perceptron, "),
         (lambda dist: SemiCRF(dist.scores, backend="cuda"), ValueError, "'numba' or 'triton'"),
+        (lambda dist: setattr(dist, "scores", SCORES), AttributeError, "scores"),
+        (lambda dist: setattr(dist, "transitions", None), AttributeError, "transitions"),
         (lambda dist: dist.max_marginals.sum().backward(), RuntimeError, "has no gradient"),
         (
             lambda dist: torch.autograd.grad(dist.entropy().sum(), dist.scores, create_graph=True),

@@ -51,7 +51,7 @@ class SemiCRF:
             _check_floats("transitions", transitions)
         sizes = read_lengths(lengths, scores)
         check_shapes(scores.shape, None if transitions is None else transitions.shape, sizes)
-        self.scores, self.transitions = scores, transitions
+        self._scores, self._transitions = scores, transitions
         self._dtype = torch.promote_types(scores.dtype, torch.float32)
         self._backend_name, self._backend = backend, _backend(backend, scores)
         device = scores.device if backend == "triton" else torch.device("cpu")
@@ -64,6 +64,16 @@ class SemiCRF:
         self._results: dict[tuple[str, bool], Tensor] = {}
         self._chart: Sums | None = None
         self._mode: list[Segmentation] | None = None
+
+    @property
+    def scores(self) -> Tensor:
+        """[B, N, W, C] The scores as they were given."""
+        return self._scores
+
+    @property
+    def transitions(self) -> Tensor | None:
+        """[C, C] The transitions as they were given."""
+        return self._transitions
 
     @property
     def lengths(self) -> Tensor:

@@ -38,7 +38,7 @@ class SemiCRFLayer(nn.Module):
         for name, size in sizes.items():
             if size < 1:
                 raise ValueError(f"{name} must be at least 1, but is {size}")
-        self.backend = backend
+        self._backend = backend
         self.projection = nn.Linear(input_size, 3 * num_labels)
         self.width_bias = nn.Parameter(torch.zeros(max_width, num_labels))
         self.transitions = (
@@ -58,7 +58,7 @@ class SemiCRFLayer(nn.Module):
         projected = self.projection(states)
         projected = projected.to(torch.promote_types(projected.dtype, torch.float32))
         scores = self._scores(*projected.chunk(3, dim=2))
-        return SemiCRF(scores, self.transitions, lengths, backend=self.backend)
+        return SemiCRF(scores, self.transitions, lengths, backend=self._backend)
 
     @eager
     def _padding(self, states: Tensor, lengths: Tensor | Sequence[int]) -> Tensor:

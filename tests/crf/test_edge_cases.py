@@ -207,10 +207,16 @@ def test_nan_among_real_scores_is_not_hidden(labels, dtype, value, place):
             decode()
 
 
-def test_a_look_without_gradients_does_not_cut_later_ones():
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_a_look_without_gradients_does_not_cut_later_ones(mode):
     case = make_case((1, 3, 2, 2)).leaves()
-    dist = SemiCRF(*case)
+    dist, (truth,) = SemiCRF(*case), enumerate_all(case)
+    with mode():
+        seen = dist.marginals
     with torch.no_grad():
-        marginals = dist.marginals
+        assert not dist.marginals.is_inference()
     assert dist.marginals.requires_grad
-    torch.testing.assert_close(case.gradients(dist.log_partition.sum())[0], marginals)
+    torch.testing.assert_close(seen[0], truth.marginals())
+    torch.testing.assert_close(
+        case.gradients(dist.log_partition.sum()), case.gradients(truth.log_partition())
+    )

@@ -61,7 +61,7 @@ class SemiCRF:
             sizes,
         )
         # Not `functools.cached_property`: in Python 3.11 all threads and instances share its lock.
-        self._results: dict[tuple[str, bool], Tensor] = {}
+        self._results: dict[tuple[str, bool, bool], Tensor] = {}
         self._chart: Sums | None = None
         self._mode: list[Segmentation] | None = None
 
@@ -166,7 +166,8 @@ class SemiCRF:
     @property
     def _sums(self) -> Sums:
         if self._chart is None:
-            self._chart = self._backend.forward(self._inputs)
+            with torch.inference_mode(False):  # a later gradient may need this chart
+                self._chart = self._backend.forward(self._inputs)
         return self._chart
 
     def _log_partition(self, less: Segments | None) -> Tensor:
@@ -177,7 +178,7 @@ class SemiCRF:
 
     def _once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
         """Cache by grad mode, so that a look under `no_grad` does not cut a later gradient."""
-        key = (name, torch.is_grad_enabled())
+        key = (name, torch.is_grad_enabled(), torch.is_inference_mode_enabled())
         if key not in self._results:
             self._results[key] = self._output(compute())
         return self._results[key]

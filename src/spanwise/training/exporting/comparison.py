@@ -1,13 +1,22 @@
-"""What an exported model lost against its original."""
+"""An exported model against its original: their scores, and what it lost of the answers."""
 
+import math
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from spanwise.doc import Doc
+from spanwise.errors import DataError, ModelError
 from spanwise.metrics import evaluate
 from spanwise.runtime import Model
+from spanwise.runtime.decode import Scores
+from spanwise.text.features import Batch, Featurizer
 
 _TOLERABLE_LOSS = 0.002
+_PROBE_TEXTS = 24
+_PROBE_LENGTH = 48
 
 
 class Comparison(NamedTuple):
@@ -55,3 +64,25 @@ class Judge:
                 answers.add((number, doc.intent))
         labelled = any(doc.spans for doc in self._docs)
         return answers, evaluate(self._docs, predicted).f1 if labelled else None
+
+
+def probe(docs: Sequence[Doc], featurizer: Featurizer) -> Batch:
+    """One batch of the beginnings of documents from all over the data."""
+    sentences = []
+    for doc in docs[:: math.ceil(len(docs) / _PROBE_TEXTS)]:
+        if units := list(islice(featurizer.splitter.offsets(doc.text, doc.tokens), _PROBE_LENGTH)):
+            sentences.append(featurizer.encode(doc.text, units))
+    if not sentences:
+        raise DataError("The dev data has no text. Give some that has, or leave --dev out.")
+    return featurizer.batch(sentences)
+
+
+def check_scores(expected: Scores, found: Scores) -> None:
+    """A traced encoder may have kept something of the example that it was traced with."""
+    keys = [each.first * each.length + each.last for each in (expected, found)]
+    _, mine, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)  # a gate may differ
+    if not np.allclose(found.values[theirs], expected.values[mine], rtol=1e-3, atol=1e-2):
+        raise ModelError(
+            "The network gives other scores once converted, so it cannot be exported. "
+            "Train with another encoder, or use spanwise distill."
+        )

@@ -96,7 +96,7 @@ def _trace(encoder: Any) -> onnx.ModelProto:
     assert program is not None
     proto = program.model_proto
     for each in (*proto.graph.node, *proto.graph.value_info):
-        del each.metadata_props[:]  # stack traces, with the paths of this machine
+        del each.metadata_props[:]  # stack traces, which hold local paths
     return proto
 
 

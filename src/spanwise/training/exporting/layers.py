@@ -68,7 +68,7 @@ def lstm(inputs: Value, directions: Sequence[Any], lengths: Value | None = None)
         stacked("weight_ih"),
         stacked("weight_hh"),
         torch.cat([stacked("bias_ih"), stacked("bias_hh")], dim=1),
-        lengths and lengths.cast(np.int32),
+        None if lengths is None else lengths.cast(np.int32),
         hidden_size=directions[0].hidden_size,
         direction="forward" if len(directions) == 1 else "bidirectional",
     )

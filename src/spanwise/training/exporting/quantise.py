@@ -6,7 +6,8 @@ product's input has its own scale, and channels that run large are first shrunk,
 enlarged to match (SmoothQuant, Xiao et al. 2023).
 """
 
-from collections.abc import Collection, Iterable, Mapping
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,9 @@ _LEVELS = 127
 _WEIGHT_LEVELS = 63
 """Without VNNI, x86 adds two products in 16 bits, which a weight of eight could overflow."""
 _TINY = 1e-6
+_SENSITIVE = 0.06
+"""A product whose result int8 changes by more than this share stays in float."""
+_FLOAT_SHARES = (0, 1 / 8, 1 / 4, 1 / 2, 1)
 
 
 class Layer(NamedTuple):
@@ -49,6 +53,14 @@ def calibrate(model: onnx.ModelProto, inputs: Mapping[str, Floats]) -> dict[str,
         error = np.linalg.norm(rough - exact) / (np.linalg.norm(exact) + _TINY)
         layers[node.output[0]] = Layer(shrink[0], float(error))
     return layers
+
+
+def float_choices(layers: Mapping[str, Layer]) -> Iterator[list[str]]:
+    """Ever more layers to keep in float, the most sensitive first."""
+    ranked = sorted(layers, key=lambda name: -layers[name].error)
+    fewest = sum(layer.error > _SENSITIVE for layer in layers.values())
+    for count in sorted({fewest + math.ceil(s * (len(ranked) - fewest)) for s in _FLOAT_SHARES}):
+        yield ranked[:count]
 
 
 def quantise(

@@ -2,19 +2,17 @@
 
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import numpy as np
 import onnx
 import safetensors.numpy
 
 from spanwise.architecture import Architecture
 from spanwise.doc import Doc
-from spanwise.errors import DataError, ModelError
+from spanwise.errors import ModelError
 from spanwise.runtime import Model, load
-from spanwise.runtime.decode import Floats, Scores
+from spanwise.runtime.decode import Floats
 from spanwise.runtime.exported_scorer import ExportedScorer
 from spanwise.runtime.folder import (
     CARD,
@@ -29,11 +27,11 @@ from spanwise.runtime.onnx_session import Session
 from spanwise.runtime.torch_scorer import TorchScorer, read_trainable
 from spanwise.text.features import Batch, Featurizer
 from spanwise.training.card import model_card
-from spanwise.training.exporting.comparison import Judge
+from spanwise.training.exporting.comparison import Judge, check_scores, probe
 from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.network import convert
 from spanwise.training.exporting.panels import arrange, suits_kernels, with_int8_tables
-from spanwise.training.exporting.quantise import Layer, calibrate, products, quantise
+from spanwise.training.exporting.quantise import Layer, calibrate, float_choices, products, quantise
 from spanwise.training.exporting.samples import samples
 from spanwise.training.workspace import Workspace
 
@@ -41,12 +39,7 @@ _log = logging.getLogger("spanwise")
 
 _LARGEST_FILE = 2**31 - 2**24
 """An ONNX file is one protocol buffer, which holds less than 2 GiB."""
-_PROBE_TEXTS = 24
-_PROBE_LENGTH = 48
 _PROBE_ROWS = 1024
-_SENSITIVE = 0.06
-"""A product whose result int8 changes by more than this share stays in float."""
-_FLOAT_SHARES = (0, 1 / 8, 1 / 4, 1 / 2, 1)
 
 
 def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool) -> None:
@@ -59,18 +52,18 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
     words = None if featurizer.lexicon is None else Words(featurizer.lexicon)
     exported = Featurizer(architecture, featurizer.symbols, None if words is None else words.index)
-    place, batch = workspace.model, _probe(docs, exported)
+    place, batch = workspace.model, probe(docs, exported)
     _log.info(f"Converting {folder}.")
     workspace.start_afresh()
     if suits_kernels(architecture):
         attempts = _for_kernels(arrange(network, words), place)
     else:
         attempts = _for_onnx(convert(network, words), place, architecture, batch)
-    precisions = [next(attempts)]
+    unquantised = next(attempts)
     converted = ExportedScorer(place, architecture, None).score(batch)
-    _check_scores(original.score(_probe(docs, featurizer)), converted)
+    check_scores(original.score(probe(docs, featurizer)), converted)
     judge = Judge(Model(featurizer, original), docs, basis)
-    for precision in attempts if int8 else precisions:
+    for precision in attempts if int8 else [unquantised]:
         write_description(place, exported, manifest.training)
         model = load(place)
         (place / MANIFEST).unlink()  # the folder is not finished yet
@@ -106,7 +99,7 @@ def _for_onnx(
     inputs = ExportedScorer(place, architecture, None).encode(batch)
     for name in GRAPH, SPAN_GRAPH:
         layers |= calibrate(graphs[name], _product_inputs(graphs[name], inputs, place / name))
-    for kept in _float_choices(layers):
+    for kept in float_choices(layers):
         _save({name: quantise(graph, layers, kept) for name, graph in graphs.items()}, place)
         yield f"int8, with {len(kept)} of {len(layers)} large layers in float32"
 
@@ -114,28 +107,6 @@ def _for_onnx(
 def _save(graphs: Mapping[str, onnx.ModelProto], folder: Path) -> None:
     for name, graph in graphs.items():
         (folder / name).write_bytes(graph.SerializeToString())
-
-
-def _probe(docs: Sequence[Doc], featurizer: Featurizer) -> Batch:
-    """One batch of the beginnings of documents from all over the data."""
-    sentences = []
-    for doc in docs[:: math.ceil(len(docs) / _PROBE_TEXTS)]:
-        if units := list(islice(featurizer.splitter.offsets(doc.text, doc.tokens), _PROBE_LENGTH)):
-            sentences.append(featurizer.encode(doc.text, units))
-    if not sentences:
-        raise DataError("The dev data has no text. Give some that has, or leave --dev out.")
-    return featurizer.batch(sentences)
-
-
-def _check_scores(expected: Scores, found: Scores) -> None:
-    """A traced encoder may have kept something of the example that it was traced with."""
-    keys = [each.first * each.length + each.last for each in (expected, found)]
-    _, mine, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)  # a gate may differ
-    if not np.allclose(found.values[theirs], expected.values[mine], rtol=1e-3, atol=1e-2):
-        raise ModelError(
-            "The network gives other scores once converted, so it cannot be exported. "
-            "Train with another encoder, or use spanwise distill."
-        )
 
 
 def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict[str, Floats]:
@@ -149,11 +120,3 @@ def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict
     found = Session(scratch, None)(batch)
     rows = {name: found[name].reshape(-1, found[name].shape[-1]) for name in names}
     return {name: each[:: math.ceil(len(each) / _PROBE_ROWS)] for name, each in rows.items()}
-
-
-def _float_choices(layers: Mapping[str, Layer]) -> Iterator[list[str]]:
-    """Ever more layers to keep in float, the most sensitive first."""
-    ranked = sorted(layers, key=lambda name: -layers[name].error)
-    fewest = sum(layer.error > _SENSITIVE for layer in layers.values())
-    for count in sorted({fewest + math.ceil(s * (len(ranked) - fewest)) for s in _FLOAT_SHARES}):
-        yield ranked[:count]

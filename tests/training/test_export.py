@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import spanwise
-from spanwise import ConfigError, ModelError
+from spanwise import ConfigError, DataError, Doc, ModelError
 from spanwise.training.exporting import run
 from spanwise.training.exporting.comparison import Comparison
 from tests.data import chinese, pairs
@@ -168,6 +168,14 @@ def test_a_conversion_that_changes_the_scores_is_refused(tmp_path, trips_folder,
     with pytest.raises(ModelError, match="other scores once converted"):
         spanwise.export(trips_folder, out=tmp_path / "x")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_dev_data_is_refused_only_if_all_of_it_is_blank(tmp_path, trips_folder, trips):
+    dev = [each for doc in trips[:20] for each in (Doc(" \u200b"), doc)]
+    with pytest.raises(DataError, match="has no text"):
+        spanwise.export(trips_folder, out=tmp_path / "x", dev=dev[::2])
+    spanwise.export(trips_folder, out=tmp_path / "x", dev=dev)
+    assert "On 40 dev documents, 0 of" in (tmp_path / "x" / "README.md").read_text("utf-8")
 
 
 def test_no_model_is_lost(trips_folder, exported):

@@ -68,12 +68,14 @@ class Judge:
 
 def probe(docs: Sequence[Doc], featurizer: Featurizer) -> Batch:
     """One batch of the beginnings of documents from all over the data."""
-    sentences = []
-    for doc in docs[:: math.ceil(len(docs) / _PROBE_TEXTS)]:
-        if units := list(islice(featurizer.splitter.offsets(doc.text, doc.tokens), _PROBE_LENGTH)):
-            sentences.append(featurizer.encode(doc.text, units))
-    if not sentences:
+    offsets = featurizer.splitter.offsets
+    filled = [doc for doc in docs if any(offsets(doc.text, doc.tokens))]
+    if not filled:
         raise DataError("The dev data has no text. Give some that has, or leave --dev out.")
+    sentences = [
+        featurizer.encode(doc.text, list(islice(offsets(doc.text, doc.tokens), _PROBE_LENGTH)))
+        for doc in filled[:: math.ceil(len(filled) / _PROBE_TEXTS)]
+    ]
     return featurizer.batch(sentences)
 
 

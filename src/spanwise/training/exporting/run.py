@@ -48,7 +48,7 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     if sum(each.nbytes for each in network.parameters()) > _LARGEST_FILE:
         raise ModelError(f"{folder} is over ONNX's limit of 2 GiB. Use spanwise distill.")
     architecture, original = featurizer.architecture, TorchScorer(network)
-    docs = dev or samples(architecture.units)
+    docs = samples(architecture.units) if dev is None else dev
     basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
     words = None if featurizer.lexicon is None else Words(featurizer.lexicon)
     exported = Featurizer(architecture, featurizer.symbols, None if words is None else words.index)

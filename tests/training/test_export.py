@@ -185,6 +185,14 @@ def test_no_model_is_lost(trips_folder, exported):
         spanwise.export(trips_folder, out=exported)
 
 
+def test_a_model_that_was_never_renamed_into_place_is_not_lost(tmp_path, trips_folder):
+    stranded = shutil.copytree(trips_folder, tmp_path / "x.partial" / "model")
+    (stranded.parent / "spanwise-run").touch()
+    with pytest.raises(ConfigError, match="would be lost"):
+        spanwise.export(stranded, out=tmp_path / "x")
+    assert (stranded / "model.safetensors").exists()
+
+
 def test_an_exported_model_only_tags_on_the_cpu(tmp_path, exported, trips):
     with pytest.raises(ModelError, match="is exported"):
         spanwise.export(exported, out=tmp_path / "x")

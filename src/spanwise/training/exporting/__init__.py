@@ -8,7 +8,7 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.runtime import Model, load
-from spanwise.runtime.folder import find_folder
+from spanwise.runtime.folder import find_folder, unfinished_folder
 from spanwise.training.documents import File, documents
 
 
@@ -34,6 +34,10 @@ def export(
     folder = find_folder(model)
     if Path(out).resolve() == folder.resolve():
         raise ConfigError(f"{out} is the model itself, and would be lost. Choose another --out.")
+    if folder.resolve().is_relative_to(scratch := unfinished_folder(Path(out))):
+        raise ConfigError(
+            f"{out} is built in {scratch}, so {model} would be lost. Choose another --out."
+        )
     reading = {"format": format, "encoding": encoding, "column": column}
     docs = None if dev is None else documents(dev, entities, reading)
 

@@ -27,7 +27,7 @@ LONG = [Shape(1, length, 16, 32) for length in (1_000, 10_000, 100_000)]
 
 def show(shape: Shape, job: str, results: Mapping[str, Result | str]) -> None:
     print(f"\n{job}: {shape}")
-    own = results["Spanwise"]
+    own = results.get("Spanwise")
     for name, result in results.items():
         if isinstance(result, str):
             print(f"  {name:16}{result:>14}")

@@ -51,7 +51,7 @@ class SemiCRF:
             _check_floats("transitions", transitions)
         sizes = read_lengths(lengths, scores)
         check_shapes(scores.shape, None if transitions is None else transitions.shape, sizes)
-        self.scores, self.transitions = scores, transitions
+        self._scores, self._transitions = scores, transitions
         self._dtype = torch.promote_types(scores.dtype, torch.float32)
         self._backend_name, self._backend = backend, _backend(backend, scores)
         device = scores.device if backend == "triton" else torch.device("cpu")
@@ -61,9 +61,19 @@ class SemiCRF:
             sizes,
         )
         # Not `functools.cached_property`: in Python 3.11 all threads and instances share its lock.
-        self._results: dict[tuple[str, bool], Tensor] = {}
+        self._results: dict[tuple[str, bool, bool], Tensor] = {}
         self._chart: Sums | None = None
         self._mode: list[Segmentation] | None = None
+
+    @property
+    def scores(self) -> Tensor:
+        """[B, N, W, C] The scores as they were given."""
+        return self._scores
+
+    @property
+    def transitions(self) -> Tensor | None:
+        """[C, C] The transitions as they were given."""
+        return self._transitions
 
     @property
     def lengths(self) -> Tensor:
@@ -156,7 +166,8 @@ class SemiCRF:
     @property
     def _sums(self) -> Sums:
         if self._chart is None:
-            self._chart = self._backend.forward(self._inputs)
+            with torch.inference_mode(False):  # a later gradient may need this chart
+                self._chart = self._backend.forward(self._inputs)
         return self._chart
 
     def _log_partition(self, less: Segments | None) -> Tensor:
@@ -167,7 +178,7 @@ class SemiCRF:
 
     def _once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
         """Cache by grad mode, so that a look under `no_grad` does not cut a later gradient."""
-        key = (name, torch.is_grad_enabled())
+        key = (name, torch.is_grad_enabled(), torch.is_inference_mode_enabled())
         if key not in self._results:
             self._results[key] = self._output(compute())
         return self._results[key]

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from spanwise.dp.forest.graph import Graph, RuleTable, build_graph
 from spanwise.dp.forest.pruning import Ints, Ranking, atom_keys, path_atoms, quota
-from spanwise.dp.jit import kernel
 from spanwise.dp.semimarkov.batch import check_shapes
 
 RATE = 0.001
 """The share of atoms that pruning keeps."""
 
-BUDGET = 10_000
+_BUDGET = 10_000
 """Hyperedges a position, averaged over a sentence, beyond which it is pruned harder."""
 
 Segments = list[tuple[int, int, int]]
@@ -41,7 +40,6 @@ class Forest:
     labels: int
     lengths: Longs  # [B]
     graphs: list[Graph]
-    thinned: NDArray[np.bool_]  # [B]: whether the budget took atoms that the rate had kept
     atoms: Ints  # [A, 3]: row of leaf_spans, previous label (``labels`` at the start), label
     leaf_spans: Longs  # [., 3]: item, start, end
     atom_offsets: Longs  # [B + 1]
@@ -59,7 +57,7 @@ def build(
     *,
     rate: float = RATE,
     max_width: int | None = None,
-    budget: float = BUDGET,
+    budget: float = _BUDGET,
     gold: Sequence[Segments] | None = None,
 ) -> Forest:
     """Prune the atoms of a semi-Markov chart [B, N, W, C], and grow trees over the survivors.
@@ -80,52 +78,13 @@ def build(
     steps = np.zeros((labels + 1, labels))
     steps[:labels] = 0.0 if transitions is None else transitions
     table = RuleTable(grammar.rules if height else grammar.rules[:0], len(grammar.starred))
-    graphs, thinned = [], np.zeros(len(lengths), np.bool_)
+    graphs = []
     for item, length in enumerate(lengths.tolist()):
         count = quota(rate, length, width if rate == 1 else max_width or width, labels)
         ranking = Ranking(np.ascontiguousarray(scores[item, :length]), steps, count)
         required = path_atoms([], labels) if gold is None else _gold(gold[item], length, labels)
-        graph, thinned[item] = _fit(ranking, required, length, labels, table, height, budget)
-        graphs.append(graph)
-    return _gather(graphs, grammar, labels, lengths, thinned)
-
-
-def lost_atoms(forest: Forest, gold: Sequence[Segments]) -> tuple[int, int]:
-    """How many atoms of the gold segmentations are not in the forest, and how many there are."""
-    lost = sum(int((_find_atoms(forest, i, found) < 0).sum()) for i, found in enumerate(gold))
-    return lost, sum(map(len, gold))
-
-
-def locate(forest: Forest, item: int, segments: Segments, branches: Ints) -> tuple[Longs, Longs]:
-    """Where the forest lists an analysis's atoms and its branches (start, split, end, rule)."""
-    atoms = _find_atoms(forest, item, segments)
-    graph = forest.graphs[item]
-    # No two nodes of an analysis share a split point.
-    wanted = np.full((forest.lengths[item] + 1, 4), -1, np.int32)
-    wanted[branches[:, 1]] = branches
-    rows = _matching(graph.branches, graph.spans, wanted)
-    if (atoms < 0).any() or len(rows) < len(branches):
-        raise ValueError(f"the analysis of item {item} is not in the forest; is it too high?")
-    return forest.atom_offsets[item] + atoms, forest.branch_offsets[item] + rows
-
-
-def branch_rows(graph: Graph, rows: NDArray[Any]) -> Ints:
-    """Some of a graph's branches, as (start, split, end, rule)."""
-    rule, left, right = graph.branches[rows].T
-    return np.column_stack([graph.spans[left], graph.spans[right, 1], rule])
-
-
-@kernel
-def _matching(branches: Ints, spans: Ints, wanted: Ints) -> Longs:
-    """The branches that equal the row (start, split, end, rule) wanted at their split point."""
-    rows = np.empty(len(wanted), np.int64)
-    size = 0
-    for row in range(len(branches)):
-        rule, left, right = branches[row, 0], branches[row, 1], branches[row, 2]
-        start, split, end = spans[left, 0], spans[left, 1], spans[right, 1]
-        if rule == wanted[split, 3] and start == wanted[split, 0] and end == wanted[split, 2]:
-            rows[size], size = row, size + 1
-    return rows[:size]
+        graphs.append(_fit(ranking, required, length, labels, table, height, budget))
+    return _gather(graphs, grammar, labels, lengths)
 
 
 def _gold(segments: Segments, length: int, labels: int) -> Ints:
@@ -137,15 +96,6 @@ def _gold(segments: Segments, length: int, labels: int) -> Ints:
     return atoms
 
 
-def _find_atoms(forest: Forest, item: int, segments: Segments) -> Longs:
-    """The index of each of a path's atoms in its graph, or -1."""
-    length, labels = int(forest.lengths[item]), forest.labels
-    keys = atom_keys(forest.graphs[item].atoms, length, labels)
-    wanted = atom_keys(path_atoms(segments, labels), length, labels)
-    rows = np.searchsorted(keys, wanted)
-    return np.where(np.append(keys, -1)[rows] == wanted, rows, -1)
-
-
 def _fit(
     ranking: Ranking,
     required: Ints,
@@ -154,7 +104,7 @@ def _fit(
     table: RuleTable,
     height: int,
     budget: float,
-) -> tuple[Graph, bool]:
+) -> Graph:
     """The graph over as many of the ranked atoms as the budget allows."""
     count = len(ranking.atoms)
     while True:
@@ -163,14 +113,12 @@ def _fit(
         limit = budget * length if count > 1 else math.inf
         graph = build_graph(atoms, length, labels, table, height, limit)
         if isinstance(graph, Graph):
-            return graph, count < len(ranking.atoms)
+            return graph
         # Hyperedges grow about as the square of the atoms.
         count = max(1, int(0.85 * count / math.sqrt(graph)))
 
 
-def _gather(
-    graphs: list[Graph], grammar: Rules, labels: int, lengths: Longs, thinned: NDArray[np.bool_]
-) -> Forest:
+def _gather(graphs: list[Graph], grammar: Rules, labels: int, lengths: Longs) -> Forest:
     atom_offsets, rows = _stack([graph.atoms for graph in graphs], 4)
     opens_span = np.diff(rows[:, :3], axis=0, prepend=-1).any(1)
     atoms = np.column_stack([opens_span.cumsum() - 1, rows[:, 3:]]).astype(np.int32)
@@ -186,7 +134,6 @@ def _gather(
         labels=labels,
         lengths=lengths,
         graphs=graphs,
-        thinned=thinned,
         atoms=atoms,
         leaf_spans=rows[opens_span, :3],
         atom_offsets=atom_offsets,

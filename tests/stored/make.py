@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import spanwise
+from spanwise.training.exporting import quantise
 from spanwise.training.workspace import Workspace
 from tests.data import TREES, TRIPS, chinese, save_transformer
 
@@ -48,7 +49,8 @@ def make(folder: Path, work: Path) -> None:
         made = {name: spanwise.train(docs, dev=docs, out=out, precision="float32", **settings)}
         if name in exports:
             small = out.with_name(f"{name}-exported")
-            made[small.name] = spanwise.export(out, out=small, int8=exports[name])
+            with patch.object(quantise, "_SMALLEST", 256):  # else no layer here is worth int8
+                made[small.name] = spanwise.export(out, out=small, int8=exports[name])
         for each, model in made.items():
             _answer(model, CHINESE if name == "layered" else ENGLISH, folder, each)
     _interrupt(folder)

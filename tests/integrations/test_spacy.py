@@ -136,6 +136,11 @@ def test_the_tokenizer_keeps_the_text(text, segmenter_folder):
     assert [token.text for token in doc if not token.is_space] == words
 
 
+def test_the_tokenizer_keeps_characters_that_the_model_passes_over(segmenter_folder):
+    doc = segmenting(segmenter_folder)("\ufeff我們\u200b去南京。\0")
+    assert [token.text for token in doc] == ["\ufeff", "我們", "\u200b", "去", "南京", "。", "\0"]
+
+
 def test_a_missing_or_unfit_model_is_named(trips_folder):
     with pytest.raises(ModelError, match="no model folder at nowhere"):
         english("nowhere")(TEXT)

@@ -135,16 +135,18 @@ class Tokenizer(_WithModel, DummyTokenizer):  # type: ignore[misc]
         self._tags = tags
 
     def __call__(self, text: str) -> SpacyDoc:
+        from spanwise.text.units import split_units
+
         found = next(self._model.pipe([text]))
         pieces = [word for span in found.spans for word in span.words or [span]]
         edges = [0, *(edge for piece in pieces for edge in (piece.start, piece.end)), len(text)]
         gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-        if any(gap.strip() for gap in gaps):
+        if any(next(split_units(gap, "characters"), None) for gap in gaps):
             raise ConfigError(
                 f"{self._model.name} leaves text outside its spans, so it is no word segmenter. "
                 'Give the tokenizer a model that learnt words, such as "zh".'
             )
-        # A token owns one space after it. Any other whitespace is a token of its own.
+        # A token owns one space after it. Whatever else the model passed over is a token.
         tokens = [(gaps[0], False)]
         for piece, gap in zip(pieces, gaps[1:], strict=True):
             tokens += [(piece.text, gap.startswith(" ")), (gap.removeprefix(" "), False)]

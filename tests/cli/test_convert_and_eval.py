@@ -122,7 +122,7 @@ def test_height_cuts_the_gold_trees(tmp_path):
         ("convert gold.conll --to xml", "choose from"),
         ("convert slots -o no/out.jsonl", "no/out.jsonl: No such file"),
         ("convert slots --to jsonl -o .", "name a file"),
-        ("convert gold.conll -o ./gold.conll", "is also the input"),
+        ("convert gold.conll -o ./gold.conll", "belongs to the input"),
         ("eval gold.conll --predicted-column 2", "need --predicted"),
         ("eval gold.conll", "--predicted"),
         ("eval slots", "--predicted"),
@@ -136,6 +136,25 @@ def test_bad_input_gives_one_message_and_status_2(line, message):
     result = run(line)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "convert many -o many/a.conll",
+        "convert pair.txt --to jsonl -o pair.ann",
+        "convert snips --to jsonl -o snips/seq.out",
+        "convert snips/seq.in --to seq -o snips",
+        "eval pair.ann --predicted gold.conll --html pair.txt",
+        "eval gold.conll --predicted many --html many/a.conll",
+    ],
+)
+def test_no_part_of_an_input_is_written_over(tmp_path, line):
+    (tmp_path / "many").mkdir()
+    for target in ("many/a.conll", "pair.ann", "snips --to seq"):
+        run(f"convert gold.conll -o {target}")
+    result = run(line)
+    assert (result.exit_code, "belongs to the input" in result.stderr) == (2, True)
 
 
 def test_log_records_are_plain_lines_and_an_interrupt_is_quiet(monkeypatch):

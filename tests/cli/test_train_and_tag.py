@@ -91,7 +91,8 @@ def test_tag_passes_a_records_other_keys_through(tmp_path):
         ("tag --model model latin.conll", "--encoding"),
         ("tag --model model --text Oslo --to xml", "xml"),
         ("tag --model model --text Oslo --output page.xml", ".xml is no format"),
-        ("tag --model model trips.jsonl --output trips.jsonl", "is an input too"),
+        ("tag --model model trips.jsonl --output trips.jsonl", "belongs to the input"),
+        ("tag --model model --text a --dictionary bad.conll -o bad.conll", "belongs to the input"),
         ("eval trips.jsonl --model nowhere", "no model folder at nowhere"),
     ],
 )

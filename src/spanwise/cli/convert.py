@@ -6,9 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spanwise.cli.options import Column, Encoding, Entities, Format, Output, Scheme
-from spanwise.cli.output import emit
-from spanwise.errors import ConfigError
-from spanwise.formats import brat
+from spanwise.cli.output import emit, spare_inputs
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
 from spanwise.formats.lines import Reading
 from spanwise.formats.reading import read_with
@@ -34,14 +32,7 @@ def convert(
     target = to or (None if output is None else by_suffix(output))
     if target is not None:
         check_name(target, WRITABLE, "a format that can be written")
-    inputs = (file, entities, *(brat.pair_of(file) if brat.is_pair(file) else ()))
-    if output is not None and any(_is_same(output, given) for given in inputs):
-        raise ConfigError(f"{output} is also the input, and would be lost; give another --output")
+    spare_inputs(output, [file, entities], "--output")
     writes_trees = target in ("brackets", "ontonotes", "conllu")
     reading = Reading(encoding, column, report_lifting=writes_trees, report_unread=True)
     emit(read_with(file, format, reading, entities), to, output, scheme=scheme)
-
-
-def _is_same(output: Path, given: Path | None) -> bool:
-    is_stored = output.is_file() or output.is_dir()
-    return is_stored and given is not None and given.exists() and output.samefile(given)

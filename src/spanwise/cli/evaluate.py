@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from spanwise import formats, metrics
 from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
-from spanwise.cli.output import say
+from spanwise.cli.output import say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import by_suffix
@@ -71,8 +71,9 @@ def evaluate(
 ) -> None:
     """Score a model, or a file of predictions, against gold data."""
     _check_sources(model, predicted, raw=raw, height=height)
-    if html is not None:
-        _check_report_path(html, [gold, predicted, vocabulary, train, train_entities, entities])
+    if html is not None and (html.is_dir() or not html.parent.is_dir()):
+        raise ConfigError(f"{html} cannot be written; give --html a file in a folder that exists")
+    spare_inputs(html, [gold, predicted, vocabulary, train, train_entities, entities], "--html")
     if predicted is None and (predicted_format is not None or predicted_column is not None):
         raise ConfigError("--predicted-format and --predicted-column need --predicted; add it")
     if train_entities is not None and train is None:
@@ -107,13 +108,6 @@ def evaluate(
 
         title = f"{model or predicted} against {gold}" if model or predicted else str(gold)
         write_text([page(report, truth, guesses, title)], html)
-
-
-def _check_report_path(html: Path, inputs: list[Path | None]) -> None:
-    if html.is_dir() or not html.parent.is_dir():
-        raise ConfigError(f"{html} cannot be written; give --html a file in a folder that exists")
-    if html.is_file() and any(x is not None and x.exists() and html.samefile(x) for x in inputs):
-        raise ConfigError(f"{html} is also an input, and would be lost; give another --html")
 
 
 def _check_sources(

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from spanwise import formats
 from spanwise.doc import Doc
+from spanwise.errors import ConfigError
+from spanwise.formats.reading import members
 from spanwise.views.safety import inert
 
 
@@ -25,6 +27,14 @@ def emit(
     else:
         stream = _Terminal() if sys.stdout.isatty() else sys.stdout
         formats.dump(docs, stream, format or "jsonl", scheme=scheme)
+
+
+def spare_inputs(output: Path | None, inputs: Iterable[Path | None], flag: str) -> None:
+    """Refuse an output that would replace an input. A pipe or a device has nothing to lose."""
+    if output is not None and (output.is_file() or output.is_dir()):
+        paths = (path for given in inputs if given is not None for path in members(given))
+        if any(path.exists() and path.samefile(output) for path in paths):
+            raise ConfigError(f"{output} belongs to the input, and would be lost; change {flag}")
 
 
 def say(message: str) -> None:

@@ -12,7 +12,7 @@ from typer import Argument, Option
 import spanwise
 from spanwise import formats
 from spanwise.cli.options import Device, Encoding, Output, Scheme, Threads
-from spanwise.cli.output import emit, say
+from spanwise.cli.output import emit, say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
@@ -79,6 +79,7 @@ def tag(
 ) -> None:
     """Find the spans in raw text."""
     _check(files or [], text, to, output)
+    spare_inputs(output, [*(files or []), dictionary], "--output")
     options: dict[str, Any] = {"top_k": top_k, "threshold": threshold}
     if dictionary is not None:
         options["dictionary"] = spanwise.Dictionary.read(
@@ -129,5 +130,3 @@ def _check(files: list[Path], text: list[str] | None, to: str | None, output: Pa
         if str(file) != "-" and not file.exists():
             remedy = "Check the path, or to tag these words use --text."
             raise DataError(f"There is no such file. {remedy}", Source(str(file)))
-        if output is not None and output.exists() and file.exists() and file.samefile(output):
-            raise ConfigError(f"{output} is an input too. Choose another --output.")

@@ -121,6 +121,16 @@ def read_texts(
             yield Doc(record["text"], meta=meta_of(record, {"text"}), source=line.source)
 
 
+def members(path: Path) -> list[Path]:
+    """A path, and the files that belong to the data which it names."""
+    folder = path.parent if path.name in (seq.TOKENS, seq.TAGS) else path
+    if seq.is_folder(folder):
+        return [folder, *(folder / name for name in seq.FILES)]
+    if path.is_dir():
+        return [path, *path.rglob("*")]
+    return list(brat.pair_of(path)) if brat.is_pair(path) else [path]
+
+
 def _is_array(name: str, encoding: str) -> bool:
     """A pipe is not looked at, as it can be read only once."""
     lines = read_lines(name, encoding) if Path(name).is_file() else ()

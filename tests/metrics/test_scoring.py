@@ -73,6 +73,12 @@ def test_spacing_and_blank_documents_do_not_matter():
     assert (report.f1, report.lengths, report.words) == (1, {"2": Score(1, 1, 1)}, None)
 
 
+def test_partial_annotation_applies_to_its_own_document_after_a_blank_one():
+    gold = make("Ada Bo", [(0, 3, "A")], meta={"partial": {"labels": ["A"]}})
+    guess = make("Ada Bo", [(0, 3, "A"), (4, 6, "B")])
+    assert evaluate([Doc(""), gold], [guess]).f1 == evaluate([gold], [Doc(""), guess]).f1 == 1
+
+
 def test_other_texts_are_refused_with_both_places(tmp_path):
     gold = load(tmp_path, "a O\n\nb O\n", "gold.conll")
     with pytest.raises(DataError, match=r"guess\.conll, line 4: .*'c'.*'b'.*gold\.conll, line 3"):

@@ -3,11 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate
 
 from spanwise.doc import Doc, Phrase, Span, is_plain_word, outermost, unfolded
+from spanwise.errors import DataError
 from spanwise.formats.pairing import pair_up, visible_before
 from spanwise.formats.sentences import visible
+from spanwise.text.partial import scope_of
 
 Item = tuple[int, int, str | None]
 Items = Counter[Item]
@@ -65,7 +68,20 @@ class Side:
 
 def sides(gold: Iterable[Doc], predicted: Iterable[Doc]) -> tuple[list[Side], list[Side]]:
     pairs = pair_up(gold, predicted, ("the gold data", "the predictions"))
-    return [Side(doc) for doc, _ in pairs], [Side(doc) for _, doc in pairs]
+    return [Side(truth) for truth, _ in pairs], [Side(_in_scope(*pair)) for pair in pairs]
+
+
+def _in_scope(gold: Doc, predicted: Doc) -> Doc:
+    """The prediction, without the spans that partial annotation neither confirms nor denies."""
+    if (scope := scope_of(gold)) is None:
+        return predicted
+    if predicted.text != gold.text:
+        message = "this text is partly annotated, so its prediction needs the very same text"
+        raise DataError(message, gold.source)
+    marked = {(span.start, span.end, span.label) for span in unfolded(gold).spans}
+    spans = unfolded(predicted).spans
+    kept = [s for s in spans if scope.covers(s) or (s.start, s.end, s.label) in marked]
+    return replace(predicted, spans=kept)
 
 
 def unlabelled(items: Items) -> Items:

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
 
-from spanwise.doc import Doc, unfolded
+from spanwise.doc import Doc
 from spanwise.errors import DataError
 from spanwise.formats.sentences import is_unspaced, visible
 from spanwise.metrics.items import Item, Items, Side, entity_texts, sides, unlabelled
 from spanwise.metrics.report import Report, Score
-from spanwise.text.partial import scope_of
 
 # One kind of item, document by document: gold and predicted.
 Layer = list[tuple[Items, Items]]
@@ -64,22 +62,8 @@ def compared(
     gold: Iterable[Doc], predicted: Iterable[Doc]
 ) -> tuple[list[Side], list[Side], dict[str, Layer]]:
     """Both sides, and the kinds of item that they give ground to compare."""
-    gold = list(gold)
-    truths, guesses = sides(gold, map(_in_scope, predicted, chain(gold, repeat(None))))
+    truths, guesses = sides(gold, predicted)
     return truths, guesses, _layers(truths, guesses)
-
-
-def _in_scope(doc: Doc, gold: Doc | None) -> Doc:
-    """Without the spans that partial annotation neither confirms nor denies."""
-    if gold is None or (scope := scope_of(gold)) is None:
-        return doc
-    if doc.text != gold.text:
-        message = "this text is partly annotated, so its prediction needs the very same text"
-        raise DataError(message, gold.source)
-    marked = {(span.start, span.end, span.label) for span in unfolded(gold).spans}
-    spans = unfolded(doc).spans
-    kept = [s for s in spans if scope.covers(s) or (s.start, s.end, s.label) in marked]
-    return replace(doc, spans=kept)
 
 
 def _layers(truths: list[Side], guesses: list[Side]) -> dict[str, Layer]:

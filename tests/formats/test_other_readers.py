@@ -65,6 +65,11 @@ def test_damaged_files_give_a_result_or_a_located_error(tmp_path, kind):
         assert outcome
 
 
+def test_a_vocabulary_saved_as_csv_is_refused(tmp_path):
+    with pytest.raises(DataError, match=r"line 1: .*commas"):
+        vocabulary(save(tmp_path, "长江,120\n大桥,7\n"))
+
+
 @pytest.mark.parametrize("habit", HABITS)
 def test_settings_as_people_save_them(tmp_path, habit):
     config = load_config(save(tmp_path, HABITS[habit](SETTINGS)), {})

@@ -89,6 +89,19 @@ def test_other_texts_are_refused_with_both_places(tmp_path):
         evaluate([], [])
 
 
+@pytest.mark.parametrize(("start", "end"), [(4, 9), (-3, -1), (3, 4), (2, 2)])
+def test_a_misplaced_span_is_refused_on_either_side(start, end):
+    sound, faulty = [Doc("Ada Bo")], [make("Ada Bo", [(start, end, "X")])]
+    for pair in ((sound, faulty), (faulty, sound)):
+        with pytest.raises(DataError, match="mend the span"):
+            evaluate(*pair)
+
+
+def test_a_path_is_not_taken_for_a_vocabulary_of_letters():
+    with pytest.raises(TypeError, match="list of words"):
+        evaluate([Doc("a")], [Doc("a")], vocabulary="words.txt")
+
+
 WORDS = [(0, 1, "V"), (1, 3, "N"), (3, 4, "N")]
 BOTH = make("去北京站", [(1, 4, "LOC")], WORDS)
 

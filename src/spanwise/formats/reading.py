@@ -11,6 +11,7 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import brat, conll, jsonl, seq
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
+from spanwise.formats.dictionaries import refuse_spreadsheet
 from spanwise.formats.lines import STDIN, Line, Reading, filled, read_lines
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
@@ -85,10 +86,11 @@ def read_scored(path: AnyPath, *, encoding: str = "utf-8") -> tuple[list[Doc], l
 
 def read_vocabulary(path: AnyPath, *, encoding: str = "utf-8") -> set[str]:
     """Read a word list: the first item of each line, so that counts and tags may follow."""
-    words = {text.split()[0] for text, _ in filled(read_lines(fspath(path), encoding))}
-    if not words:
+    lines = filled(read_lines(fspath(path), encoding))
+    refuse_spreadsheet(lines)
+    if not lines:
         raise DataError("the word list is empty; write a word on each line", Source(fspath(path)))
-    return words
+    return {text.split()[0] for text, _ in lines}
 
 
 def read_texts(

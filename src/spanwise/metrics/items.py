@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 
-from spanwise.doc import Doc, Phrase, Span, is_plain_word, outermost, unfolded
+from spanwise.doc import Doc, Phrase, Span, check_offsets, is_plain_word, outermost, unfolded
 from spanwise.errors import DataError
 from spanwise.formats.pairing import pair_up, visible_before
 from spanwise.formats.sentences import visible
@@ -21,6 +21,7 @@ class Side:
 
     def __init__(self, doc: Doc) -> None:
         self.doc = doc = unfolded(doc)
+        check_offsets(doc, doc.source)
         self.characters = visible(doc.text)
         self._before = visible_before(doc.text)
         self.entities = Counter(dict.fromkeys(self._place(doc.entities), 1))

@@ -28,6 +28,8 @@ def evaluate(
     ``training`` gives the recall of entities that it lacks, and the recall of words in and out of
     its vocabulary. ``vocabulary`` gives that word list directly.
     """
+    if isinstance(vocabulary, str):
+        raise TypeError(f"vocabulary is the string {vocabulary!r:.40}. Give a list of words.")
     truths, guesses, layers = compared(gold, predicted)
     if not truths:
         raise DataError("there are no documents to score; give some that have text")

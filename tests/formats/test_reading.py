@@ -161,3 +161,11 @@ def test_texts_come_lazily_from_standard_input(monkeypatch):
 def test_a_labelled_file_gives_its_bare_texts(tmp_path):
     docs = list(read_texts(save(tmp_path, SAMPLES["conll"], "a.conll")))
     assert [(doc.text, doc.spans) for doc in docs] == [("Nora Valé left", []), ("Oslo won", [])]
+
+
+def test_an_entity_file_leaves_the_words_inside_the_entities_that_it_replaces(tmp_path):
+    entity = span(4, 11, "ORG", words=[span(4, 8, "NOUN"), span(9, 11, "ADP")])
+    other = save(tmp_path, record(spans=[span(12, 18, "LOC")]), "entities.jsonl")
+    with pytest.warns(DataWarning, match="replaces"):
+        [doc] = load(tmp_path, record(spans=[entity]), entities=other)
+    assert pairs(doc.spans) == [("Bank", "NOUN"), ("of", "ADP"), ("Norway", "LOC")]

@@ -153,6 +153,12 @@ def test_training_data_tells_new_from_known():
     assert (report.oov_recall, report.iv_recall) == (0, 0.5)
 
 
+def test_the_words_inside_entities_are_in_the_training_vocabulary():
+    verb, place, *inner = BOTH.spans
+    folded = Doc(BOTH.text, [verb, replace(place, words=tuple(inner))])
+    assert evaluate([BOTH], [BOTH], training=[folded]).oov_rate == 0
+
+
 def test_a_report_is_plain_json():
     values = replace(evaluate([BOTH], [BOTH]), entity_coverage={1: 0.5}).to_dict()
     assert json.loads(json.dumps(values)) == values

@@ -63,7 +63,7 @@ def _with_entities(doc: Doc, other: Doc, notes: Notes) -> Doc:
     ends = {end: index + 1 for index, (_, end) in enumerate(doc.tokens or [])}
     if doc.entities:
         notes.add("the entity file replaces a document's own entities", doc.source)
-    spans = [span for span in doc.spans if span.is_word or span.label is None]
+    spans = doc.words
     for entity in other.entities:
         start, end = places[before[entity.start]], places[before[entity.end] - 1] + 1
         if doc.tokens and not (start in starts and end in ends):

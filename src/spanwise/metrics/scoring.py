@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from spanwise.doc import Doc
+from spanwise.doc import Doc, unfolded
 from spanwise.errors import DataError
 from spanwise.formats.sentences import is_unspaced, visible
 from spanwise.metrics.items import Item, Items, Side, entity_texts, sides, unlabelled
@@ -149,7 +149,7 @@ def _with_novelty(
 ) -> Report:
     seen = None if training is None else list(training)
     if vocabulary is None and seen is not None:
-        vocabulary = (span.text for doc in seen for span in doc.spans)
+        vocabulary = (span.text for doc in seen for span in unfolded(doc).spans)
     if vocabulary is not None and "words" in layers:
         rate, new, old = _novelty(layers["words"], truths, set(map(visible, vocabulary)))
         report = replace(report, oov_rate=rate, oov_recall=new, iv_recall=old)

@@ -45,6 +45,13 @@ def test_labels_that_one_side_lacks_are_no_mistakes():
     ) == [(1, 0.5, [("Ada", "PER")], [("Ada", "DATE")])]
 
 
+@pytest.mark.parametrize("scope", [{"labels": ["PER"]}, {"stretches": [[0, 8]]}])
+def test_what_partial_annotation_leaves_open_is_no_mistake(scope):
+    found = guess((*ADA, 1.0), (*OSLO, 0.9))
+    partial = make(TEXT, [ADA], meta={"partial": scope})
+    assert ranked((partial, found), (make(TEXT, [ADA, OSLO]), found)) == []
+
+
 def test_intents_are_compared_if_the_model_knows_them():
     pair = make(TEXT, [ADA], intent="stay"), guess((*ADA, 1.0), intent="go", intent_score=0.7)
     assert ranked(pair, intents=["go", "stay"]) == [(0, 0.7, [(TEXT, "stay")], [(TEXT, "go")])]

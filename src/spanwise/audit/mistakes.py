@@ -12,6 +12,7 @@ from typing import NamedTuple
 from spanwise.audit.report import Dispute, Suspect
 from spanwise.doc import Doc, Span, outermost
 from spanwise.errors import DataError
+from spanwise.text.partial import Scope, scope_of
 
 
 class _Shared(NamedTuple):
@@ -60,16 +61,21 @@ def _alertness(gold: Sequence[Doc], guesses: Sequence[Doc], shared: _Shared) -> 
 
 
 def _disputes(doc: Doc, guess: Doc, shared: _Shared, alertness: float) -> Iterator[Dispute]:
-    """An entity of a kind that one side does not know counts only against one that both know."""
+    """An entity that one side cannot know of counts only against one that both know."""
+    scope = scope_of(doc) or Scope()
     if shared.labels:
         known, found = _known(doc, shared), guess.entities
-        judged = [span for span in found if span.label in shared.labels or _meeting(span, known)]
+        judged = [
+            span
+            for span in found
+            if (span.label in shared.labels and scope.covers(span)) or _meeting(span, known)
+        ]
         yield from _contradicted(doc.entities, judged)
         for span in known:
             if not _meeting(span, found):
                 yield Dispute(alertness, span.start, span.end, _sides([span]), [])
     if shared.has_words:
-        yield from _contradicted(doc.words, guess.words)
+        yield from _contradicted(doc.words, list(filter(scope.covers, guess.words)))
     if shared.has_intents and doc.intent is not None and guess.intent not in (None, doc.intent):
         score, text = guess.intent_score or 0.0, doc.text
         yield Dispute(score, 0, len(text), [(text, doc.intent)], [(text, guess.intent)], True)

@@ -4,6 +4,8 @@ import pytest
 
 from spanwise.errors import DataWarning
 from spanwise.formats import read
+from spanwise.formats.lines import Reading
+from spanwise.formats.reading import read_with
 from tests.formats.samples import CORPORA, needs_corpora
 
 pytestmark = needs_corpora
@@ -46,10 +48,9 @@ def test_the_two_forms_of_mtod_agree():
 
 
 def test_uner_lies_over_gsd():
+    trees = CORPORA / "ud_zh_gsd/zh_gsd-ud-train.conllu"
     entities = CORPORA / "uner_zh_gsd/zh_gsd-ud-train.iob2"
     with pytest.warns(DataWarning, match="non-projective.*of 128") as caught:
-        docs = read(
-            CORPORA / "ud_zh_gsd/zh_gsd-ud-train.conllu", entities=entities, report_lifting=True
-        )
+        docs = read_with(trees, None, Reading(report_lifting=True), entities)
     assert (len(docs), len(caught)) == (3997, 1)
     assert sum(len(doc.entities) for doc in docs) == entities.read_text("utf-8").count("\tB-")

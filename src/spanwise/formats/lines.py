@@ -55,9 +55,10 @@ class Notes:
 class Reading:
     """What every reader is given besides its lines.
 
-    ``report_unread`` warns of annotation that a document has no place for. ``are_predictions``
-    says that the file is a system's output, in which a tag column may rightly mark nothing.
-    ``texts_only`` says that the texts are to be tagged, so that none needs annotations.
+    ``report_unread`` warns of annotation that a document has no place for, and
+    ``report_lifting`` of non-projective trees, whose phrases come from lifted arcs.
+    ``are_predictions`` says that the file is a system's output, in which a tag column may rightly
+    mark nothing. ``texts_only`` says that the texts are to be tagged, so none needs annotations.
     """
 
     encoding: str = "utf-8"

@@ -31,16 +31,14 @@ def read(
     encoding: str = "utf-8",
     column: int | None = None,
     entities: AnyPath | None = None,
-    report_lifting: bool = False,
 ) -> list[Doc]:
     """Read labelled documents from a file, from a folder's files in name order, or from ``-``.
 
     ``format`` follows from extension and shape unless given. ``column`` names the tag column of
     CoNLL files, from 1, or from -1 at the right. ``entities`` is a second file with the same
-    sentences, whose entities are laid over these. ``report_lifting`` warns of non-projective
-    dependency trees, whose phrases come from lifted arcs.
+    sentences, whose entities are laid over these.
     """
-    return read_with(path, format, Reading(encoding, column, report_lifting), entities)
+    return read_with(path, format, Reading(encoding, column), entities)
 
 
 def read_with(

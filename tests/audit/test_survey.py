@@ -2,7 +2,7 @@ import pytest
 
 from spanwise.audit import Count, survey
 from spanwise.doc import Doc
-from spanwise.formats.lines import Notes
+from spanwise.formats.notes import Notes
 from tests.formats.samples import make
 
 

@@ -7,7 +7,7 @@ import pytest
 from spanwise.doc import Phrase, outermost
 from spanwise.errors import DataError, DataWarning
 from spanwise.formats import dependencies, dump, read
-from spanwise.formats.lines import Reading
+from spanwise.formats.notes import Reading
 from spanwise.formats.reading import read_with
 from tests.formats.samples import SAMPLES, conllu, load, make, pairs, save
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from spanwise.audit.report import Case, Finding
 from spanwise.doc import Doc
-from spanwise.formats.lines import quote
+from spanwise.formats.notes import quote
 from spanwise.formats.pairing import visible_before
 from spanwise.formats.sentences import visible
 

@@ -10,7 +10,7 @@ from spanwise.audit.report import Audit, Case, Count, Finding, Kind, Summary
 from spanwise.config import Units
 from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.formats import standoff, tags
-from spanwise.formats.lines import Notes, quote
+from spanwise.formats.notes import Notes, quote
 from spanwise.text.align import Aligned, Changes, align, align_layers
 from spanwise.text.page import Splitter
 from spanwise.text.units import choose_units

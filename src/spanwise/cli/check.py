@@ -14,7 +14,7 @@ from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Thr
 from spanwise.config import Units
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import check_name
-from spanwise.formats.lines import Notes, Reading
+from spanwise.formats.notes import Notes, Reading
 from spanwise.formats.reading import read_quietly
 from spanwise.views.audit import lines, tables
 

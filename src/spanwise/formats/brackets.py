@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 
 from spanwise.doc import Doc, Phrase, Span, is_plain_word
 from spanwise.errors import DataError, Source
-from spanwise.formats.lines import Line, Reading, quote
+from spanwise.formats.lines import Line
 from spanwise.formats.nesting import MAX_DEPTH, Node, nest, too_deep
+from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, Writing, one_word
+from spanwise.formats.tokens import Tokens, one_word
 
 WRAPPERS = {"", "ROOT", "TOP"}
 _ENTITY = "-NE"

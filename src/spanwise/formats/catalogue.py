@@ -24,10 +24,10 @@ from spanwise.formats import (
     tags,
     words,
 )
-from spanwise.formats.lines import Line, Reading, quote
+from spanwise.formats.lines import Line
+from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.records import DECODER, Record
 from spanwise.formats.sentences import is_unspaced
-from spanwise.formats.tokens import Writing
 
 _SAMPLE = 200
 _JSON_OPENING = re.compile(r'\[?\s*\{\s*"')

@@ -9,9 +9,10 @@ from itertools import chain, groupby, islice
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats import tags
-from spanwise.formats.lines import Line, Reading, blocks, quote
+from spanwise.formats.lines import Line, blocks
+from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.sentences import Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, Writing, words_of
+from spanwise.formats.tokens import Tokens, words_of
 
 _STATEMENT = re.compile(r"# +(\w[\w .-]{0,40}?) *[=:](?:\s+(.*))?")
 _TYPED = re.compile(r"[BIMELSU][-_].")

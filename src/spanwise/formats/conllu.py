@@ -8,9 +8,10 @@ from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats import dependencies, tags
 from spanwise.formats.dependencies import ROOT
-from spanwise.formats.lines import Line, Notes, Reading, blocks, quote
+from spanwise.formats.lines import Line, blocks
+from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble, visible
-from spanwise.formats.tokens import Tokens, Writing, one_word, words_of
+from spanwise.formats.tokens import Tokens, one_word, words_of
 
 ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _COMMENT = re.compile(r"#\s*(text|intent)\s*=(.*)")

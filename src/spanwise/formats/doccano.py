@@ -9,10 +9,10 @@ from itertools import chain, islice
 
 from spanwise.doc import Doc
 from spanwise.formats import jsonl
-from spanwise.formats.lines import Line, Notes, Reading, filled, quote
+from spanwise.formats.lines import Line, filled
+from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.records import Fields, Record, encode, meta_of, spread
 from spanwise.formats.standoff import Mark, Ruler, astral, is_tidy, label_of, spans_of
-from spanwise.formats.tokens import Writing
 
 _SPAN_LISTS = ("label", "labels", "entities")
 _KEYS = (*_SPAN_LISTS, "cats", "relations")

@@ -11,9 +11,9 @@ from zlib import crc32
 
 from spanwise.doc import Doc, Phrase, Span, unfolded
 from spanwise.errors import DataError, Source
-from spanwise.formats.lines import Line, Reading
+from spanwise.formats.lines import Line
 from spanwise.formats.nesting import Node, nest
-from spanwise.formats.tokens import Writing
+from spanwise.formats.notes import Reading, Writing
 
 _HUES = 12
 # A word shows its score only below this, and any span below it gets a dashed line.

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Alternative, Doc, Phrase, Span, in_order
 from spanwise.errors import DataError, Source
-from spanwise.formats.lines import Line, Notes, Reading, filled, quote
+from spanwise.formats.lines import Line, filled
+from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.records import (
     DECODER,
     Fields,
@@ -18,7 +19,6 @@ from spanwise.formats.records import (
 )
 from spanwise.formats.sentences import Offsets, align, trim
 from spanwise.formats.standoff import note_parted_accent
-from spanwise.formats.tokens import Writing
 
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}
 _SPAN_KEYS = {"start", "end", "label", "text", "score", "word", "words"}

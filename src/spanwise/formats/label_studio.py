@@ -12,11 +12,11 @@ from itertools import chain
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats import arrays
-from spanwise.formats.lines import Line, Notes, Reading, quote
+from spanwise.formats.lines import Line
+from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.records import Fields, Record, encode, meta_of, spread
 from spanwise.formats.sentences import visible
 from spanwise.formats.standoff import Mark, Ruler, astral, label_of, spans_of
-from spanwise.formats.tokens import Writing
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.jsonl import from_record
-from spanwise.formats.lines import Line, Reading, filled, quote
+from spanwise.formats.lines import Line, filled
+from spanwise.formats.notes import Reading, quote
 from spanwise.formats.records import Record
 
 _SLOT = re.compile(r"([0-9]{1,9}):([0-9]{1,9}):(.+)")

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.brackets import WRAPPERS, escape, phrase_label, unescape
-from spanwise.formats.lines import Line, Reading, blocks, quote
+from spanwise.formats.lines import Line, blocks
 from spanwise.formats.nesting import MAX_DEPTH, nest, too_deep
+from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, Writing, one_word, words_of
+from spanwise.formats.tokens import Tokens, one_word, words_of
 
 _WORD, _POS, _PARSE, _ENTITY = 3, 4, 5, 10
 _BIT = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")

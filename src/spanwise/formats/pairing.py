@@ -6,7 +6,7 @@ from itertools import accumulate, takewhile
 
 from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
-from spanwise.formats.lines import Notes, quote
+from spanwise.formats.notes import Notes, quote
 from spanwise.formats.sentences import visible
 
 

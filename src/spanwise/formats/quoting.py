@@ -2,7 +2,8 @@
 
 import re
 
-from spanwise.formats.lines import Line, Notes
+from spanwise.formats.lines import Line
+from spanwise.formats.notes import Notes
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 

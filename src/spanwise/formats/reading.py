@@ -12,7 +12,8 @@ from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import brat, conll, jsonl, seq
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
 from spanwise.formats.dictionaries import refuse_spreadsheet
-from spanwise.formats.lines import STDIN, Line, Reading, filled, read_lines
+from spanwise.formats.lines import STDIN, Line, filled, read_lines
+from spanwise.formats.notes import Reading
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
 from spanwise.formats.records import meta_of

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from typing import Any, NoReturn
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.lines import Notes, quote
 from spanwise.formats.nesting import MAX_DEPTH
+from spanwise.formats.notes import Notes, quote
 
 Record = dict[str, Any]
 

@@ -9,7 +9,7 @@ import regex
 
 from spanwise.doc import Doc, Phrase, Span, in_order
 from spanwise.errors import Source
-from spanwise.formats.lines import Notes
+from spanwise.formats.notes import Notes
 from spanwise.text.units import UNSPACED
 
 Offsets = list[tuple[int, int]]

@@ -10,9 +10,10 @@ from pathlib import Path
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats import tags
-from spanwise.formats.lines import Line, Reading, filled, quote, read_lines
+from spanwise.formats.lines import Line, filled, read_lines
+from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.sentences import Sentence, assemble
-from spanwise.formats.tokens import Tokens, Writing, one_word
+from spanwise.formats.tokens import Tokens, one_word
 
 TOKENS, TAGS, INTENTS = FILES = "seq.in", "seq.out", "label"
 _ARROW = "<=>"

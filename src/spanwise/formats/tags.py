@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.lines import Notes, quote
+from spanwise.formats.notes import Notes, quote
 from spanwise.formats.sentences import Segment
 
 # The prefixes of a span's first, inner and last token, and of a span of one token.

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import regex
 
 from spanwise.doc import Doc, Span, is_plain_word, outermost
-from spanwise.formats.lines import Notes
+from spanwise.formats.notes import Notes
 from spanwise.formats.sentences import (
     Offsets,
     Segment,
@@ -24,14 +23,6 @@ _RUN = re.compile(r"\S+")
 _RUN_WITH_SPACES = re.compile(r"\S+(?: \S+)*")
 _CHARACTER = regex.compile(r"\X")
 _UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
-
-
-@dataclass(frozen=True, slots=True)
-class Writing:
-    """What every writer is given besides its documents."""
-
-    scheme: str = "iob2"
-    notes: Notes = field(default_factory=Notes)
 
 
 class Tokens:

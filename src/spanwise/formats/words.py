@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Doc, outermost
-from spanwise.formats.lines import Line, Reading, filled
+from spanwise.formats.lines import Line, filled
+from spanwise.formats.notes import Reading, Writing
 from spanwise.formats.sentences import Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, Writing, words_of
+from spanwise.formats.tokens import Tokens, words_of
 
 
 def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:

@@ -12,10 +12,10 @@ from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats import brat, seq
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
-from spanwise.formats.lines import SURROGATE, Notes
+from spanwise.formats.lines import SURROGATE
+from spanwise.formats.notes import Notes, Writing
 from spanwise.formats.reading import AnyPath
 from spanwise.formats.tags import SCHEMES
-from spanwise.formats.tokens import Writing
 
 _PARTS: dict[str, Callable[[Doc], object]] = {
     "labels": lambda doc: any(span.label is not None for span in doc.spans),

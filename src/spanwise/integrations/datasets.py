@@ -8,7 +8,7 @@ from typing import Any
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import tags
-from spanwise.formats.lines import Notes, quote
+from spanwise.formats.notes import Notes, quote
 from spanwise.formats.sentences import Sentence, assemble
 
 __all__ = ["read_table"]

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from spanwise.audit import Audit, Count, Dispute, Finding, Summary, Suspect
 from spanwise.errors import located
-from spanwise.formats.lines import quote
+from spanwise.formats.notes import quote
 from spanwise.views.safety import inert
 
 _BANDS = ((0, 1), (2, 2), (3, 4), (5, 8), (9, 16), (17, 32))

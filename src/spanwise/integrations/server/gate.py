@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from spanwise.formats.lines import quote
+from spanwise.formats.notes import quote
 from spanwise.integrations.server.batching import Batcher
 from spanwise.integrations.server.limits import LINGER_SECONDS, UPLOAD_SECONDS, Limits
 

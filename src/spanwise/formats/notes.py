@@ -1,0 +1,71 @@
+"""The tally of what reading or writing changed, and the settings that travel with it."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from spanwise.errors import DataWarning, Source, located
+
+
+@dataclass(slots=True)
+class Notes:
+    """Counts each kind of change, to give one warning a kind, with the first place.
+
+    ``cases`` holds each kind's first place and example, or with ``keeps_all`` every one.
+    """
+
+    keeps_all: bool = False
+    cases: dict[str, list[tuple[Source | None, str | None]]] = field(default_factory=dict)
+    _counts: Counter[str] = field(default_factory=Counter)
+
+    def add(self, kind: str, source: Source | None, example: str | None = None) -> None:
+        self._counts[kind] += 1
+        if self.keeps_all or kind not in self.cases:
+            self.cases.setdefault(kind, []).append((source, example))
+
+    def warn(self) -> None:
+        for kind, count in self._counts.items():
+            source, example = self.cases[kind][0]
+            message = kind if example is None else f"{kind}: {quote(example)}"
+            if count > 1:
+                message += f" (the first of {count})"
+            warnings.warn(located(message, source), DataWarning, stacklevel=3)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What every reader is given besides its lines.
+
+    ``report_unread`` warns of annotation that a document has no place for, and
+    ``report_lifting`` of non-projective trees, whose phrases come from lifted arcs.
+    ``are_predictions`` says that the file is a system's output, in which a tag column may rightly
+    mark nothing. ``texts_only`` says that the texts are to be tagged, so none needs annotations.
+    """
+
+    encoding: str = "utf-8"
+    column: int | None = None
+    report_lifting: bool = False
+    report_unread: bool = False
+    are_predictions: bool = False
+    texts_only: bool = False
+    notes: Notes = field(default_factory=Notes)
+
+    def unread(self, what: str, places: Iterable[Source]) -> None:
+        """Note the first of the places that hold ``what``, if there is one and it is asked for."""
+        if self.report_unread and (place := next(iter(places), None)):
+            self.notes.add(f"{what} are not read, so they are left out", place)
+
+
+@dataclass(frozen=True, slots=True)
+class Writing:
+    """What every writer is given besides its documents."""
+
+    scheme: str = "iob2"
+    notes: Notes = field(default_factory=Notes)
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """A user's value for a message: short, with control characters escaped."""
+    shown = repr(value[: limit + 1] if isinstance(value, str) else value)
+    return shown if len(shown) <= limit + 2 else shown[:limit] + "…"

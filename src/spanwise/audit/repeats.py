@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from spanwise.audit.report import Case, Finding
 from spanwise.doc import Doc
 from spanwise.formats.notes import quote
-from spanwise.formats.pairing import visible_before
-from spanwise.formats.sentences import visible
+from spanwise.formats.spacing import visible, visible_before
 
 _SHOWN = 3
 _Spans = dict[tuple[int, int, str | None], str]

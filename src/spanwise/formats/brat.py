@@ -10,7 +10,7 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.lines import STDIN, Line, filled, read_lines, read_text
 from spanwise.formats.notes import Notes, Reading, Writing, quote
-from spanwise.formats.sentences import Offsets, visible
+from spanwise.formats.spacing import Offsets, visible
 from spanwise.formats.standoff import Mark, Ruler, astral, label_of, spans_of
 from spanwise.formats.tokens import one_word
 

@@ -27,7 +27,7 @@ from spanwise.formats import (
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.records import DECODER, Record
-from spanwise.formats.sentences import is_unspaced
+from spanwise.formats.spacing import is_unspaced
 
 _SAMPLE = 200
 _JSON_OPENING = re.compile(r'\[?\s*\{\s*"')

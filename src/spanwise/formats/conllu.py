@@ -10,7 +10,8 @@ from spanwise.formats import dependencies, tags
 from spanwise.formats.dependencies import ROOT
 from spanwise.formats.lines import Line, blocks
 from spanwise.formats.notes import Notes, Reading, Writing, quote
-from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble, visible
+from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble
+from spanwise.formats.spacing import visible
 from spanwise.formats.tokens import Tokens, one_word, words_of
 
 ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")

@@ -17,7 +17,7 @@ from spanwise.formats.records import (
     meta_of,
     too_nested,
 )
-from spanwise.formats.sentences import Offsets, align, trim
+from spanwise.formats.spacing import Offsets, align, trim
 from spanwise.formats.standoff import note_parted_accent
 
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}

@@ -15,7 +15,7 @@ from spanwise.formats import arrays
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.records import Fields, Record, encode, meta_of, spread
-from spanwise.formats.sentences import visible
+from spanwise.formats.spacing import visible
 from spanwise.formats.standoff import Mark, Ruler, astral, label_of, spans_of
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')

@@ -2,17 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
 from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
 from spanwise.formats.notes import Notes, quote
-from spanwise.formats.sentences import visible
-
-
-def visible_before(text: str) -> list[int]:
-    """For each offset, how many characters before it are not whitespace."""
-    return list(accumulate((not character.isspace() for character in text), initial=0))
+from spanwise.formats.spacing import visible, visible_before, visible_places
 
 
 def pair_up(
@@ -57,7 +52,7 @@ def _excerpt(text: str, skipped: int) -> str:
 
 
 def _with_entities(doc: Doc, other: Doc, notes: Notes) -> Doc:
-    places = [index for index, character in enumerate(doc.text) if not character.isspace()]
+    places = visible_places(doc.text)
     before = visible_before(other.text)
     starts = {start: index for index, (start, _) in enumerate(doc.tokens or [])}
     ends = {end: index + 1 for index, (_, end) in enumerate(doc.tokens or [])}

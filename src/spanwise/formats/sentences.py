@@ -1,24 +1,14 @@
 """From tokens to documents: the text is rebuilt, and token positions become offsets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
-
-import regex
 
 from spanwise.doc import Doc, Phrase, Span, in_order
 from spanwise.errors import Source
 from spanwise.formats.notes import Notes
-from spanwise.text.units import UNSPACED
+from spanwise.formats.spacing import Offsets, align, is_unspaced, join, trim, unspaced_glue
 
-Offsets = list[tuple[int, int]]
-
-_UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
-_LETTER_RUN = regex.compile(r"\p{L}+")
-# Full-width letters are set without spaces too, as are marks of length such as ー.
-_SPACED_LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}\p{{Common}}\p{{Bopomofo}}\uff00-\uffef]]"
-_FUSING = regex.compile(_SPACED_LETTER + "{2}|[0-9]{2}", regex.VERSION1)
 _SAMPLE = 2000
 
 
@@ -55,57 +45,6 @@ class Sentence:
     text: str | None = None
     glued: set[int] = field(default_factory=set)
     intent: str | None = None
-
-
-def visible(text: str) -> str:
-    """A text without its whitespace."""
-    return "".join(text.split())
-
-
-def is_unspaced(texts: Iterable[str]) -> bool:
-    """Whether a fifth of the letters are of scripts that are written without spaces."""
-    sample = "".join(islice(texts, _SAMPLE))
-    unspaced = sum(map(len, _UNSPACED_RUN.findall(sample)))
-    return unspaced > 0 and 5 * unspaced >= sum(map(len, _LETTER_RUN.findall(sample)))
-
-
-def trim(text: str, start: int, end: int) -> tuple[int, int]:
-    """Move a stretch's ends past whitespace. A blank stretch becomes empty."""
-    stretch = text[start:end]
-    start += len(stretch) - len(stretch.lstrip())
-    return start, start + len(stretch.strip())
-
-
-def align(tokens: Sequence[str], text: str) -> Offsets | None:
-    """Where the tokens lie in a text that they spell, whitespace and case apart; else ``None``."""
-    places = [index for index, character in enumerate(text) if not character.isspace()]
-    offsets, done = [], 0
-    for token in map(visible, tokens):
-        if not token or done + len(token) > len(places):
-            return None
-        start, end = places[done], places[done + len(token) - 1] + 1
-        if visible(text[start:end]).lower() != token.lower():
-            return None
-        offsets.append((start, end))
-        done += len(token)
-    return offsets if done == len(places) else None
-
-
-def join(tokens: Sequence[str], glued: set[int]) -> tuple[str, Offsets]:
-    """Put a space after each token but the last and the ``glued`` ones."""
-    parts, offsets, start = [], [], 0
-    for index, token in enumerate(tokens):
-        parts.append(token if index in glued or index == len(tokens) - 1 else token + " ")
-        offsets.append((start, start + len(token)))
-        start += len(parts[-1])
-    return "".join(parts), offsets
-
-
-def unspaced_glue(tokens: Sequence[str]) -> set[int]:
-    """The gaps that close in an unspaced script: all but those between foreign words or numbers."""
-    if all(map(str.isascii, tokens)):
-        return set()
-    return {i for i in range(len(tokens) - 1) if not _FUSING.match(tokens[i][-1] + tokens[i + 1])}
 
 
 def assemble(sentences: Sequence[Sentence], notes: Notes) -> list[Doc]:

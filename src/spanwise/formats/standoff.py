@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spanwise.doc import Span, in_order, is_plain_word, outermost
 from spanwise.errors import DataError, Source
 from spanwise.formats.notes import Notes, quote
-from spanwise.formats.sentences import trim
+from spanwise.formats.spacing import trim
 from spanwise.formats.tokens import in_word
 
 UNLABELLED = "_"

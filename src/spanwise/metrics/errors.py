@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from spanwise.doc import Doc, Span
+from spanwise.formats.spacing import visible_places
 from spanwise.metrics.calibration import Guess
 from spanwise.metrics.items import Item, Items
 from spanwise.metrics.scoring import compared
@@ -99,7 +100,7 @@ class _Placer:
 
     def __init__(self, doc: Doc, scores: dict[Item, float | None]) -> None:
         self._doc = doc
-        self._places = [at for at, each in enumerate(doc.text) if not each.isspace()]
+        self._places = visible_places(doc.text)
         self._scores = scores
 
     def error(self, kind: Kind, missing: list[Item], extra: list[Item]) -> Error:

@@ -8,8 +8,8 @@ from itertools import accumulate
 
 from spanwise.doc import Doc, Phrase, Span, check_offsets, is_plain_word, outermost, unfolded
 from spanwise.errors import DataError
-from spanwise.formats.pairing import pair_up, visible_before
-from spanwise.formats.sentences import visible
+from spanwise.formats.pairing import pair_up
+from spanwise.formats.spacing import visible, visible_before
 from spanwise.text.partial import scope_of
 
 Item = tuple[int, int, str | None]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from spanwise.doc import Doc, unfolded
 from spanwise.errors import DataError
-from spanwise.formats.sentences import is_unspaced, visible
+from spanwise.formats.spacing import is_unspaced, visible
 from spanwise.metrics.items import Item, Items, Side, entity_texts, sides, unlabelled
 from spanwise.metrics.report import Report, Score
 

@@ -33,7 +33,7 @@ def survey(
     """``notes`` holds what reading changed. ``units`` follow from the texts, as in training."""
     docs, held = list(map(unfolded, docs)), list(map(unfolded, dev or []))
     units = units or choose_units(doc.text for doc in docs[:: 1 + len(docs) // _SAMPLE])
-    has_words = any(is_plain_word(span) for doc in docs for span in doc.spans)
+    has_words = any(doc.words for doc in docs)
     splitter = Splitter(units, units == "characters" and has_words, simplify=False)
     changes = _EveryChange()
     data = [_aligned(doc, splitter, changes) for doc in docs]

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import spanwise
 from spanwise import audit
-from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
+from spanwise.cli.options import Column, DevEntities, Device, Encoding, Entities, Format, Threads
 from spanwise.config import Units
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import check_name
@@ -39,9 +39,7 @@ def check(
     encoding: Encoding = "utf-8",
     column: Column = None,
     entities: Entities = None,
-    dev_entities: Annotated[
-        Path | None, Option(metavar="FILE", help="Lay this file's entities over --dev.")
-    ] = None,
+    dev_entities: DevEntities = None,
     threads: Threads = None,
     device: Device = None,
 ) -> None:

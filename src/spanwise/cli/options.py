@@ -46,6 +46,9 @@ Threads = Annotated[
 Device = Annotated[
     str | None, Option("--device", metavar="NAME", help="Where the model runs: cpu or cuda.")
 ]
+Model = Annotated[
+    str, Option("--model", "-m", metavar="MODEL", help="zh, assistant, a folder or a Hub id.")
+]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The model folder to make.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace the model at --out once the new one is whole.")

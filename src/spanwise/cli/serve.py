@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 import spanwise
-from spanwise.cli.options import Device, Threads
+from spanwise.cli.options import Device, Model, Threads
 from spanwise.cli.output import say
 from spanwise.errors import ConfigError
 from spanwise.extras import require
@@ -16,9 +16,7 @@ from spanwise.integrations.server.limits import Limits
 
 
 def serve(
-    model: Annotated[
-        str, Option("--model", "-m", metavar="MODEL", help="zh, assistant, a folder or a Hub id.")
-    ],
+    model: Model,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",

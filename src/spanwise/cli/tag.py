@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import spanwise
 from spanwise import formats
-from spanwise.cli.options import Device, Encoding, Output, Scheme, Threads
+from spanwise.cli.options import Device, Encoding, Model, Output, Scheme, Threads
 from spanwise.cli.output import emit, say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
@@ -23,15 +23,7 @@ _DOCS_AN_UPDATE = 100
 
 
 def tag(
-    model: Annotated[
-        str,
-        Option(
-            "--model",
-            "-m",
-            metavar="MODEL",
-            help="zh, assistant, a folder or a Hub id.",
-        ),
-    ],
+    model: Model,
     files: Annotated[
         list[Path] | None,
         Argument(

@@ -11,7 +11,7 @@ from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.lines import STDIN, Line, filled, read_lines, read_text
 from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.spacing import Offsets, visible
-from spanwise.formats.standoff import Mark, Ruler, astral, label_of, spans_of
+from spanwise.formats.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
 from spanwise.formats.tokens import one_word
 
 ANNOTATIONS, TEXT = ".ann", ".txt"
@@ -131,8 +131,7 @@ def _ruler(stored: str, text: str, entries: list[_Entry], notes: Notes) -> Ruler
         count = sum(takewhile(bool, (_fits(entry, text, ruler) for entry in entries)))
         if count == len(entries):
             if halves:
-                kind = "offsets fit their text as UTF-16 units, and are read so"
-                notes.add(kind, Source(entries[0].source.path))
+                notes.add(AS_UTF16, Source(entries[0].source.path))
             return ruler
         if count > fitted:
             best, fitted = ruler, count

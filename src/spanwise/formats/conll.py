@@ -4,22 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats import tags
 from spanwise.formats.lines import Line, blocks
+from spanwise.formats.lookahead import foresee
 from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.sentences import Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, words_of
+from spanwise.formats.tokens import Tokens
 
 _STATEMENT = re.compile(r"# +(\w[\w .-]{0,40}?) *[=:](?:\s+(.*))?")
 _TYPED = re.compile(r"[BIMELSU][-_].")
 _BOUNDARIES = ("-DOCSTART-", "-X-")
 _TOKEN_HEADING = re.compile(r"(token|word|text|form|char(acter)?)s?", re.IGNORECASE)
 _TAG_HEADING = re.compile(r"((ner|bio|iob)[ _-]?)?(tag|label)s?|ner|bio|iob|gold", re.IGNORECASE)
-_LOOKAHEAD = 64
 
 
 @dataclass(slots=True)
@@ -72,15 +72,13 @@ def read_scored(lines: Sequence[Line], reading: Reading) -> tuple[list[Doc], lis
 
 def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
     """Rows of token and tag. Where there are words, their tags make a column between the two."""
-    rest = iter(docs)
-    first = list(rest if isinstance(docs, Sequence) else islice(rest, _LOOKAHEAD))
-    with_words = any(map(words_of, first))
-    for doc in chain(first, rest):
+    with_words, docs = foresee(docs, lambda doc: bool(doc.words))
+    for doc in docs:
         tokens = Tokens(doc, writing.notes, spaces=True, characters=with_words)
         tokens.note_spacing()
-        if words_of(doc) and not with_words:
+        if doc.words and not with_words:
             writing.notes.add("words are left out, as the first documents had none", doc.source)
-        layers = [words_of(doc), doc.entities] if with_words else [doc.entities]
+        layers = [doc.words, doc.entities] if with_words else [doc.entities]
         columns = [
             tags.encode(tokens.segments(spans), len(tokens), writing.scheme) for spans in layers
         ]

@@ -10,9 +10,9 @@ from spanwise.formats import dependencies, tags
 from spanwise.formats.dependencies import ROOT
 from spanwise.formats.lines import Line, blocks
 from spanwise.formats.notes import Notes, Reading, Writing, quote
-from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble
+from spanwise.formats.sentences import Constituent, Segment, Sentence
 from spanwise.formats.spacing import visible
-from spanwise.formats.tokens import Tokens, one_word, words_of
+from spanwise.formats.tokens import Tokens, one_word
 
 ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _COMMENT = re.compile(r"#\s*(text|intent)\s*=(.*)")
@@ -54,9 +54,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
             sentences.append(_sentence(block, leaves, reading))
             rows = [block.words[leaf.words[0]] for leaf in leaves]
             tagged.append([(row.misc.get("NER", "O"), row.source) for row in rows])
-    for sentence, entities in zip(sentences, tags.decode(tagged, reading.notes), strict=True):
-        sentence.segments += entities
-    return assemble(sentences, reading.notes)
+    return tags.documents(sentences, tagged, reading.notes)
 
 
 def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
@@ -193,7 +191,7 @@ def _rows(doc: Doc, writing: Writing) -> Iterator[str]:
     tokens = Tokens(doc, writing.notes, spaces=True)
     words = {
         index: word.label
-        for word in tokens.segments(words_of(doc))
+        for word in tokens.segments(doc.words)
         for index in range(word.start, word.end)
     }
     entities = [

@@ -10,11 +10,11 @@ from spanwise.errors import ConfigError, DataError, Source
 from spanwise.text.entries import Entry
 
 DICTIONARY_FORMATS = ("list", "jieba")
+NAMED_WEIGHTS = {"force": math.inf, "forbid": -math.inf}
 _JIEBA = regex.compile(r"(.+?)(?: +([0-9]+))?(?: +([a-z]+))?")
 _HAN = regex.compile(r"\p{Han}")
 _SPREADSHEET = regex.compile(r'^[^\t]+[,;][^\t ][^\t]*$|^".*"$')
 _WEIGHT = regex.compile(r"force|forbid|[-+][0-9]+(?:\.[0-9]+)?")
-_NAMED_WEIGHTS = {"force": math.inf, "forbid": -math.inf}
 
 
 def parse_entries(lines: Iterable[tuple[str, Source]], format: str | None) -> Iterator[Entry]:
@@ -66,7 +66,7 @@ def _listed(line: str, source: Source) -> Entry:
     text, *fields = (field.strip() for field in line.split("\t"))
     rest, weight = list(filter(None, fields)), math.inf
     if rest and _WEIGHT.fullmatch(rest[-1]):
-        weight = _NAMED_WEIGHTS.get(rest[-1]) or float(rest[-1])
+        weight = NAMED_WEIGHTS.get(rest[-1]) or float(rest[-1])
         del rest[-1]
     if len(rest) > 1 or (rest and regex.fullmatch(r"[\d.]+", rest[0])):
         raise DataError(

@@ -5,11 +5,11 @@ points, which ``utf16=False`` stands for.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
 
 from spanwise.doc import Doc
 from spanwise.formats import jsonl
 from spanwise.formats.lines import Line, filled
+from spanwise.formats.lookahead import foresee
 from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.records import Fields, Record, encode, meta_of, spread
 from spanwise.formats.standoff import Mark, Ruler, astral, is_tidy, label_of, spans_of
@@ -17,7 +17,6 @@ from spanwise.formats.standoff import Mark, Ruler, astral, is_tidy, label_of, sp
 _SPAN_LISTS = ("label", "labels", "entities")
 _KEYS = (*_SPAN_LISTS, "cats", "relations")
 _TRIPLE = ("start_offset", "end_offset", "label")
-_LOOKAHEAD = 64
 _OTHER_COUNT = {
     True: "if the file counts code points, add --format doccano-codepoints",
     False: "if the file counts UTF-16 units, add --format doccano",
@@ -45,10 +44,8 @@ def read(lines: Sequence[Line], reading: Reading, *, utf16: bool = True) -> list
 
 def write(docs: Iterable[Doc], writing: Writing, *, utf16: bool = True) -> Iterator[str]:
     """Documents with intents take the form of a project for intents and slots."""
-    rest = iter(docs)
-    first = list(rest if isinstance(docs, Sequence) else islice(rest, _LOOKAHEAD))
-    with_intents = any(doc.intent is not None for doc in first)
-    for doc in chain(first, rest):
+    with_intents, docs = foresee(docs, lambda doc: doc.intent is not None)
+    for doc in docs:
         offset = Ruler(astral(doc.text) if utf16 else ()).offset
         spans = [[offset(span.start), offset(span.end), label_of(span)] for span in doc.spans]
         record: Record = {"text": doc.text, "entities" if with_intents else "label": spans}

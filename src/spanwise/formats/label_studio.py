@@ -16,7 +16,7 @@ from spanwise.formats.lines import Line
 from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.records import Fields, Record, encode, meta_of, spread
 from spanwise.formats.spacing import visible
-from spanwise.formats.standoff import Mark, Ruler, astral, label_of, spans_of
+from spanwise.formats.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")
@@ -230,7 +230,7 @@ def _placed(text: str, regions: list[tuple[Mark, str | None]], fields: Fields) -
     index = Ruler(astral(text)).index
     moved = [(m._replace(start=index(m.start), end=index(m.end)), stated) for m, stated in regions]
     if all(_fits(text, *region) for region in moved):
-        fields.notes.add("offsets fit their text as UTF-16 units, and are read so", fields.source)
+        fields.notes.add(AS_UTF16, fields.source)
         return [mark for mark, _ in moved]
     (start, end, *_), stated = misplaced
     raise DataError(

@@ -10,7 +10,7 @@ from spanwise.formats.lines import Line, blocks
 from spanwise.formats.nesting import MAX_DEPTH, nest, too_deep
 from spanwise.formats.notes import Reading, Writing, quote
 from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, one_word, words_of
+from spanwise.formats.tokens import Tokens, one_word
 
 _WORD, _POS, _PARSE, _ENTITY = 3, 4, 5, 10
 _BIT = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")
@@ -103,7 +103,7 @@ def _rows(doc: Doc, writing: Writing) -> Iterator[str]:
     tokens = Tokens(doc, writing.notes)
     tokens.note_spacing()
     pos = ["-"] * len(tokens)
-    for word in tokens.segments(words_of(doc)):
+    for word in tokens.segments(doc.words):
         pos[word.start : word.end] = [word.label or "_"] * (word.end - word.start)
     crossing = {id(item) for item in nest(doc.phrases, [], doc.source)[1]}
     tree = [Segment(0, len(tokens), "TOP")]

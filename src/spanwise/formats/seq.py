@@ -12,7 +12,7 @@ from spanwise.errors import DataError, Source
 from spanwise.formats import tags
 from spanwise.formats.lines import Line, filled, read_lines
 from spanwise.formats.notes import Reading, Writing, quote
-from spanwise.formats.sentences import Sentence, assemble
+from spanwise.formats.sentences import Sentence
 from spanwise.formats.tokens import Tokens, one_word
 
 TOKENS, TAGS, INTENTS = FILES = "seq.in", "seq.out", "label"
@@ -44,7 +44,7 @@ def read_folder(folder: Path, reading: Reading) -> list[Doc]:
         _check_count(texts, intents, folder / INTENTS)
         for sentence, intent in zip(sentences, intents, strict=True):
             sentence.intent = intent.text.strip()
-    return _documents(sentences, tagged, reading)
+    return tags.documents(sentences, tagged, reading.notes)
 
 
 def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
@@ -60,7 +60,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
             raise DataError(f"{quote(item)} is not word:tag; write as in Oslo:B-city", source)
         sentences.append(Sentence(source, [pair[0] for pair in pairs if pair], intent=intent))
         tagged.append([(pair[1], source) for pair in pairs if pair])
-    return _documents(sentences, tagged, reading)
+    return tags.documents(sentences, tagged, reading.notes)
 
 
 def split_item(item: str) -> tuple[str, str] | None:
@@ -115,11 +115,3 @@ def _check_count(texts: list[Line], others: list[Line], path: Path) -> None:
             "give each sentence one line in each file",
             extra.source,
         )
-
-
-def _documents(
-    sentences: list[Sentence], tagged: Sequence[tags.Tagged], reading: Reading
-) -> list[Doc]:
-    for sentence, segments in zip(sentences, tags.decode(tagged, reading.notes), strict=True):
-        sentence.segments = segments
-    return assemble(sentences, reading.notes)

@@ -16,6 +16,7 @@ UNLABELLED = "_"
 """The label of a word without a tag, as the tools have no span without one."""
 INSIDE_A_WORD = "a span starts or ends inside a word, and is kept as it is"
 OVERLAPPING = "a span overlaps another, and both are kept"
+AS_UTF16 = "offsets fit their text as UTF-16 units, and are read so"
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.notes import Notes, quote
-from spanwise.formats.sentences import Segment
+from spanwise.formats.sentences import Segment, Sentence, assemble
 
 # The prefixes of a span's first, inner and last token, and of a span of one token.
 SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU", "bmes": "BMES"}
@@ -26,6 +27,13 @@ def is_outside(tag: str) -> bool:
 
 def is_tag(value: str) -> bool:
     return value in _OUTSIDE or _TAG.fullmatch(value) is not None
+
+
+def documents(sentences: Sequence[Sentence], tagged: Sequence[Tagged], notes: Notes) -> list[Doc]:
+    """Make the documents of one file, with the spans that each sentence's tags mark."""
+    for sentence, segments in zip(sentences, decode(tagged, notes), strict=True):
+        sentence.segments += segments
+    return assemble(sentences, notes)
 
 
 def decode(sentences: Sequence[Tagged], notes: Notes) -> list[list[Segment]]:

@@ -37,7 +37,7 @@ class Tokens:
         self._ends = {end: index + 1 for index, (_, end) in enumerate(self.offsets)}
         if doc.tokens and not characters and self.offsets != doc.tokens:
             notes.add("tokens are cut at a space or at a span's edge", doc.source)
-        elif not doc.tokens and not words_of(doc):
+        elif not doc.tokens and not doc.words:
             for span in doc.spans:
                 if in_word(doc.text, span.start) or in_word(doc.text, span.end):
                     notes.add("a word is cut at the edge of a span", doc.source, span.text)
@@ -76,10 +76,6 @@ class Tokens:
             self.notes.add("the format cannot hold the text's own spacing", self.doc.source)
 
 
-def words_of(doc: Doc) -> list[Span]:
-    return [span for span in doc.spans if is_plain_word(span)]
-
-
 def one_word(label: str, doc: Doc, notes: Notes, unfit: str = r"\s") -> str:
     """A label with ``_`` for each character that would break a row."""
     fitted = re.sub(unfit, "_", label) or "_"
@@ -99,7 +95,7 @@ def in_word(text: str, offset: int) -> bool:
 def _cut(doc: Doc, spaces: bool, characters: bool) -> Iterator[tuple[int, int]]:
     text = doc.text
     unspaced = is_unspaced([text])
-    whole: Offsets = [*(doc.tokens or []), *((word.start, word.end) for word in words_of(doc))]
+    whole: Offsets = [*(doc.tokens or []), *((word.start, word.end) for word in doc.words)]
     in_token = bytearray(len(text))
     for start, end in whole:
         in_token[start:end] = b"\1" * (end - start)

@@ -6,7 +6,7 @@ from spanwise.doc import Doc, outermost
 from spanwise.formats.lines import Line, filled
 from spanwise.formats.notes import Reading, Writing
 from spanwise.formats.sentences import Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, words_of
+from spanwise.formats.tokens import Tokens
 
 
 def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
@@ -22,7 +22,7 @@ def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
     """An empty document gives an empty line, so that output lines match input lines."""
     for doc in docs:
         # Beside words, an entity that has no words of its own counts as one.
-        whole = outermost(doc.spans)[0] if words_of(doc) and not doc.tokens else []
+        whole = outermost(doc.spans)[0] if doc.words and not doc.tokens else []
         offsets = doc.tokens or [(span.start, span.end) for span in whole]
         tokens = Tokens(Doc(doc.text, doc.spans, tokens=offsets, source=doc.source), writing.notes)
         tokens.note_spacing()

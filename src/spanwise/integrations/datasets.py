@@ -9,7 +9,7 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import tags
 from spanwise.formats.notes import Notes, quote
-from spanwise.formats.sentences import Sentence, assemble
+from spanwise.formats.sentences import Sentence
 
 __all__ = ["read_table"]
 
@@ -67,9 +67,7 @@ def read_table(table: Any, *, column: str | None = None) -> list[Doc]:
             notes.add("an empty token is read as a space", source)
         sentences.append(Sentence(source, [word or " " for word in words], intent=intent))
         tagged.append([(value, source) for value in values])
-    for sentence, segments in zip(sentences, tags.decode(tagged, notes), strict=True):
-        sentence.segments = segments
-    docs = assemble(sentences, notes)
+    docs = tags.documents(sentences, tagged, notes)
     notes.warn()
     return docs
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 
-from spanwise.doc import Doc, Phrase, Span, check_offsets, is_plain_word, outermost, unfolded
+from spanwise.doc import Doc, Phrase, Span, check_offsets, outermost, unfolded
 from spanwise.errors import DataError
 from spanwise.formats.pairing import pair_up
 from spanwise.formats.spacing import visible, visible_before
@@ -25,8 +25,7 @@ class Side:
         self.characters = visible(doc.text)
         self._before = visible_before(doc.text)
         self.entities = Counter(dict.fromkeys(self._place(doc.entities), 1))
-        words = [span for span in doc.spans if is_plain_word(span)]
-        self.words = Counter(dict.fromkeys(self._place(words), 1))
+        self.words = Counter(dict.fromkeys(self._place(doc.words), 1))
         self.phrases = Counter(self._place(doc.phrases))
         if doc.tokens:
             self._token_ends = [self._before[end] for _, end in doc.tokens]

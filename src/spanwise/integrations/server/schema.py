@@ -1,19 +1,17 @@
 """The bodies of requests and answers. Their docstrings appear in the OpenAPI document."""
 
-from math import inf
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from spanwise import Dictionary, Entry
+from spanwise.formats.dictionaries import NAMED_WEIGHTS
 from spanwise.integrations.server.limits import (
     DICTIONARY_ENTRIES,
     DICTIONARY_MATCHES,
     LABEL_CHARACTERS,
     Limits,
 )
-
-_WEIGHTS = {"force": inf, "forbid": -inf}
 
 
 class Strict(BaseModel):
@@ -28,7 +26,7 @@ class DictionaryEntry(Strict):
     weight: float | Literal["force", "forbid"] = "force"
 
     def to_entry(self) -> Entry:
-        weight = _WEIGHTS[self.weight] if isinstance(self.weight, str) else self.weight
+        weight = NAMED_WEIGHTS[self.weight] if isinstance(self.weight, str) else self.weight
         return Entry(self.text, self.label, weight)
 
 

@@ -135,11 +135,12 @@ def _compare(
     words: set[str] | None,
     training: list[Doc] | None,
 ) -> metrics.Report:
+    score = partial(metrics.evaluate, vocabulary=words, training=training)
     if height is None:
-        return metrics.evaluate(truth, guesses, vocabulary=words, training=training)
+        return score(truth, guesses)
     from spanwise.text.trees import entity_coverage, limit_height
 
-    report = _compare(limit_height(truth, height), guesses, None, words, training)
+    report = score(limit_height(truth, height), guesses)
     if not any(doc.phrases and doc.entities for doc in truth):
         return report
     return replace(report, entity_coverage=entity_coverage(truth, _COVERAGE_HEIGHTS))

@@ -83,22 +83,20 @@ def tag(
     texts: Iterable[str | Doc] = text or chain.from_iterable(
         formats.read_texts(file, format=format, encoding=encoding) for file in files or [Path("-")]
     )
-    if not (text or files) and sys.stdin.isatty():
+    is_typed = not (text or files) and sys.stdin.isatty()
+    if is_typed:
         say("Type a text and press Enter. Ctrl-D ends.")
-        docs = tagger.pipe(texts, read_ahead=1, **options)
-    else:
-        docs = tagger.pipe(texts, **options)
-    if to is None and output is None and sys.stdout.isatty():
+        options["read_ahead"] = 1
+    docs = tagger.pipe(texts, **options)
+    is_on_screen = output is None and sys.stdout.isatty()
+    if is_on_screen and to is None:
         console = Console()
         for doc in docs:
             console.print(render(doc))
-    else:
-        watched = not (text or (output is None and sys.stdout.isatty()))
-        with Bar(
-            total=None, done=0, shown=watched and bool(files or not sys.stdin.isatty())
-        ) as bar:
-            chosen = to or (output and by_suffix(output)) or "jsonl"
-            emit(_counted(docs, bar), chosen, output, scheme=scheme)
+        return
+    with Bar(total=None, done=0, shown=not (text or is_typed or is_on_screen)) as bar:
+        chosen = to or (output and by_suffix(output)) or "jsonl"
+        emit(_counted(docs, bar), chosen, output, scheme=scheme)
 
 
 def _counted(docs: Iterable[Doc], bar: Bar) -> Iterator[Doc]:

@@ -137,7 +137,9 @@ def _is_region(value: object) -> bool:
 
 def _layer(tasks: list[tuple[Record, Fields]], reading: Reading) -> str:
     """Whether the file's annotations or its predictions are read: never some of each."""
-    keys = ["annotations", "predictions"][:: -1 if reading.are_predictions else 1]
+    keys = ["annotations", "predictions"]
+    if reading.are_predictions:
+        keys.reverse()
     for key in keys:
         if any(task.get(key) for task, _ in tasks):
             if key != keys[0] and not reading.are_predictions:

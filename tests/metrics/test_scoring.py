@@ -73,6 +73,12 @@ def test_spacing_and_blank_documents_do_not_matter():
     assert (report.f1, report.lengths, report.words) == (1, {"2": Score(1, 1, 1)}, None)
 
 
+def test_partial_annotation_applies_to_its_own_document_after_a_blank_one():
+    gold = make("Ada Bo", [(0, 3, "A")], meta={"partial": {"labels": ["A"]}})
+    guess = make("Ada Bo", [(0, 3, "A"), (4, 6, "B")])
+    assert evaluate([Doc(""), gold], [guess]).f1 == evaluate([gold], [Doc(""), guess]).f1 == 1
+
+
 def test_other_texts_are_refused_with_both_places(tmp_path):
     gold = load(tmp_path, "a O\n\nb O\n", "gold.conll")
     with pytest.raises(DataError, match=r"guess\.conll, line 4: .*'c'.*'b'.*gold\.conll, line 3"):
@@ -81,6 +87,19 @@ def test_other_texts_are_refused_with_both_places(tmp_path):
         evaluate(gold, gold[:1])
     with pytest.raises(DataError, match="no documents"):
         evaluate([], [])
+
+
+@pytest.mark.parametrize(("start", "end"), [(4, 9), (-3, -1), (3, 4), (2, 2)])
+def test_a_misplaced_span_is_refused_on_either_side(start, end):
+    sound, faulty = [Doc("Ada Bo")], [make("Ada Bo", [(start, end, "X")])]
+    for pair in ((sound, faulty), (faulty, sound)):
+        with pytest.raises(DataError, match="mend the span"):
+            evaluate(*pair)
+
+
+def test_a_path_is_not_taken_for_a_vocabulary_of_letters():
+    with pytest.raises(TypeError, match="list of words"):
+        evaluate([Doc("a")], [Doc("a")], vocabulary="words.txt")
 
 
 WORDS = [(0, 1, "V"), (1, 3, "N"), (3, 4, "N")]
@@ -132,6 +151,12 @@ def test_training_data_tells_new_from_known():
         training=[make("去站", words=[(0, 1, "V"), (1, 2, "N")])],
     )
     assert (report.oov_recall, report.iv_recall) == (0, 0.5)
+
+
+def test_the_words_inside_entities_are_in_the_training_vocabulary():
+    verb, place, *inner = BOTH.spans
+    folded = Doc(BOTH.text, [verb, replace(place, words=tuple(inner))])
+    assert evaluate([BOTH], [BOTH], training=[folded]).oov_rate == 0
 
 
 def test_a_report_is_plain_json():

@@ -10,7 +10,7 @@ from spanwise.audit.report import Audit, Case, Count, Finding, Kind, Summary
 from spanwise.config import Units
 from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.formats import standoff, tags
-from spanwise.formats.lines import Notes, quote
+from spanwise.formats.notes import Notes, quote
 from spanwise.text.align import Aligned, Changes, align, align_layers
 from spanwise.text.page import Splitter
 from spanwise.text.units import choose_units
@@ -33,7 +33,7 @@ def survey(
     """``notes`` holds what reading changed. ``units`` follow from the texts, as in training."""
     docs, held = list(map(unfolded, docs)), list(map(unfolded, dev or []))
     units = units or choose_units(doc.text for doc in docs[:: 1 + len(docs) // _SAMPLE])
-    has_words = any(is_plain_word(span) for doc in docs for span in doc.spans)
+    has_words = any(doc.words for doc in docs)
     splitter = Splitter(units, units == "characters" and has_words, simplify=False)
     changes = _EveryChange()
     data = [_aligned(doc, splitter, changes) for doc in docs]

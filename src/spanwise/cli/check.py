@@ -10,11 +10,11 @@ from typer import Argument, Option
 
 import spanwise
 from spanwise import audit
-from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
+from spanwise.cli.options import Column, DevEntities, Device, Encoding, Entities, Format, Threads
 from spanwise.config import Units
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import check_name
-from spanwise.formats.lines import Notes, Reading
+from spanwise.formats.notes import Notes, Reading
 from spanwise.formats.reading import read_quietly
 from spanwise.views.audit import lines, tables
 
@@ -39,9 +39,7 @@ def check(
     encoding: Encoding = "utf-8",
     column: Column = None,
     entities: Entities = None,
-    dev_entities: Annotated[
-        Path | None, Option(metavar="FILE", help="Lay this file's entities over --dev.")
-    ] = None,
+    dev_entities: DevEntities = None,
     threads: Threads = None,
     device: Device = None,
 ) -> None:

@@ -11,11 +11,11 @@ from typer import Argument, Option
 
 from spanwise import formats, metrics
 from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
-from spanwise.cli.output import say
+from spanwise.cli.output import say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import by_suffix
-from spanwise.formats.lines import Reading
+from spanwise.formats.notes import Reading
 from spanwise.formats.reading import read_with
 from spanwise.formats.writing import write_text
 from spanwise.views import scores
@@ -71,8 +71,9 @@ def evaluate(
 ) -> None:
     """Score a model, or a file of predictions, against gold data."""
     _check_sources(model, predicted, raw=raw, height=height)
-    if html is not None:
-        _check_report_path(html, [gold, predicted, vocabulary, train, train_entities, entities])
+    if html is not None and (html.is_dir() or not html.parent.is_dir()):
+        raise ConfigError(f"{html} cannot be written; give --html a file in a folder that exists")
+    spare_inputs(html, [gold, predicted, vocabulary, train, train_entities, entities], "--html")
     if predicted is None and (predicted_format is not None or predicted_column is not None):
         raise ConfigError("--predicted-format and --predicted-column need --predicted; add it")
     if train_entities is not None and train is None:
@@ -109,13 +110,6 @@ def evaluate(
         write_text([page(report, truth, guesses, title)], html)
 
 
-def _check_report_path(html: Path, inputs: list[Path | None]) -> None:
-    if html.is_dir() or not html.parent.is_dir():
-        raise ConfigError(f"{html} cannot be written; give --html a file in a folder that exists")
-    if html.is_file() and any(x is not None and x.exists() and html.samefile(x) for x in inputs):
-        raise ConfigError(f"{html} is also an input, and would be lost; give another --html")
-
-
 def _check_sources(
     model: str | None, predicted: Path | None, *, raw: bool, height: int | None
 ) -> None:
@@ -141,11 +135,12 @@ def _compare(
     words: set[str] | None,
     training: list[Doc] | None,
 ) -> metrics.Report:
+    score = partial(metrics.evaluate, vocabulary=words, training=training)
     if height is None:
-        return metrics.evaluate(truth, guesses, vocabulary=words, training=training)
+        return score(truth, guesses)
     from spanwise.text.trees import entity_coverage, limit_height
 
-    report = _compare(limit_height(truth, height), guesses, None, words, training)
+    report = score(limit_height(truth, height), guesses)
     if not any(doc.phrases and doc.entities for doc in truth):
         return report
     return replace(report, entity_coverage=entity_coverage(truth, _COVERAGE_HEIGHTS))

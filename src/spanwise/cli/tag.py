@@ -11,8 +11,8 @@ from typer import Argument, Option
 
 import spanwise
 from spanwise import formats
-from spanwise.cli.options import Device, Encoding, Output, Scheme, Threads
-from spanwise.cli.output import emit, say
+from spanwise.cli.options import Device, Encoding, Model, Output, Scheme, Threads
+from spanwise.cli.output import emit, say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
@@ -23,15 +23,7 @@ _DOCS_AN_UPDATE = 100
 
 
 def tag(
-    model: Annotated[
-        str,
-        Option(
-            "--model",
-            "-m",
-            metavar="MODEL",
-            help="zh, assistant, a folder or a Hub id.",
-        ),
-    ],
+    model: Model,
     files: Annotated[
         list[Path] | None,
         Argument(
@@ -79,6 +71,7 @@ def tag(
 ) -> None:
     """Find the spans in raw text."""
     _check(files or [], text, to, output)
+    spare_inputs(output, [*(files or []), dictionary], "--output")
     options: dict[str, Any] = {"top_k": top_k, "threshold": threshold}
     if dictionary is not None:
         options["dictionary"] = spanwise.Dictionary.read(
@@ -90,22 +83,20 @@ def tag(
     texts: Iterable[str | Doc] = text or chain.from_iterable(
         formats.read_texts(file, format=format, encoding=encoding) for file in files or [Path("-")]
     )
-    if not (text or files) and sys.stdin.isatty():
+    is_typed = not (text or files) and sys.stdin.isatty()
+    if is_typed:
         say("Type a text and press Enter. Ctrl-D ends.")
-        docs = tagger.pipe(texts, read_ahead=1, **options)
-    else:
-        docs = tagger.pipe(texts, **options)
-    if to is None and output is None and sys.stdout.isatty():
+        options["read_ahead"] = 1
+    docs = tagger.pipe(texts, **options)
+    is_on_screen = output is None and sys.stdout.isatty()
+    if is_on_screen and to is None:
         console = Console()
         for doc in docs:
             console.print(render(doc))
-    else:
-        watched = not (text or (output is None and sys.stdout.isatty()))
-        with Bar(
-            total=None, done=0, shown=watched and bool(files or not sys.stdin.isatty())
-        ) as bar:
-            chosen = to or (output and by_suffix(output)) or "jsonl"
-            emit(_counted(docs, bar), chosen, output, scheme=scheme)
+        return
+    with Bar(total=None, done=0, shown=not (text or is_typed or is_on_screen)) as bar:
+        chosen = to or (output and by_suffix(output)) or "jsonl"
+        emit(_counted(docs, bar), chosen, output, scheme=scheme)
 
 
 def _counted(docs: Iterable[Doc], bar: Bar) -> Iterator[Doc]:
@@ -129,5 +120,3 @@ def _check(files: list[Path], text: list[str] | None, to: str | None, output: Pa
         if str(file) != "-" and not file.exists():
             remedy = "Check the path, or to tag these words use --text."
             raise DataError(f"There is no such file. {remedy}", Source(str(file)))
-        if output is not None and output.exists() and file.exists() and file.samefile(output):
-            raise ConfigError(f"{output} is an input too. Choose another --output.")

@@ -12,11 +12,11 @@ from itertools import chain
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats import arrays
-from spanwise.formats.lines import Line, Notes, Reading, quote
+from spanwise.formats.lines import Line
+from spanwise.formats.notes import Notes, Reading, Writing, quote
 from spanwise.formats.records import Fields, Record, encode, meta_of, spread
-from spanwise.formats.sentences import visible
-from spanwise.formats.standoff import Mark, Ruler, astral, label_of, spans_of
-from spanwise.formats.tokens import Writing
+from spanwise.formats.spacing import visible
+from spanwise.formats.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")
@@ -137,7 +137,9 @@ def _is_region(value: object) -> bool:
 
 def _layer(tasks: list[tuple[Record, Fields]], reading: Reading) -> str:
     """Whether the file's annotations or its predictions are read: never some of each."""
-    keys = ["annotations", "predictions"][:: -1 if reading.are_predictions else 1]
+    keys = ["annotations", "predictions"]
+    if reading.are_predictions:
+        keys.reverse()
     for key in keys:
         if any(task.get(key) for task, _ in tasks):
             if key != keys[0] and not reading.are_predictions:
@@ -230,7 +232,7 @@ def _placed(text: str, regions: list[tuple[Mark, str | None]], fields: Fields) -
     index = Ruler(astral(text)).index
     moved = [(m._replace(start=index(m.start), end=index(m.end)), stated) for m, stated in regions]
     if all(_fits(text, *region) for region in moved):
-        fields.notes.add("offsets fit their text as UTF-16 units, and are read so", fields.source)
+        fields.notes.add(AS_UTF16, fields.source)
         return [mark for mark, _ in moved]
     (start, end, *_), stated = misplaced
     raise DataError(

@@ -11,7 +11,9 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import brat, conll, jsonl, seq
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
-from spanwise.formats.lines import STDIN, Line, Reading, filled, read_lines
+from spanwise.formats.dictionaries import refuse_spreadsheet
+from spanwise.formats.lines import STDIN, Line, filled, read_lines
+from spanwise.formats.notes import Reading
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
 from spanwise.formats.records import meta_of
@@ -30,16 +32,14 @@ def read(
     encoding: str = "utf-8",
     column: int | None = None,
     entities: AnyPath | None = None,
-    report_lifting: bool = False,
 ) -> list[Doc]:
     """Read labelled documents from a file, from a folder's files in name order, or from ``-``.
 
     ``format`` follows from extension and shape unless given. ``column`` names the tag column of
     CoNLL files, from 1, or from -1 at the right. ``entities`` is a second file with the same
-    sentences, whose entities are laid over these. ``report_lifting`` warns of non-projective
-    dependency trees, whose phrases come from lifted arcs.
+    sentences, whose entities are laid over these.
     """
-    return read_with(path, format, Reading(encoding, column, report_lifting), entities)
+    return read_with(path, format, Reading(encoding, column), entities)
 
 
 def read_with(
@@ -85,10 +85,11 @@ def read_scored(path: AnyPath, *, encoding: str = "utf-8") -> tuple[list[Doc], l
 
 def read_vocabulary(path: AnyPath, *, encoding: str = "utf-8") -> set[str]:
     """Read a word list: the first item of each line, so that counts and tags may follow."""
-    words = {text.split()[0] for text, _ in filled(read_lines(fspath(path), encoding))}
-    if not words:
+    lines = filled(read_lines(fspath(path), encoding))
+    refuse_spreadsheet(lines)
+    if not lines:
         raise DataError("the word list is empty; write a word on each line", Source(fspath(path)))
-    return words
+    return {text.split()[0] for text, _ in lines}
 
 
 def read_texts(
@@ -119,6 +120,16 @@ def read_texts(
         elif line.text.strip():
             record = jsonl.parse(line)
             yield Doc(record["text"], meta=meta_of(record, {"text"}), source=line.source)
+
+
+def members(path: Path) -> list[Path]:
+    """A path, and the files that belong to the data which it names."""
+    folder = path.parent if path.name in (seq.TOKENS, seq.TAGS) else path
+    if seq.is_folder(folder):
+        return [folder, *(folder / name for name in seq.FILES)]
+    if path.is_dir():
+        return [path, *path.rglob("*")]
+    return list(brat.pair_of(path)) if brat.is_pair(path) else [path]
 
 
 def _is_array(name: str, encoding: str) -> bool:

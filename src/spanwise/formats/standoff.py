@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from spanwise.doc import Span, in_order, is_plain_word, outermost
 from spanwise.errors import DataError, Source
-from spanwise.formats.lines import Notes, quote
-from spanwise.formats.sentences import trim
+from spanwise.formats.notes import Notes, quote
+from spanwise.formats.spacing import trim
 from spanwise.formats.tokens import in_word
 
 UNLABELLED = "_"
 """The label of a word without a tag, as the tools have no span without one."""
 INSIDE_A_WORD = "a span starts or ends inside a word, and is kept as it is"
 OVERLAPPING = "a span overlaps another, and both are kept"
+AS_UTF16 = "offsets fit their text as UTF-16 units, and are read so"
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 

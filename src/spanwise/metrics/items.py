@@ -3,11 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate
 
-from spanwise.doc import Doc, Phrase, Span, is_plain_word, outermost, unfolded
-from spanwise.formats.pairing import pair_up, visible_before
-from spanwise.formats.sentences import visible
+from spanwise.doc import Doc, Phrase, Span, check_offsets, outermost, unfolded
+from spanwise.errors import DataError
+from spanwise.formats.pairing import pair_up
+from spanwise.formats.spacing import visible, visible_before
+from spanwise.text.partial import scope_of
 
 Item = tuple[int, int, str | None]
 Items = Counter[Item]
@@ -18,11 +21,11 @@ class Side:
 
     def __init__(self, doc: Doc) -> None:
         self.doc = doc = unfolded(doc)
+        check_offsets(doc, doc.source)
         self.characters = visible(doc.text)
         self._before = visible_before(doc.text)
         self.entities = Counter(dict.fromkeys(self._place(doc.entities), 1))
-        words = [span for span in doc.spans if is_plain_word(span)]
-        self.words = Counter(dict.fromkeys(self._place(words), 1))
+        self.words = Counter(dict.fromkeys(self._place(doc.words), 1))
         self.phrases = Counter(self._place(doc.phrases))
         if doc.tokens:
             self._token_ends = [self._before[end] for _, end in doc.tokens]
@@ -65,7 +68,20 @@ class Side:
 
 def sides(gold: Iterable[Doc], predicted: Iterable[Doc]) -> tuple[list[Side], list[Side]]:
     pairs = pair_up(gold, predicted, ("the gold data", "the predictions"))
-    return [Side(doc) for doc, _ in pairs], [Side(doc) for _, doc in pairs]
+    return [Side(truth) for truth, _ in pairs], [Side(_in_scope(*pair)) for pair in pairs]
+
+
+def _in_scope(gold: Doc, predicted: Doc) -> Doc:
+    """The prediction, without the spans that partial annotation neither confirms nor denies."""
+    if (scope := scope_of(gold)) is None:
+        return predicted
+    if predicted.text != gold.text:
+        message = "this text is partly annotated, so its prediction needs the very same text"
+        raise DataError(message, gold.source)
+    marked = {(span.start, span.end, span.label) for span in unfolded(gold).spans}
+    spans = unfolded(predicted).spans
+    kept = [s for s in spans if scope.covers(s) or (s.start, s.end, s.label) in marked]
+    return replace(predicted, spans=kept)
 
 
 def unlabelled(items: Items) -> Items:

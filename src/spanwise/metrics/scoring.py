@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
 
 from spanwise.doc import Doc, unfolded
 from spanwise.errors import DataError
-from spanwise.formats.sentences import is_unspaced, visible
+from spanwise.formats.spacing import is_unspaced, visible
 from spanwise.metrics.items import Item, Items, Side, entity_texts, sides, unlabelled
 from spanwise.metrics.report import Report, Score
-from spanwise.text.partial import scope_of
 
 # One kind of item, document by document: gold and predicted.
 Layer = list[tuple[Items, Items]]
@@ -30,6 +28,8 @@ def evaluate(
     ``training`` gives the recall of entities that it lacks, and the recall of words in and out of
     its vocabulary. ``vocabulary`` gives that word list directly.
     """
+    if isinstance(vocabulary, str):
+        raise TypeError(f"vocabulary is the string {vocabulary!r:.40}. Give a list of words.")
     truths, guesses, layers = compared(gold, predicted)
     if not truths:
         raise DataError("there are no documents to score; give some that have text")
@@ -64,22 +64,8 @@ def compared(
     gold: Iterable[Doc], predicted: Iterable[Doc]
 ) -> tuple[list[Side], list[Side], dict[str, Layer]]:
     """Both sides, and the kinds of item that they give ground to compare."""
-    gold = list(gold)
-    truths, guesses = sides(gold, map(_in_scope, predicted, chain(gold, repeat(None))))
+    truths, guesses = sides(gold, predicted)
     return truths, guesses, _layers(truths, guesses)
-
-
-def _in_scope(doc: Doc, gold: Doc | None) -> Doc:
-    """Without the spans that partial annotation neither confirms nor denies."""
-    if gold is None or (scope := scope_of(gold)) is None:
-        return doc
-    if doc.text != gold.text:
-        message = "this text is partly annotated, so its prediction needs the very same text"
-        raise DataError(message, gold.source)
-    marked = {(span.start, span.end, span.label) for span in unfolded(gold).spans}
-    spans = unfolded(doc).spans
-    kept = [s for s in spans if scope.covers(s) or (s.start, s.end, s.label) in marked]
-    return replace(doc, spans=kept)
 
 
 def _layers(truths: list[Side], guesses: list[Side]) -> dict[str, Layer]:
@@ -163,7 +149,7 @@ def _with_novelty(
 ) -> Report:
     seen = None if training is None else list(training)
     if vocabulary is None and seen is not None:
-        vocabulary = (span.text for doc in seen for span in doc.spans)
+        vocabulary = (span.text for doc in seen for span in unfolded(doc).spans)
     if vocabulary is not None and "words" in layers:
         rate, new, old = _novelty(layers["words"], truths, set(map(visible, vocabulary)))
         report = replace(report, oov_rate=rate, oov_recall=new, iv_recall=old)

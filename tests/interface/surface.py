@@ -11,6 +11,7 @@ import typer.main
 import spanwise
 from spanwise import config
 from spanwise.cli import app
+from spanwise.crf import SemiCRFLayer
 from spanwise.formats.catalogue import FORMATS
 from spanwise.integrations import spacy
 from spanwise.integrations.server.app import create_app
@@ -88,6 +89,7 @@ def _rest():
     package = distribution("spanwise")
     yield from (f"extra {name}" for name in package.metadata.get_all("Provides-Extra"))
     yield from (f"entry point {each.group} {each.name}" for each in package.entry_points)
+    yield from (f"SemiCRFLayer stores {key}" for key in SemiCRFLayer(1, 1, 1).state_dict())
     for name in ("assistant", "zh"):
         model = spanwise.load(name)
         yield from (f"model {name} says {each}" for each in [*model.labels, *model.intents])

@@ -13,9 +13,7 @@ from spanwise.formats import standoff, tags
 from spanwise.formats.notes import Notes, quote
 from spanwise.text.align import Aligned, Changes, align, align_layers
 from spanwise.text.page import Splitter
-from spanwise.text.units import choose_units
-
-_SAMPLE = 2000
+from spanwise.text.units import choose_units, sample_texts
 
 
 class _EveryChange(Changes):
@@ -32,7 +30,7 @@ def survey(
 ) -> Audit:
     """``notes`` holds what reading changed. ``units`` follow from the texts, as in training."""
     docs, held = list(map(unfolded, docs)), list(map(unfolded, dev or []))
-    units = units or choose_units(doc.text for doc in docs[:: 1 + len(docs) // _SAMPLE])
+    units = units or choose_units(sample_texts(docs))
     has_words = any(doc.words for doc in docs)
     splitter = Splitter(units, units == "characters" and has_words, simplify=False)
     changes = _EveryChange()

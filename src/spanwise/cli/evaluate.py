@@ -1,7 +1,6 @@
 """``spanwise eval``."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -18,9 +17,8 @@ from spanwise.formats.catalogue import by_suffix
 from spanwise.formats.notes import Reading
 from spanwise.formats.reading import read_with
 from spanwise.formats.writing import write_text
+from spanwise.metrics.heights import evaluate_to_height
 from spanwise.views import scores
-
-_COVERAGE_HEIGHTS = range(1, 7)
 
 
 def evaluate(
@@ -96,7 +94,7 @@ def evaluate(
         if predicted is not None:
             named = predicted_format or (None if by_suffix(predicted) else format)
             guesses = _read_predicted(predicted, named, encoding, predicted_column)
-        report = _compare(truth, guesses, height, words, training)
+        report = evaluate_to_height(truth, guesses, height, vocabulary=words, training=training)
     _note_unused(report, vocabulary, training)
     _note_mismatch(report)
     if as_json:
@@ -126,24 +124,6 @@ def _read_predicted(path: Path, format: str | None, encoding: str, column: int |
     is_json = (format or by_suffix(path)) == "jsonl"
     reading = Reading("utf-8" if is_json else encoding, column, are_predictions=True)
     return read_with(path, format, reading)
-
-
-def _compare(
-    truth: list[Doc],
-    guesses: list[Doc],
-    height: int | None,
-    words: set[str] | None,
-    training: list[Doc] | None,
-) -> metrics.Report:
-    score = partial(metrics.evaluate, vocabulary=words, training=training)
-    if height is None:
-        return score(truth, guesses)
-    from spanwise.text.trees import entity_coverage, limit_height
-
-    report = score(limit_height(truth, height), guesses)
-    if not any(doc.phrases and doc.entities for doc in truth):
-        return report
-    return replace(report, entity_coverage=entity_coverage(truth, _COVERAGE_HEIGHTS))
 
 
 def _note_mismatch(report: metrics.Report) -> None:

@@ -6,13 +6,11 @@ from typing import Any
 
 from spanwise.doc import Doc
 from spanwise.dp.forest import lost_atoms
-from spanwise.metrics import Report, evaluate
+from spanwise.metrics import Report
+from spanwise.metrics.heights import evaluate_to_height
 from spanwise.runtime.decode import Decoder, Scorer
 from spanwise.text.align import Changes, align, stretches, with_outside
 from spanwise.text.features import Featurizer
-from spanwise.text.trees import entity_coverage, limit_height
-
-_COVERAGE_HEIGHTS = range(1, 7)
 
 
 def score(
@@ -24,14 +22,10 @@ def score(
 ) -> Report:
     """``known`` holds the options of ``metrics.evaluate``."""
     height = featurizer.architecture.height
+    report = evaluate_to_height(gold, predicted, height, **known)
     if height is None:
-        return evaluate(gold, predicted, **known)
-    nested = any(doc.phrases and doc.entities for doc in gold)
-    return replace(
-        evaluate(limit_height(gold, height), predicted, **known),
-        entity_coverage=entity_coverage(gold, _COVERAGE_HEIGHTS) if nested else None,
-        pruning_loss=pruning_loss(gold, featurizer, scorer),
-    )
+        return report
+    return replace(report, pruning_loss=pruning_loss(gold, featurizer, scorer))
 
 
 def pruning_loss(gold: Iterable[Doc], featurizer: Featurizer, scorer: Scorer) -> float | None:

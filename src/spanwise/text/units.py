@@ -1,13 +1,14 @@
 """Cut raw text into the units that segments are made of: words or characters."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
 from spanwise.config import Units
+from spanwise.doc import Doc
 from spanwise.text.points import Points, PointTable
 
 Offsets = tuple[int, int]
@@ -28,6 +29,7 @@ _WORD = rf"""
     ) [\p{{GCB=Extend}}\p{{GCB=ZWJ}}\p{{GCB=SpacingMark}}]*
     | \X
 """
+_SAMPLE = 2000
 _RUN = r"(?:(?=\p{Latin})\X)+|(?:(?=\d)\X)+|\X"
 _INVISIBLE = r"[\p{Cc}\p{Default_Ignorable_Code_Point}]+"
 _JOINERS = ("Extend", "ZWJ", "SpacingMark", "Prepend", "RI", "L", "V", "T")
@@ -77,6 +79,11 @@ def split_plain_characters(points: Points, *, whole_runs: bool) -> tuple[NDArray
         opens[1:] &= apart
         closes[:-1] &= apart
     return opens.nonzero()[0], closes.nonzero()[0] + 1, (kinds == _JOINING).nonzero()[0]
+
+
+def sample_texts(docs: Sequence[Doc]) -> list[str]:
+    """Enough texts to tell the script by, from all over the data."""
+    return [doc.text for doc in docs[:: 1 + len(docs) // _SAMPLE]]
 
 
 def script_share(texts: Iterable[str], characters: str) -> float:

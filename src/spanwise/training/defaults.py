@@ -9,10 +9,9 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.text.partial import scope_of
-from spanwise.text.units import choose_units, script_share
+from spanwise.text.units import choose_units, sample_texts, script_share
 
 OWN_ENCODERS = ("compact", "lattice")
-_SAMPLE = 2000
 _FIXED_BY_INIT = ("encoder", "units", "simplify", "lexicon", "embedding_size", "encoder_size")
 _ONLY_FOR = {
     "loss": ("span",),
@@ -39,7 +38,7 @@ def settle_shape(
     given = config.model_dump(exclude_none=True)
     if "height" in given:
         given.setdefault("head", "joint")
-    texts = [doc.text for doc in docs[:: 1 + len(docs) // _SAMPLE]]
+    texts = sample_texts(docs)
     settled = (_of_data(given, texts) if earlier is None else _of_model(given, earlier)) | given
     kind = settled["encoder"] if settled["encoder"] in OWN_ENCODERS else "transformer"
     _refuse_idle(given, settled["head"], kind)

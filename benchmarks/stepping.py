@@ -56,4 +56,5 @@ def compare(trainees: Mapping[str, Trainee], steps: int) -> None:
     base = next(iter(totals.values()))
     print(f"{steps} steps of {first.size} sentences, {torch.get_num_threads()} threads")
     for name, total in totals.items():
-        print(f"  {name:32} {total / steps:7.3f} s a step  {total / base:5.2f} times")
+        times = f"{total / steps:7.3f} s a step  {total / steps * len(epoch):7.1f} s an epoch"
+        print(f"  {name:32} {times}  {total / base:5.2f} times")

@@ -1,4 +1,4 @@
-"""A training step of the span head beside one of a token softmax, on the same encoder.
+"""A training step of each head and loss beside one of a token softmax, on the same encoder.
 
 python benchmarks/training_step.py CORPORA/conll2000/train.txt
 """
@@ -14,6 +14,12 @@ HEADS = {
     "spans": {"label_correlation": False},
     "spans with label correlation": {"label_correlation": True},
 }
+_OTHERS = {
+    "the same, likelihood": {"loss": "likelihood"},
+    "the same, margin": {"loss": "margin"},
+    "the same, perceptron": {"loss": "perceptron"},
+    "BIO-CRF": {"head": "bio-crf"},
+}
 
 
 def main() -> None:
@@ -21,9 +27,13 @@ def main() -> None:
     parser.add_argument("data")
     parser.add_argument("--encoder", default="google-bert/bert-base-cased")
     parser.add_argument("--steps", type=int, default=8)
+    parser.add_argument("--batch-size", type=int)
+    parser.add_argument("--all", action="store_true", help="the other losses and the BIO-CRF too")
     options = parser.parse_args()
     docs = spanwise.read(options.data)
-    trainees = {name: Trainee(docs, encoder=options.encoder, **it) for name, it in HEADS.items()}
+    common = {"encoder": options.encoder, "batch_size": options.batch_size}
+    chosen = HEADS | _OTHERS if options.all else HEADS
+    trainees = {name: Trainee(docs, **common, **own) for name, own in chosen.items()}
     compare(trainees, options.steps)
 
 

@@ -1,25 +1,12 @@
-"""The manual's examples run, and its links and tables keep up with the code."""
+"""The manual's links and tables keep up with the code."""
 
 import re
-import shutil
 
 import pytest
 
 from spanwise.config import TrainConfig
 from tests.data import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/tagging.md", "docs/dictionaries.md", "docs/confidence.md"]
-)
-def test_python_examples_run(page, tmp_path, monkeypatch, trips_folder):
-    shutil.copytree(trips_folder, tmp_path / "models" / "trips")
-    monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {})
+from tests.manual import PAGES
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

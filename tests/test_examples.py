@@ -55,7 +55,11 @@ NOT_RUN = {
         "spanwise train corpora/": "needs a real corpus",
         "python recipes/run.py": "needs a real corpus",
     },
-    "results.md": {"python recipes/run.py": "needs a real corpus"},
+    "results.md": {
+        "spanwise data get": "downloads a corpus",
+        "python recipes/run.py": "needs a real corpus",
+        "python recipes/tables.py": "rewrites the page; tests/test_recipes.py rebuilds it",
+    },
     "serving.md": {
         "pip install": "installs packages",
         "python benchmarks/serving.py": "needs a real corpus",

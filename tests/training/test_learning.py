@@ -1,5 +1,7 @@
 """Every kind of model learns a few sentences by heart, and is the same once it is stored."""
 
+import json
+
 import pytest
 
 import spanwise
@@ -82,3 +84,11 @@ def test_init_keeps_what_was_learnt_and_takes_new_labels(tmp_path, trips_folder,
     assert model.labels == ["city", "date", "destination", "means", "origin", "party"]
     assert model.evaluate(docs).f1 == 1
     assert model.evaluate(trips[100:]).f1 > 0.9
+
+
+@pytest.mark.parametrize(("epochs", "run"), [(None, 30), (40, 40)])
+def test_a_plateau_stops_a_run_of_open_length_and_its_last_epoch_is_kept(tmp_path, epochs, run):
+    train(tmp_path, [marked("go to Oslo", city="Oslo")] * 2, epochs=epochs)
+    training = json.loads((tmp_path / "m" / "spanwise.json").read_text("utf-8"))["training"]
+    assert [each["f1"] for each in training["history"]][9:] == [1] * (run - 9)
+    assert training["best_epoch"] == run

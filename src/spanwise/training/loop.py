@@ -68,10 +68,11 @@ class Loop:
         self._total = sum(self._sizes)
         self._state = State(config.model_dump(exclude=FREE_ON_RESUME), fingerprint)
         self._ticked = self._saved = time.monotonic()
-        length = f"{'at most ' if stop_early else ''}{config.epochs} epochs"
+        length = "at most " * stop_early + _counted(len(self._sizes), "epoch")
         precision = "bf16" if self._stepper.bf16 else "float32"
         place = f"{device}, in {team.size} processes" if team.size > 1 else device
-        _log.info(f"Training for {length} of {self._sizes[0]} steps, in {precision} on {place}.")
+        steps = _counted(self._sizes[0], "step")
+        _log.info(f"Training for {length} of {steps}, in {precision} on {place}.")
 
     def resume(self) -> None:
         """Go on from the workspace's checkpoint, which must be of the same data and settings."""
@@ -158,7 +159,8 @@ class Loop:
     def _stalled(self) -> bool:
         """Whether a third of the schedule has passed without a gain, in its second half."""
         done, planned = len(self._state.history), len(self._sizes)
-        waited = done - self._state.best_epoch
+        merits = list(map(_merit, self._state.history))
+        waited = done - 1 - merits.index(max(merits)) if merits else 0  # a tie is no gain
         stalled = self._stop_early and 2 * done >= planned and waited >= max(3, planned // 3)
         if stalled:
             _log.info(f"Stopping early: no gain on dev data in {waited} epochs.")
@@ -178,6 +180,10 @@ class Loop:
     def _time_left(self) -> timedelta:
         state = self._state
         return timedelta(seconds=round(state.seconds / state.step * (self._total - state.step)))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _merit(record: dict[str, float]) -> tuple[float, float]:

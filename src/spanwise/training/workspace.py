@@ -124,8 +124,9 @@ class Workspace:
     ) -> None:
         """Store everything that the next step depends on."""
         tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-        for index, moments in optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": value for name, value in moments.items()}
+        for owner, parameter in network.named_parameters():
+            moments = optimizer.state.get(parameter, {})
+            tensors |= {f"{owner}/{name}": value for name, value in moments.items()}
         metadata = {"version": str(CHECKPOINT_VERSION), "state": json.dumps(state)}
         self._save(tensors, self._checkpoint, metadata)
 
@@ -149,7 +150,9 @@ class Workspace:
                 owner, name = key.split("/", 1)
                 groups.setdefault(owner, {})[name] = file.get_tensor(key).clone()
         network.load_state_dict(groups.pop("network"))
-        moments = {int(index): tensors for index, tensors in groups.items()}
+        names = {parameter: name for name, parameter in network.named_parameters()}
+        order = (names[each] for group in optimizer.param_groups for each in group["params"])
+        moments = {index: groups[name] for index, name in enumerate(order) if name in groups}
         optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
 
     def publish(self) -> None:

@@ -12,8 +12,6 @@ from spanwise.training.examples import Example
 from spanwise.training.setup import Setup
 from spanwise.training.team import ALONE, Team
 
-_FULL_RATE_SIZE = 96
-
 
 class Stepper:
     """AdamW on a network, with one learning rate for its encoder and one for the rest."""
@@ -74,29 +72,15 @@ def _accelerator(team: Team, device: torch.device) -> Accelerator:
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
     config = setup.config
-    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    groups: dict[tuple[float | None, float], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
-        rate = _rate(name, setup)
+        rate = config.learning_rate if name.startswith("encoder.") else config.head_learning_rate
         decay = config.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(
         [{"params": group, "lr": lr, "weight_decay": wd} for (lr, wd), group in groups.items()],
         fused=True,
     )
-
-
-def _rate(name: str, setup: Setup) -> float:
-    """The peak learning rate of a parameter.
-
-    A transformer's states are wide and share a large mean, so AdamW moves all the weights that read
-    them the same way. At the head's full rate, that drives the span head's tanh into saturation.
-    """
-    config = setup.config
-    rate = config.learning_rate if name.startswith("encoder.") else config.head_learning_rate
-    assert rate is not None
-    if name.startswith("head.features.") and setup.featurizer.architecture.encoder == "transformer":
-        return rate * min(1.0, _FULL_RATE_SIZE / setup.network.encoder.size)
-    return rate
 
 
 def _use_bf16(setup: Setup, device: torch.device) -> bool:

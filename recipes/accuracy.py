@@ -11,7 +11,6 @@ _PUBLISHED = [
     ("CoNLL-2000 chunks", "conll2000/roberta", "entities", "96.95; with label correlation 97.23"),
     ("ATIS slots", "atis/bert", "entities", "96.15; with intents 96.27"),
     ("SNIPS slots", "snips/bert", "entities", "97.10; with intents 97.20"),
-    ("the same, with all-MiniLM-L6-v2", "snips/minilm", "entities", ""),
     ("MTOD English slots", "mtod/bert", "entities", "97.53; with intents 97.55"),
     ("UD Chinese GSD words", "gsd/bert", "words", "about 98.6 †"),
     ("GSD words with UPOS", "gsd/bert", "tagged_words", "about 96.1 †"),

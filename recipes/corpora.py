@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from records import HERE
+
 import spanwise
 from spanwise import DataError, Doc
 
-HERE = Path(__file__).parent
 LICENSED = tomllib.loads((HERE / "licensed.toml").read_text(encoding="utf-8"))
 CORPORA = tomllib.loads((HERE / "corpora.toml").read_text(encoding="utf-8")) | LICENSED
 
@@ -32,21 +33,30 @@ def read_split(corpora: Path, corpus: str, split: str) -> list[Doc] | None:
 
 def _files(corpora: Path, entry: dict[str, Any], split: str) -> list[Path]:
     pattern = entry.get("files") or entry[split]
-    files = [file for file in sorted(corpora.glob(pattern)) if _is_in(file, corpora, entry, split)]
+    files = _of_split(sorted(corpora.glob(pattern)), corpora, entry, split)
     if not files:
         raise DataError(f"{corpora / pattern}: no file of the {split} split is there.")
     return files
 
 
-def _is_in(file: Path, corpora: Path, entry: dict[str, Any], split: str) -> bool:
+def _of_split(files: list[Path], corpora: Path, entry: dict[str, Any], split: str) -> list[Path]:
     if "splits" in entry:
         sections = (corpora / entry["splits"]).read_text(encoding="utf-8").split("\n## ")
-        return file.stem in next(words for each in sections if (words := each.split())[0] == split)
+        names = next(words for each in sections if (words := each.split())[0] == split)
+        return [file for file in files if file.stem in names]
     if "numbers" not in entry:
-        return entry.get("skip_folder") not in file.relative_to(corpora).parts
-    match, numbers = re.match(r"chtb_(\d+)", file.name), entry["numbers"]
-    homes = [name for name in numbers if match and int(match[1]) in expand(numbers[name])]
-    return split in homes if split in numbers else not homes
+        skipped = entry.get("skip_folder")
+        return [file for file in files if skipped not in file.relative_to(corpora).parts]
+    if split in entry["numbers"]:
+        own = expand(entry["numbers"][split])
+        return [file for file in files if _number(file) in own]
+    taken = expand(" ".join(entry["numbers"].values()))
+    return [file for file in files if _number(file) not in taken]
+
+
+def _number(file: Path) -> int | None:
+    match = re.match(r"chtb_(\d+)", file.name)
+    return int(match[1]) if match else None
 
 
 def expand(ranges: str) -> set[int]:

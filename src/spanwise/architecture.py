@@ -43,6 +43,8 @@ class Architecture(BaseModel):
     labels: list[Label]
     intents: list[str]
     label_correlation: bool
+    unit_scores: bool = False
+    """Whether a span's score includes one for each of its units."""
     span_features: list[SpanFeature]
     hidden_size: int
     dropout: float

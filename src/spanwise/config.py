@@ -42,6 +42,7 @@ class TrainConfig(BaseModel):
     labelled: bool = True
     intent: bool = True
     label_correlation: bool | None = None
+    unit_scores: bool | None = None
     max_width: Annotated[int, Field(ge=1, le=512)] | Literal["none"] | None = None
     span_features: Annotated[list[SpanFeature], Field(min_length=1)] | None = None
     hidden_size: _Count | None = None

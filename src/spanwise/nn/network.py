@@ -129,6 +129,7 @@ def _head(
         words=words,
         hidden_size=architecture.hidden_size,
         label_correlation=architecture.label_correlation,
+        unit_scores=architecture.unit_scores,
         loss=loss,
         layers=architecture.layers,
         gate=Gate(input_size, architecture.labels, threshold) if threshold else None,

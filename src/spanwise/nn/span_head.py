@@ -23,6 +23,7 @@ class SpanHead(nn.Module):
 
     With a single label, as in word segmentation, only the composition score remains. Each of
     ``layers`` lists the labels of one segmentation, and all are scored from the same spans.
+    ``unit_scores`` adds a linear score for each unit, as the first of its span or a later one.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class SpanHead(nn.Module):
         words: WordEmbedding | None,
         hidden_size: int,
         label_correlation: bool,
+        unit_scores: bool,
         loss: Loss,
         layers: Sequence[Sequence[int]],
         gate: Gate | None,
@@ -51,6 +53,7 @@ class SpanHead(nn.Module):
         self.label = nn.Linear(hidden_size, labels) if labelled else None
         correlated = labelled and label_correlation
         self.transitions = nn.Parameter(torch.zeros(labels, labels)) if correlated else None
+        self.tag = nn.Linear(input_size, 2 * labels) if unit_scores else None
 
     def chart(self, states: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor | None]:
         """Segment scores [B, N, W, C], and transitions [C, C]. Only legal spans are computed."""
@@ -104,6 +107,10 @@ class SpanHead(nn.Module):
         return SemiCRF(fill_chart(scores, spans, allowed), transitions, inputs.lengths)
 
     def _scores(self, states: Tensor, inputs: Inputs, spans: SpanIndex) -> Tensor:
+        scores = self._whole_scores(states, inputs, spans)
+        return scores if self.tag is None else scores + _sum_units(self.tag(states), spans)
+
+    def _whole_scores(self, states: Tensor, inputs: Inputs, spans: SpanIndex) -> Tensor:
         hidden = self.features(states, spans)
         if self.words and self.word_projection and inputs.word_rows is not None:
             hidden = hidden + self.word_projection(self.words(rows_of(inputs.word_rows, spans)))
@@ -112,6 +119,13 @@ class SpanHead(nn.Module):
             return self.composition(hidden).float()
         for_composition, for_label = hidden.chunk(2, dim=1)
         return self.composition(for_composition).float() + self.label(for_label)
+
+
+def _sum_units(tags: Tensor, spans: SpanIndex) -> Tensor:
+    """[S, C] from scores [B, N, 2C] that are laid out as ``tag_head`` has B and I."""
+    begin, running = tags[..., ::2].double(), tags[..., 1::2].double().cumsum(1)
+    opening = take(begin - running, spans.item, spans.start)
+    return (opening + take(running, spans.item, spans.end - 1)).float()
 
 
 def expected_score(

@@ -16,6 +16,7 @@ _FIXED_BY_INIT = ("encoder", "units", "simplify", "lexicon", "embedding_size", "
 _ONLY_FOR = {
     "loss": ("span",),
     "label_correlation": ("span",),
+    "unit_scores": ("span",),
     "gate": ("span",),
     "span_features": ("span", "joint"),
     "hidden_size": ("span", "joint"),
@@ -43,6 +44,7 @@ def settle_shape(
     kind = settled["encoder"] if settled["encoder"] in OWN_ENCODERS else "transformer"
     _refuse_idle(given, settled["head"], kind)
     rest = _OF_ENCODER[kind] | {"loss": "softmax-margin", "label_correlation": True}
+    rest["unit_scores"] = False
     if any(map(scope_of, docs)):
         rest["loss"] = "likelihood"
     if settled["head"] == "joint":
@@ -89,7 +91,7 @@ def _of_model(given: dict[str, Any], earlier: Architecture) -> dict[str, Any]:
             raise ConfigError(f"{key} comes from the model that --init names. Leave {key} out.")
     keys = ["encoder", "units", "simplify", "embedding_size", "encoder_size", "head", "dropout"]
     if given.get("head", earlier.head) == earlier.head:
-        keys += ["label_correlation", "span_features", "hidden_size", "gate", "height", "pruning"]
+        keys += _ONLY_FOR  # all but the loss are stored
     return {key: stored[key] for key in keys if key in stored}
 
 

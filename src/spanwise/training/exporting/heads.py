@@ -8,7 +8,7 @@ import torch
 from spanwise.architecture import WINDOW
 from spanwise.nn.joint import JointHead
 from spanwise.nn.span_head import SpanHead
-from spanwise.nn.tag_head import LEAST_SHARE, BioCRFHead, ImportedHead, SoftmaxHead
+from spanwise.nn.tag_head import LEAST_SHARE, BioCRFHead, ImportedHead
 from spanwise.training.exporting.graph import Graph, Value
 from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.span_features import Spans, span_features
@@ -20,6 +20,8 @@ def span_graph(head: Any, words: Words | None) -> Graph:
     states, spans = graph.input("states", np.float32), Spans.given(graph)
     if isinstance(head, SpanHead):
         scores, transitions = _span(head, states, spans, words), head.transitions
+        if head.tag is not None:
+            scores += _tags(head, states, spans)
     elif isinstance(head, JointHead):
         scores, transitions = _pruner(head, states, spans, words), head.pruner.transitions
     else:
@@ -70,7 +72,7 @@ def _pruner(head: JointHead, states: Value, spans: Spans, words: Words | None) -
     return linear + total.part(1, 0, size).op("Relu").through(pruner.output)
 
 
-def _tags(head: SoftmaxHead | BioCRFHead | ImportedHead, states: Value, spans: Spans) -> Value:
+def _tags(head: Any, states: Value, spans: Spans) -> Value:
     if isinstance(head, ImportedHead):
         shares = states.through(head.tag).op("Softmax", axis=2)
         begin, inside, is_open = (shares.op("MatMul", role) for role in head.roles)

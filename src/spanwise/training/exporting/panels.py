@@ -17,8 +17,9 @@ from spanwise.training.exporting.quantise import rounded_rows
 
 def suits_kernels(architecture: Architecture) -> bool:
     shape = architecture.encoder, architecture.units, architecture.head, *architecture.span_features
-    usual = shape == ("compact", "characters", "span", "endpoints") and not architecture.intents
-    return usual and (architecture.encoder_size or 0) % LANES == 0
+    usual = shape == ("compact", "characters", "span", "endpoints")
+    extras = architecture.intents or architecture.unit_scores
+    return usual and not extras and (architecture.encoder_size or 0) % LANES == 0
 
 
 @torch.no_grad()

@@ -2,9 +2,8 @@
 
 from statistics import mean, stdev
 
+from figures import pooled
 from records import SEEDS, Results, Table
-
-from spanwise.metrics import Score
 
 RECIPE = "conll2000/compact"
 VARIANTS = {
@@ -27,12 +26,6 @@ def ablations(results: Results) -> Table:
         columns += [[pooled(run["test"], keys).f1 for run in runs] for keys in _LENGTHS.values()]
         rows.append([name, *map(_spread, columns)])
     return rows
-
-
-def pooled(report: dict, lengths: list[str]) -> Score:
-    """The score of the spans of several lengths together."""
-    parts = [report["lengths"][key] for key in lengths if key in report["lengths"]]
-    return Score(*(sum(part[key] for part in parts) for key in ("correct", "predicted", "gold")))
 
 
 def _spread(scores: list[float]) -> str:

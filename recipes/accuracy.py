@@ -1,7 +1,6 @@
 """The tables of the span model's accuracy, beside published figures and beside a token softmax."""
 
-from ablations import pooled
-from ladder import bounded, counts
+from figures import bounded, counts, pooled
 from records import Record, Results, Table, settings_of
 
 from spanwise.metrics.bootstrap import intervals

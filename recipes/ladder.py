@@ -2,9 +2,10 @@
 
 from statistics import mean
 
+from figures import bounded, counts
 from records import SEEDS, Record, Results, Table
 
-from spanwise.metrics.bootstrap import Counts, Interval, intervals
+from spanwise.metrics.bootstrap import intervals
 
 _UNIFIED = "gsd-uner/height-3"
 RUNGS = {
@@ -37,15 +38,6 @@ def gains(results: Results) -> Table:
         if unified and baseline:
             rows.append([RUNGS[rung], *(bounded(it, "+") for it in intervals(unified, baseline))])
     return rows
-
-
-def counts(runs: list[Record]) -> list[Counts]:
-    return [run["sentences"] for run in runs]
-
-
-def bounded(interval: Interval, sign: str = "") -> str:
-    value, low, high = (f"{100 * share:{sign}.1f}" for share in interval)
-    return f"{value} ({low} to {high})"
 
 
 def _other(runs: list[Record], key: str) -> str:

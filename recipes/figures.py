@@ -1,0 +1,23 @@
+"""From records to the figures that several tables show."""
+
+from records import Record
+
+from spanwise.metrics import Score
+from spanwise.metrics.bootstrap import Counts, Interval
+
+
+def pooled(report: Record, lengths: list[str]) -> Score:
+    """The score of the spans of several lengths together."""
+    parts = [report["lengths"][key] for key in lengths if key in report["lengths"]]
+    return Score(*(sum(part[key] for part in parts) for key in ("correct", "predicted", "gold")))
+
+
+def counts(runs: list[Record]) -> list[Counts]:
+    """Each run's counts by sentence, for a bootstrap."""
+    return [run["sentences"] for run in runs]
+
+
+def bounded(interval: Interval, sign: str = "") -> str:
+    """An interval in points, as ``1.3 (-0.3 to 2.9)``."""
+    value, low, high = (f"{100 * share:{sign}.1f}" for share in interval)
+    return f"{value} ({low} to {high})"

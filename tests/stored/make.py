@@ -35,6 +35,7 @@ def make(folder: Path, work: Path) -> None:
     lattice = {"encoder": "lattice", "lexicon": work / "vectors.txt", "height": 2}
     kinds = {
         "compact": (trips, OWN | {"encoder": "compact", "span_features": features}),
+        "unit-scores": (trips, OWN | {"encoder": "compact", "unit_scores": True}),
         "bio-crf": (trips, OWN | {"encoder": "compact", "head": "bio-crf"}),
         "softmax": (trips, OWN | {"encoder": "lattice", "head": "softmax"}),
         "transformer": (trips, TINY | {"encoder": work / "bert", "learning_rate": 0.005}),

@@ -49,6 +49,7 @@ def exported(tmp_path_factory, trips_folder):
     "settings",
     [
         {"span_features": ALL_FEATURES, "label_correlation": False},
+        {"unit_scores": True},
         {"head": "softmax"},
         {"head": "bio-crf", "encoder": "lattice", "epochs": 25},
         {"height": 0},
@@ -90,6 +91,7 @@ def test_words_with_a_lexicon(tmp_path, lexicon, settings):
         {"gate": 0.01, "min_count": 1, "hidden_size": 20, "embedding_size": 10},
         {"lexicon": "none", "encoder_size": 16, "label_correlation": False},
         {"gate": 0.01, "encoder_size": 40},
+        {"gate": 0.01, "unit_scores": True},
     ],
     ids=str,
 )
@@ -97,7 +99,7 @@ def test_entities_over_words(tmp_path, settings):
     (tmp_path / "words.txt").write_text("南京 9 ns\n长江 9 ns\n长江大桥 2 ns\n有 99 v\n", "utf-8")
     settings = {"lexicon": tmp_path / "words.txt"} | settings
     models = train_and_export(tmp_path, chinese(entities=True) * 3, **settings)
-    in_kernels = settings.get("encoder_size") != 40
+    in_kernels = settings.get("encoder_size") != 40 and "unit_scores" not in settings
     assert (tmp_path / "x" / "network.safetensors").exists() == in_kernels
     texts = ["南京有长江大桥。" * 9, "有", "我們去 南京 買iPhone和长江大桥。", "大桥"]
     assert models[0](texts[0]).entities

@@ -21,6 +21,7 @@ def train(tmp_path, docs, **settings):
         {"loss": "margin"},
         {"loss": "likelihood", "label_correlation": False, "max_width": "none"},
         {"loss": "softmax-margin", "span_features": ["subtraction", "attention", "rnn"]},
+        {"unit_scores": True},
         {"head": "softmax"},
         {"head": "bio-crf", "encoder": "lattice"},
         {"height": 0},

@@ -17,6 +17,7 @@ from typing import Any
 from corpora import read_split
 from records import HERE, RESULTS, save, settings_of
 from run import headline, provenance, run_folder
+from tables import markdown
 from utterances import Varier
 
 import spanwise
@@ -68,8 +69,7 @@ def table(tests: dict[str, dict[str, Any]]) -> str:
         if "intent_accuracy" in report:
             scores["Intent accuracy"] = report["intent_accuracy"]
         rows.append([name, *(f"{100 * score:.1f}" for score in scores.values())])
-    rows = [["Test data", *scores], ["---"] * (1 + len(scores)), *rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown([["Test data", *scores], *rows])
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import ablations
 import accuracy
 import ladder
-from records import HERE, RESULTS, Results
+from records import HERE, RESULTS, Results, Table
 
 PAGE = HERE.parent / "docs" / "results.md"
 _TABLES = {
@@ -26,15 +26,14 @@ _TABLES = {
 _MARKED = re.compile(r"(<!-- table: (.+) -->\n)(?:\|.*\n)*")
 
 
+def markdown(table: Table) -> str:
+    head, *body = table
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
+
+
 def rebuilt(page: str, results: Results) -> str:
     """A page in which each ``<!-- table: NAME -->`` is followed by that table."""
-
-    def table(mark: re.Match[str]) -> str:
-        head, *body = _TABLES[mark[2]](results)
-        rows = [head, ["---"] * len(head), *body]
-        return mark[1] + "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-    return _MARKED.sub(table, page)
+    return _MARKED.sub(lambda mark: f"{mark[1]}{markdown(_TABLES[mark[2]](results))}\n", page)
 
 
 def main() -> None:

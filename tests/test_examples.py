@@ -59,6 +59,7 @@ NOT_RUN = {
         "spanwise data get": "downloads a corpus",
         "python recipes/run.py": "needs a real corpus",
         "python recipes/tables.py": "rewrites the page; tests/test_recipes.py rebuilds it",
+        "python benchmarks/": "needs a real corpus",
     },
     "serving.md": {
         "pip install": "installs packages",

@@ -210,3 +210,13 @@ def test_a_damaged_graph_is_named(tmp_path, exported, harm):
     graph.write_bytes(harm(graph.read_bytes()))
     with pytest.raises(ModelError, match=r"damaged or half copied"):
         spanwise.load(graph.parent)
+
+
+def test_a_loaded_model_is_not_taken_for_its_folder(tmp_path, trips_folder, trips):
+    model, out = spanwise.load(trips_folder), tmp_path / "x"
+    with pytest.raises(TypeError, match="folder or name, not Model"):
+        spanwise.export(model, out=out)
+    with pytest.raises(TypeError, match="folder or name, not Model"):
+        spanwise.distill(model, trips, out=out)
+    with pytest.raises(TypeError, match="folder or name, not Model"):
+        spanwise.load(model)

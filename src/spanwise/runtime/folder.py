@@ -56,6 +56,11 @@ def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:
 
     A folder that holds a model goes before a bundled model of its name; any other folder does not.
     """
+    if not isinstance(name, str | PathLike):
+        raise TypeError(
+            f"Give a model's folder or name, not {type(name).__name__}. "
+            "A model that you trained is in the folder that you gave as out."
+        )
     path = Path(name)
     if name in (bundled := bundled_names()) and not (path / MANIFEST).is_file():
         return BUNDLED / name

@@ -96,6 +96,15 @@ def overload(port, texts):
     print(f"afterwards: {dict(Counter(status for status, *_ in after))}")
 
 
+def port_of(server):
+    """Waits for the server to listen, and passes on whatever it says before."""
+    for line in server.stderr:
+        if line.startswith("Serving "):
+            return int(line.rpartition(":")[2])
+        sys.stderr.write(line)
+    raise SystemExit("The server did not start.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model")
@@ -113,7 +122,7 @@ def main():
     command += ["--threads", str(options.threads)] if options.threads else []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            port = int(server.stderr.readline().rpartition(":")[2])
+            port = port_of(server)
             rounds = [one_round(model, port, texts, expected) for _ in range(options.rounds)]
             shares, wrong = zip(*rounds, strict=True)
             print(f"median share {statistics.median(shares):.0%}; {sum(wrong)} wrong in all")

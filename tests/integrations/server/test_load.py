@@ -103,7 +103,8 @@ def test_the_command_listens_locally_and_finishes_its_requests_on_sigterm(trips_
     environment = os.environ | {"SPANWISE_TOKEN": "s3cret"}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
-            client = Client(process.stderr.readline().split()[-1])
+            first = next(line for line in process.stderr if not line.startswith("Compiling"))
+            client = Client(first.split()[-1])
             assert client.url.startswith("http://127.0.0.1:")
             assert client.tag("Oslo").status == 401
             body = b'{"texts": ["Get me to Oslo"], "dictionary": {"me": "a", "me ": "b"}}'

@@ -44,6 +44,7 @@ NOT_RUN = {
     "deployment.md": {
         "python benchmarks/zh_speed.py": "needs a real corpus",
         "python benchmarks/classifier.py": "needs a real corpus",
+        "python benchmarks/beside_spacy.py": "needs a real corpus",
     },
     "integrations.md": {
         "import spacy": "tests/integrations/test_spacy.py runs it",

@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 
 import spanwise
 from spanwise.crf import SemiCRF
-from spanwise.dp.threads import over_batch
+from spanwise.kernels.threads import over_batch
 from tests.crf.oracle import Case, make_case
 
 # Prints the score of the one path over three positions, and whether the kernel came from the cache.
@@ -46,7 +46,7 @@ def assert_same(actual, expected):
 
 @pytest.fixture
 def use_threads(monkeypatch):
-    monkeypatch.setattr("spanwise.dp.threads._CELLS_PER_THREAD", 1)
+    monkeypatch.setattr("spanwise.kernels.threads._CELLS_PER_THREAD", 1)
     return lambda count: monkeypatch.setattr(torch, "get_num_threads", lambda: count)
 
 
@@ -93,7 +93,7 @@ def run_python(program, **environment):
 def test_a_thread_that_outlives_the_main_one():
     program = """
 import threading, numpy as np
-from spanwise.dp.threads import over_batch
+from spanwise.kernels.threads import over_batch
 def late(parts=[]):
     threading.main_thread().join()
     over_batch(lambda *part: parts.append(part), (), np.full(2, 10**6), 2)
@@ -114,7 +114,7 @@ def test_a_second_process_compiles_nothing_until_a_helper_changes(installed):
     environment = {"PYTHONPATH": str(installed.parent), "NUMBA_CACHE_DIR": ""}
     assert run_python(PROGRAM, **environment) == "3.0 False"
     assert run_python(PROGRAM, **environment) == "3.0 True"
-    with (installed / "dp" / "fastexp.py").open("a") as helper:
+    with (installed / "kernels" / "fastexp.py").open("a") as helper:
         helper.write("# A new release.\n")
     assert run_python(PROGRAM, **environment) == "3.0 False"
 

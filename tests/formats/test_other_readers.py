@@ -7,7 +7,7 @@ import pytest
 from spanwise.config import load_config
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats import read, read_vocabulary
-from spanwise.text.page import Splitter
+from spanwise.text.joined import Splitter
 from spanwise.training.lexicons import read_lexicon
 from tests.formats.samples import HABITS, damaged, save
 

@@ -7,14 +7,14 @@ import random
 import pytest
 
 from spanwise import DataError, DataWarning, Dictionary, Entry
-from spanwise.text.page import Splitter
+from spanwise.text.joined import Splitter
 
 
 def matches(dictionary, text, units="characters"):
-    page = Splitter(units, whole_runs=False, simplify=False).page([text], [None])
+    joined = Splitter(units, whole_runs=False, simplify=False).join([text], [None])
     return [
-        (text[page.starts[first] : page.ends[last]], *dictionary._rules[rule][:2])
-        for first, last, rule in zip(*dictionary._find(page), strict=True)
+        (text[joined.starts[first] : joined.ends[last]], *dictionary._rules[rule][:2])
+        for first, last, rule in zip(*dictionary._find(joined), strict=True)
     ]
 
 
@@ -36,9 +36,9 @@ def test_the_longest_forced_match_stands_and_then_the_first(seed):
         if taken.isdisjoint(units := range(at, at + len(word))):
             expected.add((at, at + len(word)))
             taken.update(units if weights[word] == math.inf else ())
-    page = Splitter("characters", False, False).page(lines, [None] * 4)
-    first, last, _ = Dictionary(Entry(w, None, weights[w]) for w in weights)._find(page)
-    assert list(zip(page.starts[first], page.ends[last], strict=True)) == sorted(expected)
+    joined = Splitter("characters", False, False).join(lines, [None] * 4)
+    first, last, _ = Dictionary(Entry(w, None, weights[w]) for w in weights)._find(joined)
+    assert list(zip(joined.starts[first], joined.ends[last], strict=True)) == sorted(expected)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from spanwise import DataError
+from spanwise.text.joined import Splitter
 from spanwise.text.lexicon import LONGEST_WORD, Lexicon
-from spanwise.text.page import Splitter
 from spanwise.training.lexicons import read_lexicon
 
 CHARACTERS = Splitter("characters", whole_runs=True, simplify=True)

@@ -3,8 +3,8 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spanwise.text.joined import Splitter
 from spanwise.text.normalise import normalise
-from spanwise.text.page import Splitter
 from spanwise.text.units import choose_units, split_units
 
 
@@ -60,10 +60,10 @@ def test_units_are_ordered_and_hold_every_visible_character(text, kind, whole_ru
 )
 def test_a_page_has_the_units_of_its_texts(texts, whole_runs):
     splitter = Splitter("characters", whole_runs, simplify=False)
-    page = splitter.page(texts, [None] * len(texts))
+    joined = splitter.join(texts, [None] * len(texts))
     for number, text in enumerate(texts):
-        own = slice(*page.bounds[number : number + 2])
-        starts, ends = (each[own] - page.origins[number] for each in (page.starts, page.ends))
+        own = slice(*joined.bounds[number : number + 2])
+        starts, ends = (each[own] - joined.origins[number] for each in (joined.starts, joined.ends))
         assert list(zip(starts, ends, strict=True)) == list(splitter.offsets(text))
 
 

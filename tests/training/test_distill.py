@@ -13,7 +13,7 @@ from spanwise import ConfigError, DataError, Doc
 from spanwise.config import TrainConfig
 from spanwise.nn.span_head import expected_score
 from spanwise.text.expectations import Expectations
-from spanwise.text.page import Splitter
+from spanwise.text.joined import Splitter
 from spanwise.training.distilling import teacher as teaching
 from spanwise.training.distilling.passages import LONGEST_PASSAGE, passages
 from spanwise.training.loop import Loop

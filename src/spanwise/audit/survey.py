@@ -12,7 +12,7 @@ from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.formats import standoff, tags
 from spanwise.formats.notes import Notes, quote
 from spanwise.text.align import Aligned, Changes, align, align_layers
-from spanwise.text.page import Splitter
+from spanwise.text.joined import Splitter
 from spanwise.text.units import choose_units, sample_texts
 
 

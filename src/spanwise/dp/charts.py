@@ -14,7 +14,7 @@ wanted    [., 2]  the first and last places of spans that are scored whatever th
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.jit import kernel
+from spanwise.kernels.jit import kernel
 
 Mask = NDArray[np.bool_]
 Places = NDArray[np.int64]

@@ -14,7 +14,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.jit import kernel
+from spanwise.kernels.jit import kernel
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -34,7 +34,7 @@ def place(
     lengths: Places,
     length: int,
 ) -> tuple[Places, Places, Places, Floats, Places]:
-    """From matches in a page to those in a batch, whose items start at the units ``origins``.
+    """From matches in joined texts to those in a batch, whose items start at units ``origins``.
 
     A forced match that runs past its window is clipped. Also returned are the ``breaks`` [B, N] and
     the ``wanted`` spans [., 2] of ``charts``.

@@ -10,9 +10,9 @@ Spans are in order of their first unit. The work follows their number, so it shr
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.fastexp import FLOOR, NEVER, decay, exp, log
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import LANES, largest, like, load, maximum, splat, store, total
+from spanwise.kernels.fastexp import FLOOR, NEVER, decay, exp, log
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import LANES, largest, like, load, maximum, splat, store, total
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float32]

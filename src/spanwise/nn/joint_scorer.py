@@ -1,4 +1,4 @@
-"""The hidden layer of the joint model's scoring networks: the torch face of ``dp.rectified``."""
+"""``compiled.rectified`` as a torch function, for the joint model's scoring networks."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from spanwise.dp import rectified
+from spanwise.compiled import rectified
 
 Array = NDArray[Any]
 

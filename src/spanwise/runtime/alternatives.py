@@ -10,7 +10,7 @@ import numpy as np
 
 from spanwise.doc import Alternative, Span
 from spanwise.runtime.decode import Analyses, Decoder, Pieces, Scores, layer_of, placed
-from spanwise.text.page import Indices
+from spanwise.text.joined import Indices
 
 _IMPOSSIBLE = -500.0
 """A log probability that only an analysis with a forbidden entry has."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spanwise.architecture import Architecture
 from spanwise.dp import sparse
 from spanwise.text.features import Batch
-from spanwise.text.page import Indices
+from spanwise.text.joined import Indices
 
 if TYPE_CHECKING:
     from spanwise.dp.forest import Forest

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from spanwise.dp import occurrences
-from spanwise.dp.matching import EMPTY, Keys, shelves
 from spanwise.errors import DataError, DataWarning, Source, located
+from spanwise.matching import occurrences
+from spanwise.matching.hashing import EMPTY, Keys, bucket_table
 from spanwise.text.entries import LONGEST_ENTRY, Entry
+from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.normalise import folded_points, normalise
-from spanwise.text.page import Indices, Page
 from spanwise.text.points import Points, PointTable, code_points
 
 _KIND = regex.compile(r"(\s)|([\p{Cc}\p{DI}])|(\p{Latin})|(\d)|([\p{L}\p{N}])|(.)", regex.DOTALL)
-"""A group for each kind of ``dp.occurrences``."""
+"""A group for each kind of ``matching.occurrences``."""
 
 
 class Rule(NamedTuple):
@@ -32,7 +32,7 @@ class Rule(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """Entries in a page, in order: their first and last units, and the numbers of their rules."""
+    """Occurrences of entries, in order: their first and last units, and their rules' numbers."""
 
     first: Indices
     last: Indices
@@ -68,7 +68,7 @@ class Dictionary:
             raise DataError(message, listed[owner].source)
         rows = np.array(rules, np.int64)[owners]
         kept = self._distinct(keys, rows, owners, listed)
-        self._tables = keys[kept], shelves(keys[kept]), rows[kept].astype(np.uint32)
+        self._tables = keys[kept], bucket_table(keys[kept]), rows[kept].astype(np.uint32)
 
     @classmethod
     def read(
@@ -105,15 +105,21 @@ class Dictionary:
     def __repr__(self) -> str:
         return f"<spanwise.Dictionary: {self._size:,} entries>"
 
-    def _find(self, page: Page) -> Matches:
+    def _find(self, joined: JoinedTexts) -> Matches:
         """Of forced matches that overlap, the longest stands, and of equals the first."""
-        text = self._plain(page.points), _kinds()[page.points], page.starts, page.ends, page.bounds
+        text = (
+            self._plain(joined.points),
+            _kinds()[joined.points],
+            joined.starts,
+            joined.ends,
+            joined.bounds,
+        )
         found = occurrences.find(*text, LONGEST_ENTRY, self._prefixes, *self._tables)
         first, last, rule = found.T
         forced = self._forces[rule]
         shortness = (first - last).astype(np.int16)
         order = np.flatnonzero(forced)[shortness[forced].argsort(kind="stable")]
-        standing = occurrences.settle(found, order, len(page.starts))
+        standing = occurrences.settle(found, order, len(joined.starts))
         return Matches(first[standing], last[standing], rule[standing])
 
     def _plain(self, points: Points) -> Points:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from spanwise.architecture import Architecture
-from spanwise.dp import charts, rectified
+from spanwise.compiled import rectified
+from spanwise.dp import charts
 from spanwise.dp.charts import Places
 from spanwise.runtime.decode import Floats, Scores
 from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, PANELS, SPAN_GRAPH

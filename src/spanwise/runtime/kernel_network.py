@@ -1,4 +1,4 @@
-"""Run an exported compact network over characters with the kernels of ``dp.compact``."""
+"""Run an exported compact network over characters with the kernels of ``compiled.compact``."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from spanwise.dp import compact
+from spanwise.compiled import compact
 from spanwise.runtime.folder import damaged
 from spanwise.text.features import Batch
 

@@ -8,7 +8,7 @@ import numpy as np
 from spanwise.architecture import WINDOW
 from spanwise.doc import Span
 from spanwise.runtime.decode import Analyses, Pieces
-from spanwise.text.page import Indices, Page
+from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.units import Offsets
 
 OVERLAP = 96
@@ -17,10 +17,10 @@ _LOOKAHEAD = 24
 
 
 class Reading:
-    """How far into its units each document of a page has been tagged."""
+    """How far into its units each document of the joined texts has been tagged."""
 
-    def __init__(self, page: Page) -> None:
-        self._done, self._ends = page.bounds[:-1].copy(), page.bounds[1:]
+    def __init__(self, joined: JoinedTexts) -> None:
+        self._done, self._ends = joined.bounds[:-1].copy(), joined.bounds[1:]
 
     def windows(self) -> tuple[Indices, Indices, Indices]:
         """The unfinished documents' numbers, and the first unit and length of the next window."""

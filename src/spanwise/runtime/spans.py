@@ -9,23 +9,23 @@ import numpy as np
 from spanwise.architecture import Label
 from spanwise.doc import Phrase, Span
 from spanwise.runtime.decode import Analyses, Pieces
-from spanwise.text.page import Indices, Page
+from spanwise.text.joined import Indices, JoinedTexts
 
 T = TypeVar("T")
 
 
 class Sheet(NamedTuple):
-    """Where a batch lies: its units [B, N] in a page, and where each item's text begins there."""
+    """Where a batch lies in the joined texts: its units [B, N], and each item's origin."""
 
-    page: Page
+    joined: JoinedTexts
     units: Indices
     origins: Indices
 
     def locate(self, pieces: Pieces) -> tuple[list[int], list[int], list[str]]:
         """The start, end and text of each piece."""
-        page, origins = self.page, self.origins.take(pieces.first // self.units.shape[1])
-        starts = page.starts.take(self.units.take(pieces.first))
-        ends, text = page.ends.take(self.units.take(pieces.last)), page.text
+        joined, origins = self.joined, self.origins.take(pieces.first // self.units.shape[1])
+        starts = joined.starts.take(self.units.take(pieces.first))
+        ends, text = joined.ends.take(self.units.take(pieces.last)), joined.text
         texts = [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
         return (starts - origins).tolist(), (ends - origins).tolist(), texts
 

@@ -13,7 +13,7 @@ from spanwise.errors import ConfigError
 from spanwise.runtime.decode import Analyses, Floats, Pieces, Scores
 from spanwise.runtime.dictionary import Matches, Rule
 from spanwise.text.features import Batch, legality
-from spanwise.text.page import Indices
+from spanwise.text.joined import Indices
 
 _PENALTY = -1000.0
 """Forbids. It is finite so that a text still has an analysis where none avoids the entry."""

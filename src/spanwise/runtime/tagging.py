@@ -14,7 +14,7 @@ from spanwise.runtime.reading import Reading, number_tokens
 from spanwise.runtime.spans import Sheet, SpanMaker
 from spanwise.runtime.steering import Meanings, Steering
 from spanwise.text.features import Batch, Featurizer
-from spanwise.text.page import Indices, Page
+from spanwise.text.joined import Indices, JoinedTexts
 
 MOST_ALTERNATIVES = 100
 
@@ -61,15 +61,15 @@ class Tagger:
     def __call__(self, docs: list[Doc], options: Options) -> list[Doc]:
         """Fill in documents that have only their text, and perhaps tokens."""
         splitter = self._featurizer.splitter
-        page = splitter.page([doc.text for doc in docs], [doc.tokens for doc in docs])
-        matches = None if options.dictionary is None else options.dictionary._find(page)
-        reading, chains = Reading(page), [[Chain()]] * len(docs)
-        for numbers, batch in self._batches(page, reading):
+        joined = splitter.join([doc.text for doc in docs], [doc.tokens for doc in docs])
+        matches = None if options.dictionary is None else options.dictionary._find(joined)
+        reading, chains = Reading(joined), [[Chain()]] * len(docs)
+        for numbers, batch in self._batches(joined, reading):
             scores, steering = self._score(batch, options.meanings, matches)
             analyses = self._decode(scores)
             analyses = steering.finish(analyses) if steering else analyses
             cuts, analyses = reading.advance(numbers, analyses)
-            sheet = Sheet(page, batch["units"], page.origins[numbers])
+            sheet = Sheet(joined, batch["units"], joined.origins[numbers])
             self._fill([docs[at] for at in numbers.tolist()], sheet, analyses, scores, options)
             if options.top_k:
                 windows = self._rank(scores, cuts, steering, sheet, options)
@@ -83,11 +83,11 @@ class Tagger:
                 number_tokens([*doc.spans, *others], doc.tokens)
         return docs
 
-    def _batches(self, page: Page, reading: Reading) -> Iterator[tuple[Indices, Batch]]:
+    def _batches(self, joined: JoinedTexts, reading: Reading) -> Iterator[tuple[Indices, Batch]]:
         while len((windows := reading.windows())[0]):
-            for group in self._featurizer.groups(self._featurizer.sizes(page, *windows[1:])):
+            for group in self._featurizer.groups(self._featurizer.sizes(joined, *windows[1:])):
                 numbers, firsts, lengths = (part[group] for part in windows)
-                yield numbers, self._featurizer.read(page, firsts, lengths)
+                yield numbers, self._featurizer.read(joined, firsts, lengths)
 
     def _score(
         self, batch: Batch, meanings: Meanings | None, matches: Matches | None

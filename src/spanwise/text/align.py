@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from spanwise.architecture import WINDOW
 from spanwise.doc import Doc, Span, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
-from spanwise.text.page import Splitter
+from spanwise.text.joined import Splitter
 from spanwise.text.partial import scope_of
 from spanwise.text.units import Offsets
 

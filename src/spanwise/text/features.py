@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture
+from spanwise.text.joined import Indices, JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import folded_points, normalise
-from spanwise.text.page import Indices, Page, Splitter, as_array
 from spanwise.text.subwords import Subwords
 from spanwise.text.units import Offsets
 from spanwise.text.vocabulary import Vocabulary
@@ -86,40 +86,42 @@ class Featurizer:
             yield group
             done += len(group)
 
-    def sizes(self, page: Page, firsts: Indices, lengths: Indices) -> Indices:
-        """How many positions the encoder reads for each run of a page's units."""
+    def sizes(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Indices:
+        """How many positions the encoder reads for each run of the joined texts' units."""
         if not isinstance(self.symbols, Subwords):
             return lengths
-        return np.array([self.symbols.count(run) for run in self._forms(page, firsts, lengths)])
+        return np.array([self.symbols.count(run) for run in self._forms(joined, firsts, lengths)])
 
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
         """See ``read``."""
-        page = Page.of([each.text for each in sentences], [each.offsets for each in sentences])
-        return self.read(page, page.bounds[:-1], np.diff(page.bounds))
+        joined = JoinedTexts.of(
+            [each.text for each in sentences], [each.offsets for each in sentences]
+        )
+        return self.read(joined, joined.bounds[:-1], np.diff(joined.bounds))
 
-    def read(self, page: Page, firsts: Indices, lengths: Indices) -> Batch:
-        """Pad runs of a page's units, none of them empty, for ``nn.inputs`` and ``dp.charts``.
+    def read(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Batch:
+        """Pad runs of units, none of them empty.
 
-        ``units`` [B, N] has their numbers in the page, and repeats a run's last in the padding.
+        ``units`` [B, N] has their numbers in ``joined``, and repeats a run's last in the padding.
         """
         steps, simplify = np.arange(lengths.max()), self.architecture.simplify
         units = firsts[:, None] + np.minimum(steps, lengths[:, None] - 1)
-        batch: Batch = {"units": units, "lengths": lengths, "chunks": page.chunks.take(units)}
+        batch: Batch = {"units": units, "lengths": lengths, "chunks": joined.chunks.take(units)}
         batch |= {"limits": self._limits, "unbroken": self._unbroken}
         if isinstance(self.symbols, Subwords):
-            forms = self._forms(page, firsts, lengths)
+            forms = self._forms(joined, firsts, lengths)
             batch |= self.symbols.batch([self.symbols.encode(each) for each in forms])
         else:
-            batch["ids"] = self.symbols.read(page, units, simplify=simplify)
+            batch["ids"] = self.symbols.read(joined, units, simplify=simplify)
         if self.index is not None:
-            if page.folded is None:
-                page.folded = folded_points(simplify)[page.points]
-            batch["word_rows"] = self.index.find(page.folded, page, firsts, lengths)
+            if joined.folded is None:
+                joined.folded = folded_points(simplify)[joined.points]
+            batch["word_rows"] = self.index.find(joined.folded, joined, firsts, lengths)
         return batch
 
-    def _forms(self, page: Page, firsts: Indices, lengths: Indices) -> Iterator[list[str]]:
+    def _forms(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Iterator[list[str]]:
         simplify = self.architecture.simplify
-        runs = (page.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
+        runs = (joined.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
         return ([normalise(unit, simplify=simplify) for unit in run] for run in runs)
 
 

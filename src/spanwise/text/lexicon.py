@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp import matching
+from spanwise.matching import hashing
+from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.normalise import fold
-from spanwise.text.page import Indices, Page
 from spanwise.text.points import Points, code_points
 
 Rows = NDArray[np.int32]
@@ -25,14 +25,14 @@ FREQUENCY_BUCKETS = 16
 class WordIndex:
     """All that tagging needs of a lexicon: its words' sorted hashes, and the row of each."""
 
-    def __init__(self, keys: matching.Keys, rows: NDArray[Any], joiner: str) -> None:
+    def __init__(self, keys: hashing.Keys, rows: NDArray[Any], joiner: str) -> None:
         self.keys, self.rows, self.joiner = keys, rows, joiner
-        self._tables = keys, matching.shelves(keys), rows.astype(np.uint32)
+        self._tables = keys, hashing.bucket_table(keys), rows.astype(np.uint32)
 
-    def find(self, folded: Points, page: Page, firsts: Indices, lengths: Indices) -> Rows:
+    def find(self, folded: Points, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Rows:
         """``rows[b, i, w]``: the row of the word over units ``[i, i + w + 1)`` of a run, or 0."""
-        units = folded, page.starts, page.ends, firsts, lengths
-        return matching.find(*units, bool(self.joiner), LONGEST_WORD, *self._tables)
+        units = folded, joined.starts, joined.ends, firsts, lengths
+        return hashing.find(*units, bool(self.joiner), LONGEST_WORD, *self._tables)
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,9 @@ class Lexicon:
 
     def match(self, forms: Sequence[str]) -> Rows:
         """``rows[i, w]``: the row of the word over the forms ``[i, i + w + 1)``, or 0."""
-        page = Page([fold(form) for form in forms])
-        page.cut(page.origins[:-1], page.origins[1:] - 1)
-        return self.index.find(page.points, page, page.bounds[:1], page.bounds[-1:])[0]
+        joined = JoinedTexts([fold(form) for form in forms])
+        joined.cut(joined.origins[:-1], joined.origins[1:] - 1)
+        return self.index.find(joined.points, joined, joined.bounds[:1], joined.bounds[-1:])[0]
 
     def learning(self, sentences: Iterable[Sequence[str]], *, min_count: int) -> "Lexicon":
         """A copy in which the words that these sentences use often come first, and are learnt."""
@@ -88,7 +88,7 @@ class Lexicon:
 
     @cached_property
     def index(self) -> WordIndex:
-        keys = matching.hashes(code_points("".join(self.words)), _sizes(self.words))
+        keys = hashing.hashes(code_points("".join(self.words)), _sizes(self.words))
         order = keys.argsort()
         return WordIndex(keys[order], order + 1, self.joiner)
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.normalise import normalise
-from spanwise.text.page import Indices, Page
 from spanwise.text.points import PointTable
 
 FEATURES_A_UNIT = 6
@@ -56,15 +56,15 @@ class Vocabulary:
         found = (feature for feature, count in counts.items() if count >= min_count)
         return Vocabulary(list(dict.fromkeys([*self._ids, *found])))
 
-    def read(self, page: Page, units: Indices, *, simplify: bool) -> NDArray[np.int32]:
-        """The feature ids of a page's units [B, N], as [B, N, FEATURES_A_UNIT]."""
+    def read(self, joined: JoinedTexts, units: Indices, *, simplify: bool) -> NDArray[np.int32]:
+        """The feature ids of the joined texts' units [B, N], as [B, N, FEATURES_A_UNIT]."""
         if simplify not in self._tables:
             of_character = partial(self._look_up, simplify=simplify)
             self._tables[simplify] = PointTable(of_character, np.int32, FEATURES_A_UNIT)
-        starts = page.starts.take(units)
-        ids = self._tables[simplify][page.points.take(starts)]
-        longer = page.ends.take(units) - starts > 1
-        if strings := page.strings(units[longer]):
+        starts = joined.starts.take(units)
+        ids = self._tables[simplify][joined.points.take(starts)]
+        longer = joined.ends.take(units) - starts > 1
+        if strings := joined.strings(units[longer]):
             ids[longer] = [self._row(string, simplify) for string in strings]
         return ids
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from spanwise.doc import Doc
 from spanwise.errors import DataError, DataWarning, located
 from spanwise.text.align import Aligned
-from spanwise.text.page import Splitter
+from spanwise.text.joined import Splitter
 
 _SAMPLE = 500
 _TOKENS_TO_REPRODUCE = 0.8

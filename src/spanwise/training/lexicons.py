@@ -14,9 +14,9 @@ from spanwise.errors import DataError, DataWarning, Source, located
 from spanwise.extras import require
 from spanwise.formats.dictionaries import refuse_spreadsheet
 from spanwise.formats.lines import read_lines
+from spanwise.text.joined import Splitter
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
 from spanwise.text.normalise import fold, normalise
-from spanwise.text.page import Splitter
 
 _log = logging.getLogger("spanwise")
 

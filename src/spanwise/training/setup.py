@@ -19,7 +19,7 @@ from spanwise.runtime.torch_scorer import read_trainable
 from spanwise.text.align import Aligned, Changes, align, align_layers, stretches
 from spanwise.text.expectations import Expectations
 from spanwise.text.features import Featurizer
-from spanwise.text.page import Splitter
+from spanwise.text.joined import Splitter
 from spanwise.text.partial import scope_of
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import Vocabulary

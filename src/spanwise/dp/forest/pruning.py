@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.jit import kernel
+from spanwise.kernels.jit import kernel
 
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float64]

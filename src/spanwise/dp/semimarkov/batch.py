@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.threads import over_batch
+from spanwise.kernels.threads import over_batch
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from spanwise.dp.fastexp import NEVER
-from spanwise.dp.jit import kernel
 from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers
 from spanwise.dp.semimarkov.steps import exponentiate, sum_step
+from spanwise.kernels.fastexp import NEVER
+from spanwise.kernels.jit import kernel
 
 
 def covariances(

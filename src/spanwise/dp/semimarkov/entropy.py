@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.dp.fastexp import FLOOR, NEVER, decay, log
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import LANES, load, maximum, splat, store, total
 from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers
 from spanwise.dp.semimarkov.steps import fill_row
+from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import LANES, load, maximum, splat, store, total
 
 
 def entropies(batch: Batch) -> tuple[Floats, Chart]:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from spanwise.dp.fastexp import NEVER
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import LANES, load, maximum, splat, store, total
 from spanwise.dp.semimarkov.batch import Floats, Integers
 from spanwise.dp.semimarkov.steps import fill_row, max_step, row_max
 from spanwise.dp.semimarkov.sums import clear_padding
+from spanwise.kernels.fastexp import NEVER
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import LANES, load, maximum, splat, store, total
 
 
 @kernel

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from spanwise.dp.fastexp import FLOOR, NEVER, decay, exp, log
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import LANES, any_above, largest, load, maximum, splat, store, total
 from spanwise.dp.semimarkov.batch import Floats
+from spanwise.kernels.fastexp import FLOOR, NEVER, decay, exp, log
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import LANES, any_above, largest, load, maximum, splat, store, total
 
 # Sums run on exponentials scaled to at most 1, where float64 loses terms below exp(-708). A sum
 # above exp(-RANGE) has lost nothing that counts; a smaller one is done again in log space.

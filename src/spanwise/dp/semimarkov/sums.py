@@ -6,9 +6,6 @@ accuracy. Only `exp` of a difference, the bulk of the work, runs in the precisio
 
 import numpy as np
 
-from spanwise.dp.fastexp import FLOOR, NEVER, decay, log
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import LANES, any_above, like, load, maximum, splat, store, total, zero_below
 from spanwise.dp.semimarkov.batch import Floats, Integers
 from spanwise.dp.semimarkov.steps import (
     count_block,
@@ -16,6 +13,19 @@ from spanwise.dp.semimarkov.steps import (
     fill_row,
     row_logsumexp,
     sum_step,
+)
+from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import (
+    LANES,
+    any_above,
+    like,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    zero_below,
 )
 
 # Transitions are counted this many boundaries at a time, so that the sums stay in registers.

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from spanwise.dp.fastexp import NEVER
-from spanwise.dp.jit import kernel
 from spanwise.dp.semimarkov.batch import Floats, Integers
+from spanwise.kernels.fastexp import NEVER
+from spanwise.kernels.jit import kernel
 
 
 @kernel

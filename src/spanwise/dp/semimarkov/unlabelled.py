@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from spanwise.dp.fastexp import NEVER, exp
-from spanwise.dp.jit import kernel
 from spanwise.dp.semimarkov.batch import Floats, Integers
+from spanwise.kernels.fastexp import NEVER, exp
+from spanwise.kernels.jit import kernel
 
 
 @kernel

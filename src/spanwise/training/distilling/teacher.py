@@ -13,7 +13,7 @@ from spanwise.doc import Doc
 from spanwise.dp import forest, semimarkov
 from spanwise.runtime import open_folder
 from spanwise.runtime.decode import Decoder, Floats, Scores, layer_of
-from spanwise.text.page import Indices
+from spanwise.text.joined import Indices
 
 UNLIKELY = 1e-3
 """Less likely segments are forbidden, and the rest is normalised again, to keep a lesson small."""

@@ -36,7 +36,7 @@ def span_graph(head: Any, words: Words | None) -> Graph:
 
 
 def forest_graph(head: JointHead, words: Words | None) -> Graph:
-    """The tables whose rows ``dp.rectified`` combines into the scores of atoms and branches."""
+    """The tables from which ``compiled.rectified`` scores atoms and branches."""
     graph, atoms = Graph(prefix="forest/"), head.atoms
     states, spans = graph.input("states", np.float32), Spans.given(graph)
     hidden = span_features(atoms.features, states, spans) + _by_width(atoms.length(), spans)

@@ -1,4 +1,4 @@
-"""A compact network over characters as the arrays that ``dp.compact`` takes."""
+"""A compact network over characters as the arrays that ``compiled.compact`` takes."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from spanwise.architecture import Architecture
-from spanwise.dp.lanes import LANES
+from spanwise.kernels.lanes import LANES
 from spanwise.nn.network import Network
 from spanwise.runtime.kernel_network import STEPS, TABLES, Arrays
 from spanwise.training.exporting.layers import Words

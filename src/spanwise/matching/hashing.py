@@ -8,8 +8,8 @@ change.
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import prefetch
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import prefetch
 
 Points = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
@@ -20,40 +20,40 @@ _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _SPACE = ord(" ")
 _ONE = np.uint64(1)
-_MARKS = np.uint64(31)
+_BLOOM_BITS = np.uint64(31)
 
 
 @kernel
-def shelves(keys: Keys) -> Keys:
-    """Sorted keys are shelved by their top bits, about four to a shelf.
+def bucket_table(keys: Keys) -> Keys:
+    """Group sorted keys into buckets by their top bits, about four to a bucket.
 
-    A shelf's high half says where its keys begin. In its low half each key sets two bits, which
-    turns away most strangers without a look at the keys.
+    A bucket's high half says where its keys begin. Its low half is a Bloom filter in which each
+    key sets two bits, so most absent keys are rejected without reading the keys.
     """
     table = np.zeros(len(keys) // 4 + 2, np.uint64)
     for key in keys:
-        table[shelf_of(key, table)] |= marks_of(key)
-        table[shelf_of(key, table) + 1] += _ONE << _HALF
-    for shelf in range(1, len(table)):
-        table[shelf] += table[shelf - 1] >> _HALF << _HALF
+        table[bucket_of(key, table)] |= bloom_bits(key)
+        table[bucket_of(key, table) + 1] += _ONE << _HALF
+    for bucket in range(1, len(table)):
+        table[bucket] += table[bucket - 1] >> _HALF << _HALF
     return table
 
 
 @kernel
-def shelf_of(key: np.uint64, table: Keys) -> int:
+def bucket_of(key: np.uint64, table: Keys) -> int:
     return int(np.int64((key >> _HALF) * np.uint64(len(table) - 1) >> _HALF))
 
 
 @kernel
-def shelved(key: np.uint64, table: Keys) -> tuple[int, int]:
-    """Where the keys of this key's shelf begin and end."""
-    shelf = shelf_of(key, table)
-    return int(np.int64(table[shelf] >> _HALF)), int(np.int64(table[shelf + 1] >> _HALF))
+def bucket_range(key: np.uint64, table: Keys) -> tuple[int, int]:
+    """Where the keys of this key's bucket begin and end."""
+    bucket = bucket_of(key, table)
+    return int(np.int64(table[bucket] >> _HALF)), int(np.int64(table[bucket + 1] >> _HALF))
 
 
 @kernel
-def marks_of(key: np.uint64) -> np.uint64:
-    return _ONE << (key & _MARKS) | _ONE << (key >> np.uint64(5) & _MARKS)
+def bloom_bits(key: np.uint64) -> np.uint64:
+    return _ONE << (key & _BLOOM_BITS) | _ONE << (key >> np.uint64(5) & _BLOOM_BITS)
 
 
 @kernel
@@ -99,7 +99,7 @@ def find(
     """
     found = np.zeros((len(lengths), max(lengths), longest), np.int32)
     cells, room = found.reshape(-1), found.shape[1] * longest
-    suspects, places = np.empty(room, np.uint64), np.empty(room, np.int64)
+    probes, places = np.empty(room, np.uint64), np.empty(room, np.int64)
     for run in range(len(lengths)):
         tried = count = 0
         for i in range(lengths[run]):
@@ -108,22 +108,22 @@ def find(
                 unit = firsts[run] + i + w
                 key = mixed(key, _SPACE) if spaced and w else key
                 key = _extended(key, points, starts[unit], ends[unit])
-                suspects[tried], places[tried] = key, run * room + i * longest + w
-                prefetch(table, (shelf_of(key, table),))
+                probes[tried], places[tried] = key, run * room + i * longest + w
+                prefetch(table, (bucket_of(key, table),))
                 tried += 1
         for each in range(tried):
-            key = suspects[count] = suspects[each]
+            key = probes[count] = probes[each]
             places[count] = places[each]
-            count += table[shelf_of(key, table)] & marks_of(key) == marks_of(key)
-        for suspect in range(count):
-            at = shelved(suspects[suspect], table)[0]
+            count += table[bucket_of(key, table)] & bloom_bits(key) == bloom_bits(key)
+        for probe in range(count):
+            at = bucket_range(probes[probe], table)[0]
             prefetch(keys, (at + 1,))
             prefetch(rows, (at + 1,))
-        for suspect in range(count):
-            key = suspects[suspect]
-            at, end = shelved(key, table)
+        for probe in range(count):
+            key = probes[probe]
+            at, end = bucket_range(key, table)
             while at < end and keys[at] < key:
                 at += 1
             if at < end and keys[at] == key:
-                cells[places[suspect]] = rows[at]
+                cells[places[probe]] = rows[at]
     return found

@@ -1,4 +1,4 @@
-"""Find a dictionary's entries in a page, by the hashes of ``matching``.
+"""Find a dictionary's entries in the joined texts, by the hashes of ``hashing``.
 
 A text is hashed without its invisible characters, and with one space for whitespace between two
 letters or digits. A Bloom filter of the entries' prefixes says when to stop looking.
@@ -7,9 +7,18 @@ letters or digits. A Bloom filter of the entries' prefixes says when to stop loo
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import prefetch
-from spanwise.dp.matching import EMPTY, Indices, Keys, Points, marks_of, mixed, shelf_of, shelved
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import prefetch
+from spanwise.matching.hashing import (
+    EMPTY,
+    Indices,
+    Keys,
+    Points,
+    bloom_bits,
+    bucket_of,
+    bucket_range,
+    mixed,
+)
 
 Kinds = NDArray[np.int8]
 
@@ -31,7 +40,7 @@ def _step(key: np.uint64, state: int, point: int, kind: int) -> tuple[np.uint64,
 
 @kernel
 def _prefix_marks(key: np.uint64) -> np.uint64:
-    return marks_of(key) << _HALF | marks_of(key >> np.uint64(10))
+    return bloom_bits(key) << _HALF | bloom_bits(key >> np.uint64(10))
 
 
 @kernel
@@ -43,7 +52,7 @@ def compile_keys(points: Points, kinds: Kinds, sizes: Indices) -> tuple[Keys, Ke
         key, state = EMPTY, 0
         for at in range(start, start + sizes[entry]):
             key, state = _step(key, state, points[at], kinds[at])
-            prefixes[shelf_of(key, prefixes)] |= _prefix_marks(key)
+            prefixes[bucket_of(key, prefixes)] |= _prefix_marks(key)
         keys[entry], start = key, start + sizes[entry]
     return keys, prefixes
 
@@ -87,17 +96,17 @@ def find(
                 for at in range(ends[unit - 1] if w else starts[unit], ends[unit]):
                     key, state = _step(key, state, points[at], kinds[at])
                 hashes[each], growing[each, 1] = key, state
-                prefetch(prefixes, (shelf_of(key, prefixes),))
-                prefetch(table, (shelf_of(key, table),))
+                prefetch(prefixes, (bucket_of(key, prefixes),))
+                prefetch(table, (bucket_of(key, table),))
             count = _keep_prefixes(hashes, growing, count, prefixes)
             for each in range(count):
-                at = shelved(hashes[each], table)[0]
+                at = bucket_range(hashes[each], table)[0]
                 prefetch(keys, (at + 1,))
                 prefetch(rules, (at + 1,))
             going_on = 0
             for each in range(count):
                 key, first = hashes[each], growing[each, 0]
-                low, high = shelved(key, table)
+                low, high = bucket_range(key, table)
                 for at in range(low, high):
                     if keys[at] == key and not _splits_a_run(kinds, ends[first + w]):
                         found = _with_room(found, size)
@@ -116,7 +125,7 @@ def _keep_prefixes(hashes: Keys, growing: Indices, count: int, prefixes: Keys) -
     kept = 0
     for each in range(count):
         marks = _prefix_marks(hashes[each])
-        passes = prefixes[shelf_of(hashes[each], prefixes)] & marks == marks
+        passes = prefixes[bucket_of(hashes[each], prefixes)] & marks == marks
         _move(hashes, growing, each, kept)
         kept += passes
     return kept

@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from spanwise.dp.lanes import Lanes, llvm_call, llvm_suffix
+from spanwise.kernels.lanes import Lanes, llvm_call, llvm_suffix
 
 NEVER = -math.inf
 # Stands in for a maximum of -inf, so that subtracting it from -inf gives -inf and not NaN.

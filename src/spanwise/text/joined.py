@@ -15,7 +15,7 @@ from spanwise.text.units import Offsets, split_plain_characters, split_units
 Indices = NDArray[np.int64]
 
 
-class Page:
+class JoinedTexts:
     """Text ``d`` begins at ``origins[d]``, and has the units ``bounds[d]:bounds[d + 1]``.
 
     ``starts`` and ``ends`` index the joined ``text``. ``chunks`` counts the gaps before each unit.
@@ -28,7 +28,7 @@ class Page:
         self.origins = np.array([0, *accumulate(len(text) + 1 for text in texts)])
         self.folded: Points | None = None
 
-    def cut(self, starts: Indices, ends: Indices) -> "Page":
+    def cut(self, starts: Indices, ends: Indices) -> "JoinedTexts":
         """Set the units."""
         self.starts, self.ends = starts, ends
         self.bounds = starts.searchsorted(self.origins)
@@ -37,11 +37,11 @@ class Page:
         return self
 
     @classmethod
-    def of(cls, texts: Sequence[str], units: Iterable[Indices]) -> "Page":
+    def of(cls, texts: Sequence[str], units: Iterable[Indices]) -> "JoinedTexts":
         """From texts whose units are known, each as [N, 2]."""
-        page = cls(texts)
-        moved = [own + origin for own, origin in zip(units, page.origins, strict=False)]
-        return page.cut(*np.ascontiguousarray(np.concatenate([as_array([]), *moved]).T))
+        joined = cls(texts)
+        moved = [own + origin for own, origin in zip(units, joined.origins, strict=False)]
+        return joined.cut(*np.ascontiguousarray(np.concatenate([as_array([]), *moved]).T))
 
     def strings(self, units: Indices | slice) -> list[str]:
         """The text of some units."""
@@ -71,17 +71,17 @@ class Splitter:
         """The normalised form of each unit."""
         return [normalise(text[start:end], simplify=self.simplify) for start, end in offsets]
 
-    def page(self, texts: Sequence[str], tokens: Sequence[Iterable[Offsets] | None]) -> Page:
+    def join(self, texts: Sequence[str], tokens: Sequence[Iterable[Offsets] | None]) -> JoinedTexts:
         """The same units as ``offsets`` gives each text."""
         if self.units == "words":
-            return Page.of(texts, map(as_array, map(self.offsets, texts, tokens)))
-        page = Page(texts)
-        starts, ends, joining = split_plain_characters(page.points, whole_runs=self.whole_runs)
-        page.cut(starts, ends)
+            return JoinedTexts.of(texts, map(as_array, map(self.offsets, texts, tokens)))
+        joined = JoinedTexts(texts)
+        starts, ends, joining = split_plain_characters(joined.points, whole_runs=self.whole_runs)
+        joined.cut(starts, ends)
         if not len(joining):
-            return page
-        rows = np.split(np.column_stack([starts, ends]), page.bounds[1:-1])
-        units = [own - origin for own, origin in zip(rows, page.origins, strict=False)]
-        for number in set(page.origins.searchsorted(joining, "right").tolist()):
+            return joined
+        rows = np.split(np.column_stack([starts, ends]), joined.bounds[1:-1])
+        units = [own - origin for own, origin in zip(rows, joined.origins, strict=False)]
+        for number in set(joined.origins.searchsorted(joining, "right").tolist()):
             units[number - 1] = as_array(self.offsets(texts[number - 1]))
-        return Page.of(texts, units)
+        return JoinedTexts.of(texts, units)

@@ -14,9 +14,19 @@ from numba import config
 from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
 
-from spanwise.dp.fastexp import decay, exp
-from spanwise.dp.jit import kernel
-from spanwise.dp.lanes import LANES, Lanes, like, maximum, prefetch, spread, store, total, whole
+from spanwise.kernels.fastexp import decay, exp
+from spanwise.kernels.jit import kernel
+from spanwise.kernels.lanes import (
+    LANES,
+    Lanes,
+    like,
+    maximum,
+    prefetch,
+    spread,
+    store,
+    total,
+    whole,
+)
 
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int32]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from spanwise.dp.fastexp import decay, exp, log
-from spanwise.dp.jit import kernel
+from spanwise.kernels.fastexp import decay, exp, log
+from spanwise.kernels.jit import kernel
 
 precisions = pytest.mark.parametrize(("dtype", "reach"), [(np.float32, 86), (np.float64, 707)])
 

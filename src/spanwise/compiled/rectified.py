@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from spanwise.dp.jit import kernel
+from spanwise.kernels.jit import kernel
 
 Array = NDArray[Any]
 

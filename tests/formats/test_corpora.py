@@ -4,7 +4,7 @@ import pytest
 
 from spanwise.errors import DataWarning
 from spanwise.formats import read
-from spanwise.formats.notes import Reading
+from spanwise.formats.notes import ReadOptions
 from spanwise.formats.reading import read_with
 from tests.formats.samples import CORPORA, needs_corpora
 
@@ -51,6 +51,6 @@ def test_uner_lies_over_gsd():
     trees = CORPORA / "ud_zh_gsd/zh_gsd-ud-train.conllu"
     entities = CORPORA / "uner_zh_gsd/zh_gsd-ud-train.iob2"
     with pytest.warns(DataWarning, match="non-projective.*of 128") as caught:
-        docs = read_with(trees, None, Reading(report_lifting=True), entities)
+        docs = read_with(trees, None, ReadOptions(report_lifting=True), entities)
     assert (len(docs), len(caught)) == (3997, 1)
     assert sum(len(doc.entities) for doc in docs) == entities.read_text("utf-8").count("\tB-")

@@ -6,9 +6,10 @@ import pytest
 
 from spanwise.doc import Phrase, outermost
 from spanwise.errors import DataError, DataWarning
-from spanwise.formats import dependencies, dump, read
-from spanwise.formats.notes import Reading
+from spanwise.formats import dump, read
+from spanwise.formats.notes import ReadOptions
 from spanwise.formats.reading import read_with
+from spanwise.formats.trees import dependencies
 from tests.formats.samples import SAMPLES, conllu, load, make, pairs, save
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -37,7 +38,7 @@ def test_lifting_is_reported_only_when_asked(tmp_path):
     [doc] = load(tmp_path, text)
     assert pairs(doc.phrases) == [("a man came smiling", "VERBP"), ("a man", "NOUNP")]
     with pytest.warns(DataWarning, match="line 1: a non-projective"):
-        read_with(save(tmp_path, text), None, Reading(report_lifting=True))
+        read_with(save(tmp_path, text), None, ReadOptions(report_lifting=True))
 
 
 def is_under(word, head, heads):

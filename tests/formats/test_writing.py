@@ -11,7 +11,7 @@ from spanwise.doc import Alternative, Doc, Phrase, Span
 from spanwise.errors import ConfigError, DataError, DataWarning
 from spanwise.formats import dump, read, write
 from spanwise.formats.catalogue import WRITABLE
-from spanwise.formats.tags import SCHEMES
+from spanwise.formats.tokens.tags import SCHEMES
 from spanwise.metrics import evaluate
 from tests.formats.samples import SAMPLES, load, make, pairs, save
 

@@ -9,8 +9,9 @@ from spanwise.audit import names, repeats
 from spanwise.audit.report import Audit, Case, Count, Finding, Kind, Summary
 from spanwise.config import Units
 from spanwise.doc import Doc, is_plain_word, unfolded
-from spanwise.formats import standoff, tags
+from spanwise.formats.annotation import standoff
 from spanwise.formats.notes import Notes, quote
+from spanwise.formats.tokens import tags
 from spanwise.text.align import Aligned, Changes, align, align_layers
 from spanwise.text.joined import Splitter
 from spanwise.text.units import choose_units, sample_texts

@@ -14,7 +14,7 @@ from spanwise.cli.options import Column, DevEntities, Device, Encoding, Entities
 from spanwise.config import Units
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import check_name
-from spanwise.formats.notes import Notes, Reading
+from spanwise.formats.notes import Notes, ReadOptions
 from spanwise.formats.reading import read_quietly
 from spanwise.views.audit import lines, tables
 
@@ -48,7 +48,7 @@ def check(
         check_name(units, get_args(Units), "a kind of unit")
     if dev is None and dev_entities is not None:
         raise ConfigError("--dev-entities needs --dev; add it")
-    reading = Reading(encoding, column, notes=Notes(keeps_all=True))
+    reading = ReadOptions(encoding, column, notes=Notes(keeps_all=True))
     docs = read_quietly(data, format, reading, entities)
     held = None if dev is None else read_quietly(dev, format, reading, dev_entities)
     result = audit.survey(docs, held, reading.notes, cast(Units | None, units))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from spanwise.cli.options import Column, Encoding, Entities, Format, Output, Scheme
 from spanwise.cli.output import emit, spare_inputs
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
-from spanwise.formats.notes import Reading
+from spanwise.formats.notes import ReadOptions
 from spanwise.formats.reading import read_with
 
 
@@ -34,5 +34,5 @@ def convert(
         check_name(target, WRITABLE, "a format that can be written")
     spare_inputs(output, [file, entities], "--output")
     writes_trees = target in ("brackets", "ontonotes", "conllu")
-    reading = Reading(encoding, column, report_lifting=writes_trees, report_unread=True)
+    reading = ReadOptions(encoding, column, report_lifting=writes_trees, report_unread=True)
     emit(read_with(file, format, reading, entities), to, output, scheme=scheme)

@@ -14,7 +14,7 @@ from spanwise.cli.output import say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import by_suffix
-from spanwise.formats.notes import Reading
+from spanwise.formats.notes import ReadOptions
 from spanwise.formats.reading import read_with
 from spanwise.formats.writing import write_text
 from spanwise.metrics.heights import evaluate_to_height
@@ -122,7 +122,7 @@ def _check_sources(
 def _read_predicted(path: Path, format: str | None, encoding: str, column: int | None) -> list[Doc]:
     """JSON Lines is UTF-8, as tag writes it, whatever the gold data's encoding."""
     is_json = (format or by_suffix(path)) == "jsonl"
-    reading = Reading("utf-8" if is_json else encoding, column, are_predictions=True)
+    reading = ReadOptions("utf-8" if is_json else encoding, column, are_predictions=True)
     return read_with(path, format, reading)
 
 

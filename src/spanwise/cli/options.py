@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from spanwise.formats.catalogue import READABLE
-from spanwise.formats.tags import SCHEMES
+from spanwise.formats.tokens.tags import SCHEMES
 
 Format = Annotated[
     str | None,

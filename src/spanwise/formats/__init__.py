@@ -1,7 +1,7 @@
 """Files to documents and back."""
 
-from spanwise.formats.jsonl import to_record
 from spanwise.formats.reading import read, read_scored, read_texts, read_vocabulary
+from spanwise.formats.records.jsonl import to_record
 from spanwise.formats.writing import dump, write
 
 __all__ = ["dump", "read", "read_scored", "read_texts", "read_vocabulary", "to_record", "write"]

@@ -9,25 +9,16 @@ from pathlib import PurePath
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats import (
-    brackets,
-    brat,
-    conll,
-    conllu,
-    doccano,
-    html,
-    jsonl,
-    label_studio,
-    mtod,
-    ontonotes,
-    seq,
-    tags,
-    words,
-)
+from spanwise.formats import html
+from spanwise.formats.annotation import brat, doccano, label_studio
+from spanwise.formats.columns import conll, conllu, mtod, ontonotes, seq, words
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Reading, Writing, quote
-from spanwise.formats.records import DECODER, Record
+from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.records import jsonl
+from spanwise.formats.records.fields import DECODER, Record
 from spanwise.formats.spacing import is_unspaced
+from spanwise.formats.tokens import tags
+from spanwise.formats.trees import brackets
 
 _SAMPLE = 200
 _JSON_OPENING = re.compile(r'\[?\s*\{\s*"')
@@ -40,8 +31,8 @@ class Format:
     A format without ``read`` takes several files for a document, and has no form as a stream.
     """
 
-    read: Callable[[Sequence[Line], Reading], list[Doc]] | None
-    write: Callable[[Iterable[Doc], Writing], Iterator[str]] | None
+    read: Callable[[Sequence[Line], ReadOptions], list[Doc]] | None
+    write: Callable[[Iterable[Doc], WriteOptions], Iterator[str]] | None
     suffixes: tuple[str, ...] = ()
     holds: tuple[str, ...] = ()
 

@@ -12,8 +12,8 @@ from zlib import crc32
 from spanwise.doc import Doc, Phrase, Span, unfolded
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
-from spanwise.formats.nesting import Node, nest
-from spanwise.formats.notes import Reading, Writing
+from spanwise.formats.notes import ReadOptions, WriteOptions
+from spanwise.formats.trees.nesting import Node, nest
 
 _HUES = 12
 # A word shows its score only below this, and any span below it gets a dashed line.
@@ -42,14 +42,14 @@ class Palette:
         return f"sw-hue{self._hues[label]}"
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     raise DataError(
         "html is written for people, and cannot be read back; give the data in another format",
         Source(lines[0].source.path) if lines else None,
     )
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     palette = Palette()
     yield opening("Spanwise")
     for doc in docs:

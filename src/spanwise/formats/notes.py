@@ -34,7 +34,7 @@ class Notes:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ReadOptions:
     """What every reader is given besides its lines.
 
     ``report_unread`` warns of annotation that a document has no place for, and
@@ -58,7 +58,7 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
-class Writing:
+class WriteOptions:
     """What every writer is given besides its documents."""
 
     scheme: str = "iob2"

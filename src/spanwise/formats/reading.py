@@ -9,14 +9,16 @@ from pathlib import Path
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats import brat, conll, jsonl, seq
+from spanwise.formats.annotation import brat
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
+from spanwise.formats.columns import conll, seq
 from spanwise.formats.dictionaries import refuse_spreadsheet
 from spanwise.formats.lines import STDIN, Line, filled, read_lines
-from spanwise.formats.notes import Reading
+from spanwise.formats.notes import ReadOptions
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
-from spanwise.formats.records import meta_of
+from spanwise.formats.records import jsonl
+from spanwise.formats.records.fields import meta_of
 
 AnyPath = str | PathLike[str]
 
@@ -39,11 +41,11 @@ def read(
     CoNLL files, from 1, or from -1 at the right. ``entities`` is a second file with the same
     sentences, whose entities are laid over these.
     """
-    return read_with(path, format, Reading(encoding, column), entities)
+    return read_with(path, format, ReadOptions(encoding, column), entities)
 
 
 def read_with(
-    path: AnyPath, format: str | None, reading: Reading, entities: AnyPath | None = None
+    path: AnyPath, format: str | None, reading: ReadOptions, entities: AnyPath | None = None
 ) -> list[Doc]:
     """As ``read``, with every setting that a reader has."""
     docs = read_quietly(path, format, reading, entities)
@@ -52,14 +54,14 @@ def read_with(
 
 
 def read_quietly(
-    path: AnyPath, format: str | None, reading: Reading, entities: AnyPath | None = None
+    path: AnyPath, format: str | None, reading: ReadOptions, entities: AnyPath | None = None
 ) -> list[Doc]:
     """As ``read_with``, but what was changed stays in ``reading.notes``, for the caller to say."""
     if format is not None:
         check_name(format, FORMATS, "a format that can be read")
     docs = _read(fspath(path), format, reading)
     if entities is not None:
-        others = _read(fspath(entities), None, Reading(reading.encoding, notes=reading.notes))
+        others = _read(fspath(entities), None, ReadOptions(reading.encoding, notes=reading.notes))
         if not any(doc.entities for doc in others):
             raise DataError(
                 "there are no entities to lay over the data; check the path",
@@ -71,7 +73,7 @@ def read_quietly(
 
 def read_scored(path: AnyPath, *, encoding: str = "utf-8") -> tuple[list[Doc], list[Doc]]:
     """Read gold and predicted documents from the last two columns of a file, as conlleval does."""
-    name, reading = fspath(path), Reading(encoding)
+    name, reading = fspath(path), ReadOptions(encoding)
     lines = [] if Path(name).is_dir() else _lines(name, reading)
     if Path(name).is_dir() or (filled(lines) and detect(name, lines) != "conll"):
         message = "there is nothing to compare it with; give --predicted or --model"
@@ -108,7 +110,7 @@ def read_texts(
     format = format or by_suffix(name)
     is_folder = name != STDIN and (seq.is_folder(Path(name)) or brat.is_folder(Path(name)))
     if format not in (None, "text", "jsonl") or is_folder:
-        for doc in read_with(name, format, Reading(encoding, texts_only=True)):
+        for doc in read_with(name, format, ReadOptions(encoding, texts_only=True)):
             yield Doc(doc.text, tokens=doc.tokens, meta=doc.meta, source=doc.source)
         return
     lines: Iterator[Line] = read_lines(name, encoding)
@@ -161,7 +163,7 @@ def _empty(name: str) -> DataError:
     return DataError("it is empty or holds no documents; check the path and the contents", source)
 
 
-def _read(name: str, format: str | None, reading: Reading) -> list[Doc]:
+def _read(name: str, format: str | None, reading: ReadOptions) -> list[Doc]:
     path = Path(name)
     if format in (None, "seq") and path.name in (seq.TOKENS, seq.TAGS):
         path = path.parent
@@ -174,11 +176,11 @@ def _read(name: str, format: str | None, reading: Reading) -> list[Doc]:
     return docs
 
 
-def _lines(name: str, reading: Reading) -> list[Line]:
+def _lines(name: str, reading: ReadOptions) -> list[Line]:
     return unquoted(list(read_lines(name, reading.encoding)), reading.notes)
 
 
-def _read_file(name: str, format: str | None, reading: Reading) -> list[Doc]:
+def _read_file(name: str, format: str | None, reading: ReadOptions) -> list[Doc]:
     if format == "brat" or (format is None and brat.is_pair(Path(name))):
         _check_column(name, "brat", reading)
         return [brat.read_pair(name, reading)]
@@ -195,7 +197,7 @@ def _read_file(name: str, format: str | None, reading: Reading) -> list[Doc]:
     return reader(lines, reading)
 
 
-def _check_column(name: str, format: str, reading: Reading) -> None:
+def _check_column(name: str, format: str, reading: ReadOptions) -> None:
     if reading.column is not None and format != "conll":
         raise ConfigError(
             f"{name} is read as {format}, and --column is for conll; leave it out, or add "
@@ -203,7 +205,7 @@ def _check_column(name: str, format: str, reading: Reading) -> None:
         )
 
 
-def _read_folder(folder: Path, format: str | None, reading: Reading) -> list[Doc]:
+def _read_folder(folder: Path, format: str | None, reading: ReadOptions) -> list[Doc]:
     if format in (None, "seq") and seq.is_folder(folder):
         _check_column(str(folder), "seq", reading)
         return seq.read_folder(folder, reading)
@@ -229,7 +231,7 @@ def _read_folder(folder: Path, format: str | None, reading: Reading) -> list[Doc
     return docs
 
 
-def _brat_entries(entries: list[Path], reading: Reading) -> list[Path]:
+def _brat_entries(entries: list[Path], reading: ReadOptions) -> list[Path]:
     """A collection's folders and annotations, which bring their texts with them."""
     for entry in entries:
         if entry.is_file() and entry.suffix != ".conf" and not brat.is_pair(entry):

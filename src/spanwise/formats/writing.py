@@ -10,12 +10,13 @@ from typing import Protocol
 
 from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError
-from spanwise.formats import brat, seq
+from spanwise.formats.annotation import brat
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
+from spanwise.formats.columns import seq
 from spanwise.formats.lines import SURROGATE
-from spanwise.formats.notes import Notes, Writing
+from spanwise.formats.notes import Notes, WriteOptions
 from spanwise.formats.reading import AnyPath
-from spanwise.formats.tags import SCHEMES
+from spanwise.formats.tokens.tags import SCHEMES
 
 _PARTS: dict[str, Callable[[Doc], object]] = {
     "labels": lambda doc: any(span.label is not None for span in doc.spans),
@@ -88,12 +89,12 @@ def write_text(texts: Iterable[str], path: Path) -> None:
         _replace({path: texts})
 
 
-def _writing(format: str, scheme: str) -> Writing:
+def _writing(format: str, scheme: str) -> WriteOptions:
     check_name(format, WRITABLE, "a format that can be written")
-    return Writing(check_name(scheme, SCHEMES, "a tag scheme"))
+    return WriteOptions(check_name(scheme, SCHEMES, "a tag scheme"))
 
 
-def _texts(docs: Iterable[Doc], format: str, writing: Writing) -> Iterator[str]:
+def _texts(docs: Iterable[Doc], format: str, writing: WriteOptions) -> Iterator[str]:
     writer = FORMATS[format].write
     if writer is None:
         raise ConfigError(f"{format} takes two files for a document; give --output a folder")

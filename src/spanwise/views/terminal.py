@@ -7,7 +7,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from spanwise.doc import Doc, Phrase, Span, is_plain_word, unfolded
-from spanwise.formats.nesting import Node, nest
+from spanwise.formats.trees.nesting import Node, nest
 from spanwise.views.safety import inert
 
 _HUES = ("cyan", "green", "magenta", "yellow", "blue", "red")

@@ -10,7 +10,7 @@ from spanwise.doc import Span, in_order, is_plain_word, outermost
 from spanwise.errors import DataError, Source
 from spanwise.formats.notes import Notes, quote
 from spanwise.formats.spacing import trim
-from spanwise.formats.tokens import in_word
+from spanwise.formats.tokens.splitting import in_word
 
 UNLABELLED = "_"
 """The label of a word without a tag, as the tools have no span without one."""

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from typing import Any, NoReturn
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.nesting import MAX_DEPTH
 from spanwise.formats.notes import Notes, quote
+from spanwise.formats.trees.nesting import MAX_DEPTH
 
 Record = dict[str, Any]
 

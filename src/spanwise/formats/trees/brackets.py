@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from spanwise.doc import Doc, Phrase, Span, is_plain_word
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
-from spanwise.formats.nesting import MAX_DEPTH, Node, nest, too_deep
-from spanwise.formats.notes import Reading, Writing, quote
-from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, one_word
+from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
+from spanwise.formats.tokens.splitting import Tokens, one_word
+from spanwise.formats.trees.nesting import MAX_DEPTH, Node, nest, too_deep
 
 WRAPPERS = {"", "ROOT", "TOP"}
 _ENTITY = "-NE"
@@ -56,7 +56,7 @@ def phrase_label(label: str) -> str:
     return label if label.startswith("-") else _FUNCTION_TAGS.sub("", label)
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     reading.unread(
         "function tags and empty elements",
         (source for text, source in lines if _UNREAD.search(text)),
@@ -74,7 +74,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     return assemble([sentence for sentence in parser.sentences if sentence.tokens], reading.notes)
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     """A line a document: its trees and bare leaves under one ``ROOT``."""
     for doc in docs:
         tokens = Tokens(doc, writing.notes)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.nesting import MAX_DEPTH, too_deep
-from spanwise.formats.sentences import Constituent
+from spanwise.formats.tokens.sentences import Constituent
+from spanwise.formats.trees.nesting import MAX_DEPTH, too_deep
 
 ROOT = -1
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats import dependencies, tags
-from spanwise.formats.dependencies import ROOT
 from spanwise.formats.lines import Line, blocks
-from spanwise.formats.notes import Notes, Reading, Writing, quote
-from spanwise.formats.sentences import Constituent, Segment, Sentence
+from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.spacing import visible
-from spanwise.formats.tokens import Tokens, one_word
+from spanwise.formats.tokens import tags
+from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence
+from spanwise.formats.tokens.splitting import Tokens, one_word
+from spanwise.formats.trees import dependencies
+from spanwise.formats.trees.dependencies import ROOT
 
 ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _COMMENT = re.compile(r"#\s*(text|intent)\s*=(.*)")
@@ -45,7 +46,7 @@ class _Leaf:
     glued: bool
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     reading.unread("LEMMA, XPOS, FEATS, DEPREL and DEPS", _with_other_columns(lines))
     sentences, tagged = [], []
     for block in map(_parse, blocks(lines)):
@@ -57,7 +58,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     return tags.documents(sentences, tagged, reading.notes)
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     for number, doc in enumerate(docs, 1):
         text = " ".join(doc.text.splitlines()).strip()
         if text != doc.text:
@@ -140,7 +141,7 @@ def _leaves(block: _Block, notes: Notes) -> Iterator[_Leaf]:
         start = end
 
 
-def _sentence(block: _Block, leaves: list[_Leaf], reading: Reading) -> Sentence:
+def _sentence(block: _Block, leaves: list[_Leaf], reading: ReadOptions) -> Sentence:
     labels = [
         "+".join(filter(None, (block.words[i].upos for i in x.words))) or None for x in leaves
     ]
@@ -161,7 +162,7 @@ def _sentence(block: _Block, leaves: list[_Leaf], reading: Reading) -> Sentence:
 
 
 def _phrases(
-    block: _Block, leaves: list[_Leaf], labels: list[str | None], reading: Reading
+    block: _Block, leaves: list[_Leaf], labels: list[str | None], reading: ReadOptions
 ) -> list[Constituent]:
     if all(word.head == "_" for word in block.words):
         return []
@@ -187,7 +188,7 @@ def _head(word: _Row, length: int) -> int:
     return int(word.head) - 1
 
 
-def _rows(doc: Doc, writing: Writing) -> Iterator[str]:
+def _rows(doc: Doc, writing: WriteOptions) -> Iterator[str]:
     tokens = Tokens(doc, writing.notes, spaces=True)
     words = {
         index: word.label

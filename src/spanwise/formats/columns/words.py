@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Doc, outermost
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.notes import Reading, Writing
-from spanwise.formats.sentences import Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.notes import ReadOptions, WriteOptions
+from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
+from spanwise.formats.tokens.splitting import Tokens
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     sentences = []
     for text, source in filled(lines):
         words = text.split()
@@ -18,7 +18,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     return assemble(sentences, reading.notes)
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     """An empty document gives an empty line, so that output lines match input lines."""
     for doc in docs:
         # Beside words, an entity that has no words of its own counts as one.

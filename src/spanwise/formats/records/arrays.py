@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import quote
-from spanwise.formats.records import DECODER, Record, cause, check_depth, too_nested
+from spanwise.formats.records.fields import DECODER, Record, cause, check_depth, too_nested
 
 _SPACE = re.compile(r"\s*")
 

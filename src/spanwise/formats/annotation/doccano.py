@@ -7,12 +7,12 @@ points, which ``utf16=False`` stands for.
 from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Doc
-from spanwise.formats import jsonl
+from spanwise.formats.annotation.standoff import Mark, Ruler, astral, is_tidy, label_of, spans_of
 from spanwise.formats.lines import Line, filled
 from spanwise.formats.lookahead import foresee
-from spanwise.formats.notes import Notes, Reading, Writing, quote
-from spanwise.formats.records import Fields, Record, encode, meta_of, spread
-from spanwise.formats.standoff import Mark, Ruler, astral, is_tidy, label_of, spans_of
+from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.records import jsonl
+from spanwise.formats.records.fields import Fields, Record, encode, meta_of, spread
 
 _SPAN_LISTS = ("label", "labels", "entities")
 _KEYS = (*_SPAN_LISTS, "cats", "relations")
@@ -38,11 +38,11 @@ def looks_like(records: Iterable[Record]) -> bool:
     return has_lists
 
 
-def read(lines: Sequence[Line], reading: Reading, *, utf16: bool = True) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions, *, utf16: bool = True) -> list[Doc]:
     return [_document(line, reading.notes, utf16) for line in filled(lines)]
 
 
-def write(docs: Iterable[Doc], writing: Writing, *, utf16: bool = True) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions, *, utf16: bool = True) -> Iterator[str]:
     """Documents with intents take the form of a project for intents and slots."""
     with_intents, docs = foresee(docs, lambda doc: doc.intent is not None)
     for doc in docs:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
+from spanwise.formats.annotation.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
 from spanwise.formats.lines import STDIN, Line, filled, read_lines, read_text
-from spanwise.formats.notes import Notes, Reading, Writing, quote
+from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.spacing import Offsets, visible
-from spanwise.formats.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
-from spanwise.formats.tokens import one_word
+from spanwise.formats.tokens.splitting import one_word
 
 ANNOTATIONS, TEXT = ".ann", ".txt"
 
@@ -57,7 +57,7 @@ def pair_of(path: Path) -> tuple[Path, Path]:
     return path.with_suffix(ANNOTATIONS) if path.suffix == TEXT else path, path.with_suffix(TEXT)
 
 
-def read_pair(name: str, reading: Reading) -> Doc:
+def read_pair(name: str, reading: ReadOptions) -> Doc:
     if name == STDIN:
         raise ConfigError("brat needs two files, not standard input; name a .ann file or a folder")
     annotations, text_file = pair_of(Path(name))
@@ -74,7 +74,7 @@ def read_pair(name: str, reading: Reading) -> Doc:
     return Doc(text.rstrip(), spans, source=Source(str(annotations)))
 
 
-def files(docs: Iterable[Doc], path: Path, writing: Writing) -> dict[Path, list[str]]:
+def files(docs: Iterable[Doc], path: Path, writing: WriteOptions) -> dict[Path, list[str]]:
     """The contents of a pair for each document in the folder ``path``, or of the pair it names.
 
     People's work lives in such files, so none is replaced but the annotations that ``path`` names.

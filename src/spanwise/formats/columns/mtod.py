@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats.jsonl import from_record
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.notes import Reading, quote
-from spanwise.formats.records import Record
+from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.records.fields import Record
+from spanwise.formats.records.jsonl import from_record
 
 _SLOT = re.compile(r"([0-9]{1,9}):([0-9]{1,9}):(.+)")
 
@@ -19,7 +19,7 @@ def looks_like(text: str) -> bool:
     return len(cells) >= 5 and "tokenizations" in cells[4]
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     return [from_record(_record(line), line.source, reading.notes) for line in filled(lines)]
 
 

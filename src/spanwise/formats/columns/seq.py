@@ -9,11 +9,11 @@ from pathlib import Path
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats import tags
 from spanwise.formats.lines import Line, filled, read_lines
-from spanwise.formats.notes import Reading, Writing, quote
-from spanwise.formats.sentences import Sentence
-from spanwise.formats.tokens import Tokens, one_word
+from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.tokens import tags
+from spanwise.formats.tokens.sentences import Sentence
+from spanwise.formats.tokens.splitting import Tokens, one_word
 
 TOKENS, TAGS, INTENTS = FILES = "seq.in", "seq.out", "label"
 _ARROW = "<=>"
@@ -25,7 +25,7 @@ def is_folder(path: Path) -> bool:
     return (path / TOKENS).exists() or (path / TAGS).exists()
 
 
-def read_folder(folder: Path, reading: Reading) -> list[Doc]:
+def read_folder(folder: Path, reading: ReadOptions) -> list[Doc]:
     texts, rows = (filled(read_lines(folder / name, reading.encoding)) for name in (TOKENS, TAGS))
     sentences, tagged = [], []
     for text, row in zip(texts, rows, strict=False):
@@ -47,7 +47,7 @@ def read_folder(folder: Path, reading: Reading) -> list[Doc]:
     return tags.documents(sentences, tagged, reading.notes)
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     sentences, tagged = [], []
     for text, source in filled(lines):
         items, intent = text.split(), None
@@ -72,14 +72,14 @@ def split_item(item: str) -> tuple[str, str] | None:
     return None
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     for doc in docs:
         tokens, values, intent = _row(doc, writing)
         items = [f"{token}:{value}" for token, value in zip(tokens, values, strict=True)]
         yield " ".join(items if intent is None else [*items, _ARROW, intent]) + "\n"
 
 
-def folder_files(docs: Iterable[Doc], writing: Writing) -> dict[str, list[str]]:
+def folder_files(docs: Iterable[Doc], writing: WriteOptions) -> dict[str, list[str]]:
     """The lines of each file of a folder."""
     files: dict[str, list[str]] = {name: [] for name in FILES}
     lacking: list[Source | None] = []
@@ -99,7 +99,7 @@ def folder_files(docs: Iterable[Doc], writing: Writing) -> dict[str, list[str]]:
     return {name: lines for name, lines in files.items() if lines or name != INTENTS}
 
 
-def _row(doc: Doc, writing: Writing) -> tuple[list[str], list[str], str | None]:
+def _row(doc: Doc, writing: WriteOptions) -> tuple[list[str], list[str], str | None]:
     tokens = Tokens(doc, writing.notes)
     tokens.note_spacing()
     values = tags.encode(tokens.segments(doc.spans), len(tokens), writing.scheme)

@@ -8,12 +8,12 @@ from itertools import chain, groupby
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats import tags
 from spanwise.formats.lines import Line, blocks
 from spanwise.formats.lookahead import foresee
-from spanwise.formats.notes import Reading, Writing, quote
-from spanwise.formats.sentences import Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens
+from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.tokens import tags
+from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
+from spanwise.formats.tokens.splitting import Tokens
 
 _STATEMENT = re.compile(r"# +(\w[\w .-]{0,40}?) *[=:](?:\s+(.*))?")
 _TYPED = re.compile(r"[BIMELSU][-_].")
@@ -34,7 +34,7 @@ class _Table:
         return [row[index] for row in self.rows]
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     tables = _tables(lines)
     if not tables:
         return []
@@ -54,7 +54,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     return _documents(tables, token, column, reading)
 
 
-def read_scored(lines: Sequence[Line], reading: Reading) -> tuple[list[Doc], list[Doc]]:
+def read_scored(lines: Sequence[Line], reading: ReadOptions) -> tuple[list[Doc], list[Doc]]:
     """Read conlleval's input: the gold tag and then the predicted tag end each row."""
     tables = _tables(lines)
     if not tables:
@@ -70,7 +70,7 @@ def read_scored(lines: Sequence[Line], reading: Reading) -> tuple[list[Doc], lis
     return _documents(tables, token, -2, reading), _documents(tables, token, -1, reading)
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     """Rows of token and tag. Where there are words, their tags make a column between the two."""
     with_words, docs = foresee(docs, lambda doc: bool(doc.words))
     for doc in docs:
@@ -170,7 +170,7 @@ def _tag_column(tables: list[_Table], shares: list[float]) -> int:
 
 
 def _note_passed_over(
-    tables: list[_Table], shares: list[float], column: int, reading: Reading
+    tables: list[_Table], shares: list[float], column: int, reading: ReadOptions
 ) -> None:
     """Where a system found nothing, the column before its own may be the gold one."""
     last = max(index for index, share in enumerate(shares) if share > 0.5 or index == column)
@@ -201,7 +201,7 @@ def _counts_rows(tables: list[_Table], index: int) -> bool:
     return all(row[index].isdecimal() for table in tables for row in table.rows)
 
 
-def _documents(tables: list[_Table], token: int, column: int, reading: Reading) -> list[Doc]:
+def _documents(tables: list[_Table], token: int, column: int, reading: ReadOptions) -> list[Doc]:
     values = [table.column(column) for table in tables]
     distinct = set(chain.from_iterable(values))
     if all(map(tags.is_tag, distinct)) or any(map(_TYPED.match, distinct)):

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Alternative, Doc, Phrase, Span, in_order
 from spanwise.errors import DataError, Source
+from spanwise.formats.annotation.standoff import note_parted_accent
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.notes import Notes, Reading, Writing, quote
-from spanwise.formats.records import (
+from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.records.fields import (
     DECODER,
     Fields,
     Record,
@@ -18,7 +19,6 @@ from spanwise.formats.records import (
     too_nested,
 )
 from spanwise.formats.spacing import Offsets, align, trim
-from spanwise.formats.standoff import note_parted_accent
 
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}
 _SPAN_KEYS = {"start", "end", "label", "text", "score", "word", "words"}
@@ -26,11 +26,11 @@ _FOREIGN_KEYS = ("label", "labels", "entities", "annotations", "ner_tags", "tags
 _ARRAY = "this is a JSON array; write one object on each line, as jq -c '.[]' does"
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     return [from_record(parse(line), line.source, reading.notes) for line in filled(lines)]
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     for doc in docs:
         yield encode(to_record(doc), doc.source) + "\n"
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats.brackets import WRAPPERS, escape, phrase_label, unescape
 from spanwise.formats.lines import Line, blocks
-from spanwise.formats.nesting import MAX_DEPTH, nest, too_deep
-from spanwise.formats.notes import Reading, Writing, quote
-from spanwise.formats.sentences import Constituent, Segment, Sentence, assemble
-from spanwise.formats.tokens import Tokens, one_word
+from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
+from spanwise.formats.tokens.splitting import Tokens, one_word
+from spanwise.formats.trees.brackets import WRAPPERS, escape, phrase_label, unescape
+from spanwise.formats.trees.nesting import MAX_DEPTH, nest, too_deep
 
 _WORD, _POS, _PARSE, _ENTITY = 3, 4, 5, 10
 _BIT = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")
@@ -24,7 +24,7 @@ def looks_like(text: str) -> bool:
     return is_row or text.startswith(_MARKERS)
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     reading.unread(
         "lemmas, senses, speakers, predicates and coreference",
         (source for text, source in lines if _has_other_columns(text.split())),
@@ -33,7 +33,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     return assemble([_sentence(block) for block in blocks(rows)], reading.notes)
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     yield "#begin document (spanwise); part 000\n"
     for doc in docs:
         yield from _rows(doc, writing)
@@ -99,7 +99,7 @@ def _brackets(bits: list[str], sources: list[Source]) -> list[Constituent]:
     return found
 
 
-def _rows(doc: Doc, writing: Writing) -> Iterator[str]:
+def _rows(doc: Doc, writing: WriteOptions) -> Iterator[str]:
     tokens = Tokens(doc, writing.notes)
     tokens.note_spacing()
     pos = ["-"] * len(tokens)

@@ -11,12 +11,12 @@ from itertools import chain
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats import arrays
+from spanwise.formats.annotation.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Notes, Reading, Writing, quote
-from spanwise.formats.records import Fields, Record, encode, meta_of, spread
+from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.records import arrays
+from spanwise.formats.records.fields import Fields, Record, encode, meta_of, spread
 from spanwise.formats.spacing import visible
-from spanwise.formats.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")
@@ -42,7 +42,7 @@ def looks_like(lines: Iterable[Line]) -> bool:
     return any(_SIGNS.search(text) for text, _ in lines)
 
 
-def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
+def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     tasks = _tasks(lines, reading.notes)
     if not tasks:
         return []
@@ -58,7 +58,7 @@ def read(lines: Sequence[Line], reading: Reading) -> list[Doc]:
     return [_document(task, key, results, fields) for task, results, fields in chosen]
 
 
-def write(docs: Iterable[Doc], writing: Writing) -> Iterator[str]:
+def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     """An array with a task on each line. A model's output makes predictions, for people to check.
 
     The first document that marks anything shows, by its scores, whether this is such output.
@@ -135,7 +135,7 @@ def _is_region(value: object) -> bool:
     return isinstance(value, dict) and "start" in value
 
 
-def _layer(tasks: list[tuple[Record, Fields]], reading: Reading) -> str:
+def _layer(tasks: list[tuple[Record, Fields]], reading: ReadOptions) -> str:
     """Whether the file's annotations or its predictions are read: never some of each."""
     keys = ["annotations", "predictions"]
     if reading.are_predictions:

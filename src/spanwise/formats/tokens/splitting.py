@@ -8,8 +8,8 @@ import regex
 
 from spanwise.doc import Doc, Span, is_plain_word, outermost
 from spanwise.formats.notes import Notes
-from spanwise.formats.sentences import Segment
 from spanwise.formats.spacing import Offsets, is_unspaced, join, trim, unspaced_glue, visible
+from spanwise.formats.tokens.sentences import Segment
 from spanwise.text.units import UNSPACED
 
 _RUN = re.compile(r"\S+")

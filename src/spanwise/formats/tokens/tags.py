@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.notes import Notes, quote
-from spanwise.formats.sentences import Segment, Sentence, assemble
+from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
 
 # The prefixes of a span's first, inner and last token, and of a span of one token.
 SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU", "bmes": "BMES"}

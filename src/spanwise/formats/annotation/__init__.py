@@ -1,0 +1,1 @@
+"""The files that annotation tools import and export."""

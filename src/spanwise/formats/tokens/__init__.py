@@ -1,0 +1,1 @@
+"""Conversion between documents and tagged tokens, for every format that lists tokens."""

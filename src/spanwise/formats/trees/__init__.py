@@ -1,0 +1,1 @@
+"""Constituency trees: bracketed files, and conversion from spans and from dependencies."""

@@ -1,4 +1,4 @@
-"""Dictionary files: a list with an entry a line, or jieba's user dictionary."""
+"""Read dictionaries and word lists: an entry on each line, in our format or in jieba's."""
 
 import logging
 import math
@@ -11,7 +11,10 @@ from spanwise.text.entries import Entry
 
 DICTIONARY_FORMATS = ("list", "jieba")
 NAMED_WEIGHTS = {"force": math.inf, "forbid": -math.inf}
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+# jieba takes only a whole count and a lower-case tag; other word lists have any number and label.
 _JIEBA = regex.compile(r"(.+?)(?: +([0-9]+))?(?: +([a-z]+))?")
+_WORD_LIST = regex.compile(rf"(.+?)(?:\s+({NUMBER}))?(?:\s+([A-Za-z][A-Za-z_-]*))?")
 _HAN = regex.compile(r"\p{Han}")
 _SPREADSHEET = regex.compile(r'^[^\t]+[,;][^\t ][^\t]*$|^".*"$')
 _WEIGHT = regex.compile(r"force|forbid|[-+][0-9]+(?:\.[0-9]+)?")
@@ -38,26 +41,29 @@ def refuse_spreadsheet(lines: Sequence[tuple[str, Source]], escape: str = "") ->
         )
 
 
+def split_jieba(line: str, *, lenient: bool = False) -> tuple[str, float | None, str | None]:
+    """Split ``word [count] [tag]`` at spaces. ``lenient`` allows any number and any label."""
+    match = (_WORD_LIST if lenient else _JIEBA).fullmatch(line) if len(line.split()) > 1 else None
+    if match is None:
+        return line, None, None
+    return match[1], None if match[2] is None else float(match[2]), match[3]
+
+
 def _looks_like_jieba(lines: Sequence[tuple[str, Source]]) -> bool:
     """No line has a tab, and most lines with Chinese and a space end in a count or a tag."""
     if any("\t" in text for text, _ in lines):
         return False
     spaced = [line for line in lines if " " in line[0] and _HAN.search(line[0])]
-    marked = [source for text, source in spaced if _jieba_fields(text)[0] != text]
+    marked = [source for text, source in spaced if split_jieba(text)[0] != text]
     if found := 2 * len(marked) > len(spaced):
         logging.getLogger("spanwise").info(f"{marked[0].path}: read in jieba's format.")
     return found
 
 
-def _jieba_fields(line: str) -> tuple[str, str | None, str | None]:
-    match = _JIEBA.fullmatch(line) if " " in line else None
-    return (line, None, None) if match is None else (match[1], match[2], match[3])
-
-
 def _jieba(line: str, source: Source) -> Entry:
     """A count of 0 is how jieba deletes a word."""
-    text, count, tag = _jieba_fields(line)
-    if count is not None and not count.strip("0"):
+    text, count, tag = split_jieba(line)
+    if count == 0:
         return Entry(text, None, -math.inf, source=source)
     return Entry(text, tag, is_word=True, source=source)
 

@@ -1,4 +1,4 @@
-"""What the tags of a token classifier say of spans, whichever scheme they are in."""
+"""Parse tags such as ``B-PER``, in any tagging scheme, for files and token classifiers alike."""
 
 import re
 from collections.abc import Sequence
@@ -9,22 +9,29 @@ from numpy.typing import NDArray
 from spanwise.architecture import Label
 
 OUTSIDE = "O"
-_BEGINS, _CLOSES = "BSU", "ELSU"
+_TAG = re.compile(r"([BIMELSU])(?:[-_](\S.*))?")
+_AS_IOBES = {"M": "I", "L": "E", "U": "S"}
+
+
+def parse_tag(tag: str) -> tuple[str, str | None] | None:
+    """A tag's prefix, as B, I, E or S, and its label if it has one. ``None`` without a prefix."""
+    match = _TAG.fullmatch(tag)
+    return match and (_AS_IOBES.get(match[1], match[1]), match[2])
 
 
 def split_tag(tag: str) -> tuple[str, str]:
-    """The prefix, which may be empty, and the label."""
-    match = re.fullmatch(r"([BIMELSU])[-_](.+)", tag)
-    return (match[1], match[2]) if match else ("", tag)
+    """A classifier's tag as its prefix, which may be empty, and its label."""
+    prefix, label = parse_tag(tag) or ("", None)
+    return ("", tag) if label is None else (prefix, label)
 
 
 def roles(tags: Sequence[str], labels: Sequence[Label]) -> NDArray[np.float32]:
-    """[3, tags, labels] Whether a tag begins a span, goes on with one, and leaves it open."""
+    """[3, tags, labels] Whether a tag begins a span, continues one, and lets the span continue."""
     table = np.zeros((3, len(tags), len(labels)), np.float32)
     columns = {label.name: at for at, label in enumerate(labels)}
     for row, tag in enumerate(tags):
         prefix, name = split_tag(tag)
         column = columns[None if tag == OUTSIDE else name]
         prefix = "S" if labels[column].kind != "entity" else prefix or "I"
-        table[:, row, column] = prefix in _BEGINS, prefix not in _BEGINS, prefix not in _CLOSES
+        table[:, row, column] = prefix in "BS", prefix in "IE", prefix in "BI"
     return table

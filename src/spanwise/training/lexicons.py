@@ -3,7 +3,7 @@
 import logging
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -12,43 +12,36 @@ import numpy as np
 
 from spanwise.errors import DataError, DataWarning, Source, located
 from spanwise.extras import require
-from spanwise.formats.dictionaries import refuse_spreadsheet
-from spanwise.formats.lines import read_lines
+from spanwise.formats.dictionaries import NUMBER, refuse_spreadsheet, split_jieba
+from spanwise.formats.lines import Line, read_lines
 from spanwise.text.joined import Splitter
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
 from spanwise.text.normalise import fold, normalise
 
 _log = logging.getLogger("spanwise")
 
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_SPACE_PARTED = rf"(.+?)(?:\s+({_NUMBER}))?(?:\s+([A-Za-z][A-Za-z_-]*))?"
 _SAMPLE = 500
-Lines = Iterator[tuple[Source, str]]
 
 
 def read_lexicon(name: str, splitter: Splitter, encoding: str) -> Lexicon:
     """Read a file, or with the name ``jieba`` that package's word list."""
     if name == "jieba":
         name, encoding = _jieba_path(), "utf-8"
-    lines = _lines(name, encoding)
+    lines = (Line(x.text.strip(), x.source) for x in read_lines(name, encoding) if x.text.strip())
     first = next(lines, None)
     if first is None:
         raise DataError("The lexicon is empty. Give a word a line.", Source(name))
-    if re.fullmatch(r"\d+ \d+", first[1]):  # word2vec's header: words, dimensions
-        lexicon = _vectors(lines, int(first[1].split()[1]), splitter)
-    elif re.fullmatch(rf"\S+(?:\s+{_NUMBER}){{3,}}", first[1]):
-        lexicon = _vectors(chain([first], lines), len(first[1].split()) - 1, splitter)
+    if re.fullmatch(r"\d+ \d+", first.text):  # word2vec's header: words, dimensions
+        lexicon = _vectors(lines, int(first.text.split()[1]), splitter)
+    elif re.fullmatch(rf"\S+(?:\s+{NUMBER}){{3,}}", first.text):
+        lexicon = _vectors(chain([first], lines), len(first.text.split()) - 1, splitter)
     else:
         listed = [first, *lines]
-        refuse_spreadsheet([(text, source) for source, text in listed])
-        lexicon = _word_list(iter(listed), splitter)
+        refuse_spreadsheet(listed)
+        lexicon = _word_list(listed, splitter)
     if not lexicon.words:
         raise DataError("The lexicon has no word. Give a word a line.", Source(name))
     return lexicon
-
-
-def _lines(name: str, encoding: str) -> Lines:
-    return ((source, text.strip()) for text, source in read_lines(name, encoding) if text.strip())
 
 
 def _jieba_path() -> str:
@@ -73,19 +66,20 @@ def report_matches(lexicon: Lexicon, sentences: Sequence[Sequence[str]], name: s
 
 def _entry(line: str, source: Source, spaced: bool) -> tuple[str, float, str]:
     """``word [count] [tag]``. Where an entry may hold spaces, only tabs part the fields."""
+    if "\t" not in line and not spaced:
+        word, count, tag = split_jieba(line, lenient=True)
+        return word, count or 0.0, tag or ""
     word, *rest = (field.strip() for field in line.split("\t") if field.strip())
-    if not rest and not spaced and (match := re.fullmatch(_SPACE_PARTED, line)):
-        word, *rest = filter(None, match.groups())
-    counts = [field for field in rest if re.fullmatch(_NUMBER, field)]
+    counts = [field for field in rest if re.fullmatch(NUMBER, field)]
     tags = [field for field in rest if field not in counts]
     if len(counts) > 1 or len(tags) > 1:
         raise DataError("Expected a word, a count and a tag at most. Remove the rest.", source)
     return word, float(*counts), "".join(tags)
 
 
-def _word_list(lines: Lines, splitter: Splitter) -> Lexicon:
+def _word_list(lines: Iterable[Line], splitter: Splitter) -> Lexicon:
     found: dict[str, tuple[int, str]] = {}
-    for source, line in lines:
+    for line, source in lines:
         word, count, tag = _entry(line, source, splitter.units == "words")
         bucket = int(min(max(count, 0), 2 ** (FREQUENCY_BUCKETS - 2))).bit_length()
         key = _key(word, splitter)
@@ -99,10 +93,10 @@ def _word_list(lines: Lines, splitter: Splitter) -> Lexicon:
     )
 
 
-def _vectors(lines: Iterable[tuple[Source, str]], size: int, splitter: Splitter) -> Lexicon:
+def _vectors(lines: Iterable[Line], size: int, splitter: Splitter) -> Lexicon:
     """Such files list frequent words first, so rank stands in for frequency."""
     found: dict[str, np.ndarray] = {}
-    for source, line in lines:
+    for line, source in lines:
         fields = line.split()
         try:
             vector = np.array(fields[-size:], np.float32)

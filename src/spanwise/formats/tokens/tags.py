@@ -1,12 +1,12 @@
 """Tag schemes: between one tag a token and labelled segments."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.notes import Notes, quote
 from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
+from spanwise.text.tagsets import parse_tag
 
 # The prefixes of a span's first, inner and last token, and of a span of one token.
 SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU", "bmes": "BMES"}
@@ -14,8 +14,6 @@ UNTYPED = "ENTITY"
 STRAY = "a tag that continues no span opens one, as in conlleval"
 UNCLOSED = "a span that lacks its end tag ends at its last tag"
 
-_TAG = re.compile(r"([BIMELSU])(?:[-_](\S.*))?")
-_ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 _OUTSIDE = {"O", "NoLabel"}
 
 Tagged = Sequence[tuple[str, Source]]
@@ -26,7 +24,7 @@ def is_outside(tag: str) -> bool:
 
 
 def is_tag(value: str) -> bool:
-    return value in _OUTSIDE or _TAG.fullmatch(value) is not None
+    return value in _OUTSIDE or parse_tag(value) is not None
 
 
 def documents(sentences: Sequence[Sentence], tagged: Sequence[Tagged], notes: Notes) -> list[Doc]:
@@ -102,16 +100,15 @@ class _Decoder:
             is_open = role in "BI"
             self.roles.add(role)
         ends = (tags[segment.end - 1] for segment in segments)
-        self.unclosed += [(tag, source) for tag, source in ends if _ROLES[tag[0]] in "BI"]
+        self.unclosed += [(tag, source) for tag, source in ends if tag[0] in "BIM"]
         return segments
 
     def _parse(self, tag: str, source: Source) -> tuple[str, str | None]:
-        match = _TAG.fullmatch(tag)
-        if match is None:
+        if (parsed := parse_tag(tag)) is None:
             raise DataError(
                 f"{quote(tag)} is not a tag; write O, or B-, I-, M-, E-, L-, S- or U- and a label",
                 source,
             )
-        if match[2] is None and self.untyped is not None:
+        if parsed[1] is None and self.untyped is not None:
             self.notes.add(f"a tag without a type gets the label {UNTYPED}", source, tag)
-        return _ROLES[match[1]], match[2] or self.untyped
+        return parsed[0], parsed[1] or self.untyped

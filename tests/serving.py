@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
 
-from spanwise.integrations.server import running
+from spanwise.integrations.server import process
 from spanwise.integrations.server.app import create_app
 from spanwise.integrations.server.limits import Limits
 
@@ -53,9 +53,9 @@ def wait_until(condition):
 
 @contextmanager
 def serving(model, *, name="model", token=None, dictionary=None, **limits):
-    server = running.server_for(create_app(model, name, Limits(**limits), token, dictionary))
-    with running.bind("127.0.0.1", 0) as listener:
-        client = Client(running.url_of(listener))
+    server = process.server_for(create_app(model, name, Limits(**limits), token, dictionary))
+    with process.bind("127.0.0.1", 0) as listener:
+        client = Client(process.url_of(listener))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         try:

@@ -102,7 +102,11 @@ def test_troublesome_input(request, case):
     found = [span.text for span in doc.spans]
     assert doc.text == text
     assert_well_formed(text, doc.spans)
-    assert found == case.get("spans", found)
+    if "spans" in case:
+        assert found == case["spans"]
+    else:
+        assert found, "with no spans, a case that only forbids something would pass"
+        assert case.keys() & {"spans_include", "never_a_span", "never_cut_inside"}
     assert set(case.get("spans_include", [])) <= set(found)
     assert not set(case.get("never_a_span", [])) & set(found)
     edges = {edge for span in (*doc.spans, *doc.words) for edge in (span.start, span.end)}

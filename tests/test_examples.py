@@ -71,7 +71,7 @@ NOT_RUN = {
         "spanwise export dslim/": "downloads a large model",
     },
     "training.md": {
-        "torchrun": "starts Python three times; tests/training/test_team.py trains under torchrun",
+        "torchrun": "starts Python three times; test_distributed.py trains under torchrun",
         "accelerate launch": "needs several GPUs",
     },
 }

@@ -1,5 +1,6 @@
 """A program that was written against a release works with every later one."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -28,4 +29,5 @@ def test_nothing_becomes_public_by_accident(today):
 @pytest.mark.parametrize("module", MODULES)
 def test_every_public_name_is_on_the_api_page(module):
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in import_module(module).__all__ if f"`{name}" not in page] == []
+    documented = set(re.findall(r"`(\w+)", page))
+    assert set(import_module(module).__all__) - documented == set()

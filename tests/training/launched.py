@@ -1,4 +1,4 @@
-"""What each process of test_team.py runs: several trainings in a row, as it is slow to start.
+"""What each process of test_distributed.py runs: several trainings, as it is slow to start.
 
     launched.py JOBS.json
 

@@ -4,15 +4,17 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import spanwise
 from spanwise import ConfigError, ModelError
+from spanwise.training.identity import fingerprint, matches
 from spanwise.training.step import Stepper
 from spanwise.training.workspace import Workspace
-from tests.data import TRIPS
+from tests.data import TRIPS, chinese
 
 SETTINGS = {"encoder": "compact", "epochs": 3, "threads": 1, "checkpoint_minutes": 0.0}
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -152,3 +154,20 @@ def test_tensorboard_reads_the_logs(trips_folder):
     scores = [event.value for event in events.Scalars("dev/f1")]
     assert len(scores) == 8
     assert scores[0] < max(scores) <= 1
+
+
+def test_words_that_became_entities_are_other_data(tmp_path, monkeypatch):
+    words, settings = chinese(), SETTINGS | {"out": tmp_path / "run", "resume": True}
+    entities = [replace(d, spans=[replace(s, is_word=False) for s in d.spans]) for d in words]
+    interrupt(monkeypatch, words, settings["out"], dev=words, batch_size=2)
+    with pytest.raises(ConfigError, match="other data"):
+        spanwise.train(entities, dev=entities, batch_size=2, **settings)
+    spanwise.train(words, dev=words, batch_size=2, **settings)
+    with pytest.raises(ModelError, match="other data"):
+        spanwise.train(entities, dev=entities, batch_size=2, **settings)
+
+
+def test_a_run_over_words_in_format_1_is_still_recognised():
+    stored = "8eb53ff63b80cc84ccdb80ef34bbc70a489370878896cc88cf01d69d39a1e17d"
+    assert matches(stored, fingerprint(chinese(entities=True), None))
+    assert not matches(stored, fingerprint(chinese(), None))

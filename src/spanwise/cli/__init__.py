@@ -1,4 +1,4 @@
-"""The ``spanwise`` command."""
+"""The ``spanwise`` command: its entry point, and the list of its subcommands."""
 
 from typing import Annotated, Any
 

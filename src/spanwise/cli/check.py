@@ -1,4 +1,4 @@
-"""``spanwise check``."""
+"""``spanwise check``: describe labelled data, and list its likely mistakes."""
 
 import json
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""``spanwise convert``."""
+"""``spanwise convert``: rewrite labelled data in another file format."""
 
 from pathlib import Path
 from typing import Annotated

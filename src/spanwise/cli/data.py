@@ -1,4 +1,4 @@
-"""``spanwise data list`` and ``spanwise data get``."""
+"""``spanwise data list`` and ``spanwise data get``: list and download public corpora."""
 
 from pathlib import Path
 from typing import Annotated
@@ -41,7 +41,7 @@ def get(
     """Download corpora, check their hashes, and print their folders."""
     require("data", "Fetching a corpus", "pooch")
     from spanwise.integrations.corpora import GITHUB, catalogue
-    from spanwise.integrations.corpora.fetching import fetch
+    from spanwise.integrations.corpora.download import fetch
     from spanwise.views.progress import Bar
 
     corpora = catalogue()

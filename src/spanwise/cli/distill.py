@@ -1,4 +1,4 @@
-"""``spanwise distill``."""
+"""``spanwise distill``: train a small model on a large one's predictions."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""``spanwise eval``."""
+"""``spanwise eval``: score a model or a file of predictions against gold data."""
 
 import json
 from functools import partial

@@ -1,4 +1,4 @@
-"""``spanwise export``."""
+"""``spanwise export``: copy a model into a form that runs on a CPU without torch."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The command-line options that several subcommands share."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Where results and messages go."""
+"""Write a command's results to a file or standard output, and its messages to standard error."""
 
 import sys
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""``spanwise serve``."""
+"""``spanwise serve``: load a model and start the HTTP server."""
 
 import re
 from ipaddress import ip_address
@@ -45,21 +45,21 @@ def serve(
 ) -> None:
     """Tag over HTTP, and in a browser."""
     require("serve", "spanwise serve", "fastapi", "fastapi_offline", "prometheus_client", "uvicorn")
-    from spanwise.integrations.server import app, running
+    from spanwise.integrations.server import app, process
 
     if token is not None and not re.fullmatch(r"[A-Za-z0-9._~+/=-]+", token):
         raise ConfigError("A bearer token is made of letters, digits and ._~+/=-. Give another.")
     limits = Limits(body=max_body, texts=max_texts, top_k=max_top_k, queue=max_queue)
     entries = None if dictionary is None else spanwise.Dictionary.read(dictionary)
-    with running.bind(host, port) as listener:
+    with process.bind(host, port) as listener:
         tagger = spanwise.load(model, threads=threads, device=device)
         _warm_up(tagger, entries)
         name = Path(model).resolve().name if Path(model).is_dir() else model
-        server = running.server_for(app.create_app(tagger, name, limits, token, entries))
+        server = process.server_for(app.create_app(tagger, name, limits, token, entries))
         if token is None and not ip_address(listener.getsockname()[0]).is_loopback:
             say("warning: anyone who can reach this machine may use the server; set --token")
-        running.prepare_process(server)
-        say(f"Serving {model} at {running.url_of(listener)}")
+        process.prepare_process(server)
+        say(f"Serving {model} at {process.url_of(listener)}")
         server.run([listener])
 
 

@@ -1,4 +1,4 @@
-"""``spanwise tag``."""
+"""``spanwise tag``: find the spans in raw text with a model."""
 
 import sys
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""``spanwise train``."""
+"""``spanwise train``: train a model on labelled data."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""A model inside another library's pipeline, which that library saves, loads, pickles and forks."""
+"""A model wrapper that a spaCy pipeline can save, load, pickle and fork."""
 
 import os
 import shutil

@@ -9,9 +9,9 @@ from spanwise.config import load_config
 from spanwise.doc import Doc
 from spanwise.extras import require
 from spanwise.runtime import Model, load
+from spanwise.training.distributed import ProcessGroup
 from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.identity import request_of
-from spanwise.training.team import Team
 
 __all__ = ["train"]
 
@@ -44,10 +44,10 @@ def train(
     Under ``torchrun`` or ``accelerate launch``, call it alike in every process.
     """
     chosen = load_config(config, settings)
-    require("train", "Training", "torch", "transformers", "accelerate", "tensorboard")
+    require("train", "Training", "torch", "transformers", "tensorboard")
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "column": column}
     check_overlays(dev, entities, dev_entities)
-    with (team := Team.launched()).one_voice():
+    with (processes := ProcessGroup.from_environment()).logging_on_main_only():
         docs = documents(data, entities, reading)
         held = None if dev is None else documents(dev, dev_entities, reading)
 
@@ -57,12 +57,12 @@ def train(
         workspace.check(resume=resume)
         request = request_of(chosen, [docs, held or []])
         finished = workspace.fulfils(request)
-        team.connect(chosen.device, request, on_disk=(finished, workspace.resumable))
+        processes.connect(chosen.device, request, on_disk=(finished, workspace.resumable))
         if not finished:
             from spanwise.training.run import run
 
-            with workspace.claimed() if team.leads else nullcontext():
+            with workspace.claimed() if processes.is_main else nullcontext():
                 how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
-                run(docs, held, chosen, workspace, request=request, team=team, **how)
-        team.wait()
+                run(docs, held, chosen, workspace, request=request, processes=processes, **how)
+        processes.barrier()
     return load(workspace.out, device=chosen.device)

@@ -19,12 +19,21 @@ def request_of(config: TrainConfig, parts: Sequence[Sequence[Doc]], more: object
 
 
 def fingerprint(docs: Iterable[Doc], more: object) -> str:
-    """A hash of all in the documents that training reads, and of any other plain data."""
-    digest = hashlib.sha256(ascii(more).encode())
+    """A hash of all in the documents that training reads, and of any other plain data.
+
+    Which spans are words is hashed on its own, after a dot: see ``matches``.
+    """
+    digest, words = hashlib.sha256(ascii(more).encode()), hashlib.sha256()
     for doc in docs:
         items: list[Span | Phrase] = [*doc.spans, *doc.phrases]
         marks = [(each.start, each.end, each.label) for each in items]
         digest.update(ascii((doc.text, doc.tokens, doc.intent, marks)).encode())
+        words.update(bytes(bool(span.is_word) for span in doc.spans))
         if KEY in doc.meta:
             digest.update(ascii(doc.meta[KEY]).encode())
-    return digest.hexdigest()
+    return f"{digest.hexdigest()}.{words.hexdigest()[:16]}"
+
+
+def matches(stored: object, current: str) -> bool:
+    """Whether two fingerprints agree. Model and checkpoint format 1 stored only the first hash."""
+    return stored in (current, current.partition(".")[0])

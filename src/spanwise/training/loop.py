@@ -4,7 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -16,11 +16,11 @@ from spanwise.metrics import evaluate
 from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
 from spanwise.training.board import Board
+from spanwise.training.distributed import ProcessGroup
 from spanwise.training.examples import Example, batches
-from spanwise.training.identity import FREE_ON_RESUME
+from spanwise.training.identity import FREE_ON_RESUME, matches
 from spanwise.training.setup import Setup
 from spanwise.training.step import Stepper
-from spanwise.training.team import Team
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
@@ -52,7 +52,7 @@ class Loop:
         workspace: Workspace,
         *,
         device: torch.device,
-        team: Team,
+        processes: ProcessGroup,
         fingerprint: str,
         stop_early: bool,
     ) -> None:
@@ -61,8 +61,8 @@ class Loop:
         self._dev = dev
         self._workspace = workspace
         self._stop_early = stop_early
-        self._team = team
-        self._stepper = Stepper(setup, device, team)
+        self._processes = processes
+        self._stepper = Stepper(setup, device, processes)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
         self._sizes = [len(self._batches(epoch)) for epoch in range(config.epochs or 0)]
         self._total = sum(self._sizes)
@@ -70,7 +70,7 @@ class Loop:
         self._ticked = self._saved = time.monotonic()
         length = "at most " * stop_early + _counted(len(self._sizes), "epoch")
         precision = "bf16" if self._stepper.bf16 else "float32"
-        place = f"{device}, in {team.size} processes" if team.size > 1 else device
+        place = f"{device}, in {processes.size} processes" if processes.size > 1 else device
         steps = _counted(self._sizes[0], "step")
         _log.info(f"Training for {length} of {steps}, in {precision} on {place}.")
 
@@ -79,7 +79,7 @@ class Loop:
         stored = State(**self._workspace.stored_state())
         now = self._state.settings
         changed = [key for key, value in stored.settings.items() if now.get(key) != value]
-        if changed or stored.data != self._state.data:
+        if changed or not matches(stored.data, self._state.data):
             cause = "other data"
             if changed:
                 cause = ", ".join(f"{key} = {stored.settings[key]!r}" for key in changed)
@@ -88,14 +88,15 @@ class Loop:
                 "with --resume, or use --overwrite in place of --resume to start again."
             )
         self._workspace.restore(self._setup.network, self._stepper.optimizer)
-        self._team.wait()  # the checkpoint stays until all have read it
-        self._state = stored
+        self._processes.barrier()  # the checkpoint stays until all have read it
+        self._state = replace(stored, data=self._state.data)
         _log.info(f"Resuming after step {stored.step:,} of {self._total:,}.")
 
     def run(self, *, progress: bool) -> State:
         """Train to the end, leaving the best weights in the workspace."""
         state = self._state
-        board = Board(self._workspace.logs if self._team.leads else None, first_step=state.step + 1)
+        logs = self._workspace.logs if self._processes.is_main else None
+        board = Board(logs, first_step=state.step + 1)
         while len(state.history) < len(self._sizes) and not self._stalled():
             with Bar(total=self._total, done=state.step, shown=progress) as bar:
                 self._train_epoch(board, bar)
@@ -113,7 +114,7 @@ class Loop:
         self._stepper.train_mode()
         for batch in self._batches(epoch)[state.step - sum(self._sizes[:epoch]) :]:
             digest = hashlib.sha256(f"{self._config.seed}/{state.step}".encode()).digest()
-            torch.manual_seed(int.from_bytes(digest[:7]) + self._team.rank)
+            torch.manual_seed(int.from_bytes(digest[:7]) + self._processes.rank)
             loss = self._stepper(batch, self._rate_factor())
             state.step += 1
             state.loss_sum += loss
@@ -132,8 +133,8 @@ class Loop:
     def _validate(self, board: Board) -> None:
         state, epoch = self._state, len(self._state.history) + 1
         self._setup.network.eval()
-        tagged = list(self._model.pipe(self._team.share(self._dev)))
-        report = evaluate(self._dev, self._team.reunite(tagged))
+        tagged = list(self._model.pipe(self._processes.shard(self._dev)))
+        report = evaluate(self._dev, self._processes.unshard(tagged))
         record = {"loss": state.loss_sum / self._sizes[epoch - 1], "f1": report.f1}
         if report.intent_accuracy is not None:
             record["intent_accuracy"] = report.intent_accuracy
@@ -142,7 +143,7 @@ class Loop:
         best = not state.history or _merit(record) >= _merit(state.history[state.best_epoch - 1])
         if best:
             state.best_epoch = epoch
-            if self._team.leads:
+            if self._processes.is_main:
                 self._workspace.save_best(self._setup.network)
         state.history.append(record)
         state.loss_sum = 0.0
@@ -167,7 +168,7 @@ class Loop:
         return stalled
 
     def _checkpoint(self, *, after_seconds: float) -> None:
-        if self._team.leads and time.monotonic() - self._saved >= after_seconds:
+        if self._processes.is_main and time.monotonic() - self._saved >= after_seconds:
             network, optimizer = self._setup.network, self._stepper.optimizer
             self._workspace.save_checkpoint(network, optimizer, asdict(self._state))
             self._saved = time.monotonic()

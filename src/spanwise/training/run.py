@@ -18,11 +18,11 @@ from spanwise.training.calibration import fit_temperatures
 from spanwise.training.card import model_card
 from spanwise.training.checks import check_dev
 from spanwise.training.defaults import settle_schedule
+from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import batches, split_dev
 from spanwise.training.identity import fingerprint
 from spanwise.training.loop import Loop
 from spanwise.training.setup import Setup, Teaching, set_up
-from spanwise.training.team import ALONE, Team
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -39,7 +39,7 @@ def run(
     progress: bool,
     encoding: str,
     teaching: Teaching | None = None,
-    team: Team = ALONE,
+    processes: ProcessGroup = SINGLE_PROCESS,
 ) -> None:
     """Train, and rename the best model into the workspace's destination."""
     device = choose_device(config.device, config.threads)
@@ -61,16 +61,16 @@ def run(
         dev,
         workspace,
         device=device,
-        team=team,
+        processes=processes,
         fingerprint=fingerprint([*docs, *dev], lexicon and lexicon.stored),
         stop_early=config.epochs is None,
     )
     if resume and workspace.resumable:
         loop.resume()
-    elif team.leads:
+    elif processes.is_main:
         workspace.start_afresh()
-    state = loop.run(progress=progress and team.leads)
-    if not team.leads:
+    state = loop.run(progress=progress and processes.is_main)
+    if not processes.is_main:
         return
     featurizer = _calibrated(setup, dev, workspace)
     settings = setup.config.model_dump()

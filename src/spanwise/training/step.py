@@ -3,28 +3,33 @@
 from collections.abc import Sequence
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs, DistributedType
 from torch import nn
+from torch.nn.parallel import DistributedDataParallel
 
 from spanwise.errors import ConfigError
 from spanwise.nn.inputs import Inputs
+from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import Example
 from spanwise.training.setup import Setup
-from spanwise.training.team import ALONE, Team
 
 
 class Stepper:
     """AdamW on a network, with one learning rate for its encoder and one for the rest."""
 
-    def __init__(self, setup: Setup, device: torch.device, team: Team = ALONE) -> None:
+    def __init__(
+        self, setup: Setup, device: torch.device, processes: ProcessGroup = SINGLE_PROCESS
+    ) -> None:
         self._setup = setup
-        self._team = team
+        self._processes = processes
         self._device = device
         self.bf16 = _use_bf16(setup, device)
-        self._accelerator = _accelerator(team, device)
         self.optimizer = _optimizer(setup.network.to(device), setup)
         self._rates = [group["lr"] for group in self.optimizer.param_groups]
-        self._network = self._accelerator.prepare(setup.network)
+        self._network: nn.Module = setup.network
+        if (
+            processes.size > 1
+        ):  # which parameters a batch uses depends on its words, intents and trees
+            self._network = DistributedDataParallel(setup.network, find_unused_parameters=True)
 
     def train_mode(self) -> None:
         """Turn dropout on. A ``dropout`` of 0 also leaves off that which an encoder has inside."""
@@ -34,40 +39,24 @@ class Stepper:
                 module.training = isinstance(module, nn.RNNBase)  # else cuDNN keeps no gradient
 
     def __call__(self, batch: Sequence[Example], rate_factor: float) -> float:
-        """Learn from a batch, of which each process takes a share, and return its mean loss."""
-        own = self._team.share(batch)
+        """Learn from a batch, of which each process takes a shard, and return its mean loss."""
+        own = self._processes.shard(batch)
         weight = len(own) / len(batch)
-        own = own or batch[:1]  # a process without a share still joins in summing the gradients
+        own = own or batch[:1]  # a process without a shard still joins in summing the gradients
         arrays = self._setup.featurizer.batch([example.sentence for example in own])
         inputs = Inputs.of(arrays, self._device)
         gold, intents = [example.gold for example in own], [example.intent for example in own]
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self.bf16):
             loss = self._network(inputs, gold, intents).mean() * weight
-        (loss * self._team.size).backward()  # the processes' gradients are averaged
+        (loss * self._processes.size).backward()  # the processes' gradients are averaged
         limit = self._setup.config.max_gradient_norm
-        if not self._accelerator.clip_grad_norm_(self._network.parameters(), limit).isfinite():
+        if not nn.utils.clip_grad_norm_(self._network.parameters(), limit).isfinite():
             raise ConfigError("Training diverged. Lower learning_rate and head_learning_rate.")
         for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * rate_factor
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return sum(self._team.gather(loss.item()))
-
-
-def _accelerator(team: Team, device: torch.device) -> Accelerator:
-    """Precision and device are set elsewhere, as accelerate fixes its own for the whole process."""
-    # Which parameters a batch uses depends on its lexicon words, intents and trees.
-    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
-    accelerator = Accelerator(
-        device_placement=False,
-        mixed_precision="no",
-        cpu=team.size > 1 and device.type == "cpu",
-        kwargs_handlers=[unused],
-    )
-    replicating = (DistributedType.MULTI_CPU, DistributedType.MULTI_GPU)
-    if team.size > 1 and (kind := accelerator.distributed_type) not in replicating:
-        raise ConfigError(f"Training cannot run under {kind.value}. Launch it with torchrun.")
-    return accelerator
+        return sum(self._processes.all_gather(loss.item()))
 
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:

@@ -24,6 +24,7 @@ from spanwise.runtime.folder import (
     read_manifest,
     unfinished_folder,
 )
+from spanwise.training.identity import matches
 
 CHECKPOINT_VERSION = 1
 
@@ -70,7 +71,7 @@ class Workspace:
             raise ModelError(
                 f"Resuming would replace the model in {self.out}. Add --overwrite too."
             )
-        if read_manifest(self.out).training.get("request") != request:
+        if not matches(read_manifest(self.out).training.get("request"), request):
             raise ModelError(
                 f"{self.out} holds a model of other data or settings. "
                 "Choose another --out, or add --overwrite."

@@ -4,7 +4,7 @@ import pytest
 
 import spanwise
 from spanwise.formats import to_record
-from spanwise.integrations.server import gate
+from spanwise.integrations.server import admission
 from spanwise.integrations.server.schema import TagAnswer
 from tests.serving import serving
 
@@ -107,7 +107,7 @@ def test_a_client_that_sends_all_before_it_reads_still_sees_the_refusal(client):
 
 
 def test_a_stalled_upload_is_given_up(client, monkeypatch):
-    monkeypatch.setattr(gate, "UPLOAD_SECONDS", 0.05)
+    monkeypatch.setattr(admission, "UPLOAD_SECONDS", 0.05)
     assert client.ask("/tag", b"{", **{"Content-Length": "9"}).status == 408
 
 

@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from spanwise.cli import app
-from spanwise.integrations.server import running
+from spanwise.integrations.server import process
 from tests.data import pairs
 from tests.serving import PATIENCE, Client, serving, wait_until
 
@@ -122,7 +122,7 @@ def test_the_command_listens_locally_and_finishes_its_requests_on_sigterm(trips_
 
 
 def test_the_command_refuses_a_taken_port_and_an_unfit_token_before_it_loads_a_model():
-    with running.bind("127.0.0.1", 0) as taken:
+    with process.bind("127.0.0.1", 0) as taken:
         port = ["--port", str(taken.getsockname()[1])]
         for flags, message in [(port, "Give another --host or --port"), (["--token", ""], "token")]:
             result = CliRunner().invoke(app, ["serve", "--model", "absent", *flags])

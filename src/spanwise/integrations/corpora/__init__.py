@@ -1,4 +1,4 @@
-"""Public corpora: what there is, on what terms, and where each file comes from."""
+"""The catalogue of public corpora: their licences, and where each file comes from."""
 
 import tomllib
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""The routes."""
+"""The FastAPI application, with its routes ``/tag``, ``/health`` and ``/metrics``."""
 
 from typing import Any
 
@@ -12,10 +12,10 @@ from pydantic_core import to_json
 from spanwise import Dictionary, Doc, Model, SpanwiseError, __version__
 from spanwise.formats import to_record
 from spanwise.integrations.server import page
+from spanwise.integrations.server.admission import Admission, drain_refused_bodies
 from spanwise.integrations.server.batching import Batcher, Options, QueueFullError
-from spanwise.integrations.server.gate import Gate, lingering
 from spanwise.integrations.server.limits import Limits
-from spanwise.integrations.server.monitor import Monitor
+from spanwise.integrations.server.metrics import Metrics
 from spanwise.integrations.server.schema import Refusal, TagAnswer, TagRequest
 
 _SCHEMAS = "#/components/schemas/"
@@ -27,20 +27,20 @@ def create_app(
     model: Model, name: str, limits: Limits, token: str | None, dictionary: Dictionary | None
 ) -> FastAPI:
     """``dictionary`` serves the requests that bring none."""
-    monitor = Monitor()
-    batcher = Batcher(model, limits.queue, monitor.batches.observe)
-    monitor.watch_queue(lambda: batcher.waiting)
-    gate = Gate(batcher, limits, token)
+    metrics = Metrics()
+    batcher = Batcher(model, limits.queue, metrics.batches.observe)
+    metrics.watch_queue(lambda: batcher.waiting)
+    admission = Admission(batcher, limits, token)
     app = FastAPIOffline(title="Spanwise", version=__version__, redoc_url=None)
-    app.add_middleware(monitor.middleware)
-    app.add_middleware(lingering)
+    app.add_middleware(metrics.middleware)
+    app.add_middleware(drain_refused_bodies)
     app.add_exception_handler(SpanwiseError, _unprocessable)
     app.add_exception_handler(QueueFullError, _unavailable)
 
     @app.post("/tag", response_model=TagAnswer, responses=_refusals(limits))
     async def tag(request: Request) -> Response:
         """Find the spans in some texts."""
-        body = await gate.admit(request, TagRequest)
+        body = await admission.admit(request, TagRequest)
         chosen = dictionary if body.dictionary is None else body.compile_dictionary()
         docs = await batcher.tag(body.texts, Options(chosen, body.top_k, body.threshold))
         if body.characters * (body.top_k or 1) <= _INLINE_CHARACTERS:
@@ -52,14 +52,14 @@ def create_app(
         """Answers once the model is loaded, however long the queue is. Needs no token."""
         return {"status": "ok"}
 
-    @app.get("/metrics", response_class=Response)
-    async def metrics(request: Request) -> Response:
+    @app.get("/metrics", response_class=Response, name="metrics")
+    async def get_metrics(request: Request) -> Response:
         """Metrics in Prometheus's text format."""
-        gate.authorise(request)
-        return Response(generate_latest(monitor.registry), media_type=CONTENT_TYPE_LATEST)
+        admission.authorise(request)
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    app.include_router(page.routes(name, model.labels, gate, batcher, dictionary))
-    _describe_what_the_gate_reads(app.openapi(), has_token=token is not None)
+    app.include_router(page.routes(name, model.labels, admission, batcher, dictionary))
+    _describe_body_and_token(app.openapi(), has_token=token is not None)
     return app
 
 
@@ -87,7 +87,7 @@ def _refusals(limits: Limits) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Refusal, "description": cause} for status, cause in causes.items()}
 
 
-def _describe_what_the_gate_reads(document: dict[str, Any], *, has_token: bool) -> None:
+def _describe_body_and_token(document: dict[str, Any], *, has_token: bool) -> None:
     """FastAPI would read a whole body before any check, so it is not told of body or token."""
     schema = TagRequest.model_json_schema(ref_template=_SCHEMAS + "{model}")
     components, paths = document["components"], document["paths"]

@@ -1,4 +1,4 @@
-"""Share one model among concurrent requests."""
+"""Dynamic batching: concurrent requests queue up, and share one call of the model."""
 
 import asyncio
 from collections import deque

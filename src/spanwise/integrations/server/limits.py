@@ -1,4 +1,4 @@
-"""How much the server takes on. This module needs no extra, so the command's help can quote it."""
+"""The server's limits on requests. It needs no extra, so the command's help can quote it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The page at ``/``. Its script sends what is typed to ``/view``, and shows the HTML it gets.
+"""The demo page at ``/``. It sends what is typed to ``/view``, and shows the HTML it gets.
 
 So one renderer serves page, reports and notebooks, and no offset is ever counted in UTF-16.
 """
@@ -15,8 +15,8 @@ from pydantic import Field, ValidationInfo, model_validator
 from spanwise import Dictionary, Doc
 from spanwise.doc import unfolded
 from spanwise.formats import html
+from spanwise.integrations.server.admission import Admission
 from spanwise.integrations.server.batching import Batcher, Options
-from spanwise.integrations.server.gate import Gate
 from spanwise.integrations.server.limits import PAGE_CHARACTERS, Limits
 from spanwise.integrations.server.schema import Strict, check_work
 
@@ -48,7 +48,11 @@ class View(Strict):
 
 
 def routes(
-    name: str, labels: list[str], gate: Gate, batcher: Batcher, dictionary: Dictionary | None
+    name: str,
+    labels: list[str],
+    admission: Admission,
+    batcher: Batcher,
+    dictionary: Dictionary | None,
 ) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     shown = {"model": html.escape(name), "labels": html.escape(", ".join(labels) or "none")}
@@ -69,7 +73,7 @@ def routes(
 
     @router.post("/view")
     async def view(request: Request) -> Response:
-        body = await gate.admit(request, View)
+        body = await admission.admit(request, View)
         chosen = body.compile_dictionary() if body.dictionary.strip() else dictionary
         [doc] = await batcher.tag([body.text], Options(chosen, body.top_k))
         without = None if chosen is None else (await batcher.tag([body.text], Options()))[0]

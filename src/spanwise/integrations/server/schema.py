@@ -1,4 +1,4 @@
-"""The bodies of requests and answers. Their docstrings appear in the OpenAPI document."""
+"""The server's request and response bodies. Their docstrings appear in the OpenAPI document."""
 
 from typing import Any, Literal, Self
 

@@ -12,9 +12,9 @@ from spanwise.extras import require
 from spanwise.formats import read_texts
 from spanwise.runtime import Model, load
 from spanwise.runtime.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
+from spanwise.training.distributed import ProcessGroup
 from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.identity import request_of
-from spanwise.training.team import Team
 
 _OF_THE_TEACHER = ("units", "labelled", "init", "head", "height", "loss")
 
@@ -47,9 +47,9 @@ def distill(
     for key in _OF_THE_TEACHER:
         if getattr(chosen, key) != TrainConfig.model_fields[key].default:
             raise ConfigError(f"{key} cannot be chosen for a student. Leave it out.")
-    if Team.launched().size > 1:
+    if ProcessGroup.from_environment().size > 1:
         raise ConfigError("Distilling runs in one process. Start it without a launcher.")
-    require("train", "Distilling", "torch", "transformers", "accelerate", "tensorboard")
+    require("train", "Distilling", "torch", "transformers", "tensorboard")
     folder = find_folder(teacher)
     if Path(out).resolve() == folder.resolve():
         raise ConfigError(f"{out} is the teacher, and would be lost. Choose another --out.")

@@ -1,4 +1,4 @@
-"""Download a corpus. A file takes its place only once its hash is right."""
+"""Download a public corpus, and keep each file only if its checksum is right."""
 
 import logging
 from collections.abc import Iterator

@@ -21,7 +21,7 @@ COMMON = {"encoder": "compact", "threads": 1, "device": "cpu", "precision": "flo
 
 @pytest.fixture(scope="module")
 def jobs(tmp_path_factory, trips, treebank, transformer):
-    """Batches of three leave unequal shares, and a last batch of one leaves none."""
+    """Batches of three leave unequal shards, and a last batch of one leaves none."""
     folder = tmp_path_factory.mktemp("data")
     spanwise.write(trips[:22], few := folder / "trips.jsonl")
     spanwise.write(chinese(entities=True), words := folder / "words.jsonl")
@@ -91,7 +91,7 @@ def test_one_process_finishes_what_two_began(jobs, launch):
     assert_alike(root / "unfinished", root / "compact")
 
 
-def test_only_the_first_process_writes_and_speaks(launch):
+def test_only_the_main_process_writes_and_logs(launch):
     root, said = launch
     assert len(list((root / "compact" / "logs").iterdir())) == 1
     assert said.count("Saved epoch") == 6

@@ -1,4 +1,4 @@
-"""What a request must pass before it may wait for the model."""
+"""Admission control: check a request's token, size and body before it joins the queue."""
 
 import asyncio
 from codecs import BOM_UTF8
@@ -19,7 +19,7 @@ Body = TypeVar("Body", bound=BaseModel)
 _BODY = "http.response.body"
 
 
-class Gate:
+class Admission:
     """Checks the token, the queue and the size before it reads a body, so a refusal is quick."""
 
     def __init__(self, batcher: Batcher, limits: Limits, token: str | None) -> None:
@@ -64,13 +64,13 @@ class Gate:
             raise HTTPException(413, message)
 
 
-def lingering(app: ASGIApp) -> ASGIApp:
+def drain_refused_bodies(app: ASGIApp) -> ASGIApp:
     """Answer at once, but end the exchange only when the rest of a refused body has been dropped.
 
     Closing sooner resets the connection, and a client that is still sending never sees the answer.
     """
 
-    async def linger(scope: Scope, receive: Receive, send: Send) -> None:
+    async def draining(scope: Scope, receive: Receive, send: Send) -> None:
         is_unread = scope.get("method") == "POST"
 
         async def noting_the_end() -> Message:
@@ -91,7 +91,7 @@ def lingering(app: ASGIApp) -> ASGIApp:
 
         await app(scope, noting_the_end, ending_late)
 
-    return linger
+    return draining
 
 
 def _describe(error: ValidationError) -> str:

@@ -1,7 +1,7 @@
-"""The processes that ``torchrun`` or ``accelerate launch`` starts for one run.
+"""Data-parallel training in the processes that ``torchrun`` or ``accelerate launch`` starts.
 
-All hold the same network and go through the same batches, each taking a share of the sentences.
-Only the first writes files and messages. A process that was started alone is a team of one.
+Every process holds the same network and goes through the same batches, taking a shard of each.
+Only the main process writes files and messages. Without a launcher, the group has one process.
 """
 
 import atexit
@@ -19,28 +19,27 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Team:
-    """This process's number, from 0, and the count of all."""
+class ProcessGroup:
+    """This process's rank, from 0, and the number of processes."""
 
     rank: int = 0
     size: int = 1
 
     @classmethod
-    def launched(cls) -> "Team":
-        """The team that the launcher's environment describes."""
+    def from_environment(cls) -> "ProcessGroup":
+        """The group that the launcher's environment variables describe."""
         if "RANK" not in os.environ:
             return cls()
         return cls(int(os.environ["RANK"]), int(os.environ.get("WORLD_SIZE", 1)))
 
     @property
-    def leads(self) -> bool:
-        """Whether this is the process that writes."""
+    def is_main(self) -> bool:
         return self.rank == 0
 
     @contextmanager
-    def one_voice(self) -> Iterator[None]:
-        """Keep the others from repeating the leader's progress and warnings."""
-        if self.leads:
+    def logging_on_main_only(self) -> Iterator[None]:
+        """Silence progress messages and data warnings in all but the main process."""
+        if self.is_main:
             yield
             return
         logger = logging.getLogger("spanwise")
@@ -52,32 +51,38 @@ class Team:
             logger.disabled = disabled
 
     def connect(self, device: str | None, request: str, *, on_disk: object) -> None:
-        """Meet the others, and check that all have the same request and see the same files."""
+        """Join the group, and check that all have the same request and see the same files."""
         if self.size == 1:
             return
-        from accelerate import PartialState
-        from torch import distributed
+        from torch import cuda, distributed
 
         from spanwise.runtime.torch_scorer import choose_device
 
         if (where := choose_device(device, None)).index is not None:
             raise ConfigError(f"Each process takes a GPU of its own. Give cuda, not {device}.")
+        if where.type == "cuda":
+            cuda.set_device(int(os.environ.get("LOCAL_RANK", self.rank)) % cuda.device_count())
         if not distributed.is_initialized():
+            distributed.init_process_group("nccl" if where.type == "cuda" else "gloo")
             atexit.register(_disconnect)
-        PartialState(cpu=where.type == "cpu")
-        if len(set(self.gather(request))) > 1:
+        if len(set(self.all_gather(request))) > 1:
             raise ConfigError(
                 "The processes have different data or settings. Give all the same documents, in "
-                "the same order: training shares out each batch itself."
+                "the same order: training shards each batch itself."
             )
-        if len(set(self.gather(on_disk))) > 1:
+        if len(set(self.all_gather(on_disk))) > 1:
             raise ConfigError("The processes see different runs at --out. Put it on a shared disk.")
 
-    def share(self, items: Sequence[T]) -> Sequence[T]:
+    def shard(self, items: Sequence[T]) -> Sequence[T]:
         """This process's part of a list that all have."""
         return items[self.rank :: self.size]
 
-    def gather(self, value: T) -> list[T]:
+    def unshard(self, shard: Sequence[T]) -> list[T]:
+        """The whole list, in order, from each process's shard of it."""
+        shards = self.all_gather(shard)
+        return [shards[at % self.size][at // self.size] for at in range(sum(map(len, shards)))]
+
+    def all_gather(self, value: T) -> list[T]:
         """The value of each process, by rank."""
         if self.size == 1:
             return [value]
@@ -87,17 +92,12 @@ class Team:
         distributed.all_gather_object(values, value)
         return values
 
-    def wait(self) -> None:
-        """Return once all have come this far."""
-        self.gather(None)
-
-    def reunite(self, share: Sequence[T]) -> list[T]:
-        """The whole list, in order, from each process's part of it."""
-        shares = self.gather(share)
-        return [shares[at % self.size][at // self.size] for at in range(sum(map(len, shares)))]
+    def barrier(self) -> None:
+        """Return once every process has come this far."""
+        self.all_gather(None)
 
 
-ALONE = Team()
+SINGLE_PROCESS = ProcessGroup()
 
 
 def _disconnect() -> None:

@@ -1,4 +1,4 @@
-"""Listen, and stop in good order."""
+"""The server's process: bind the socket, run uvicorn, and shut down gracefully."""
 
 import gc
 import logging

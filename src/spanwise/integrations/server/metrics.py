@@ -1,4 +1,4 @@
-"""Prometheus metrics."""
+"""The server's Prometheus metrics: requests, latency, batch sizes and the queue's length."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -10,7 +10,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10,
 _TEXTS = tuple(2**power for power in range(11))
 
 
-class Monitor:
+class Metrics:
     """One server's metrics. No label takes a client's words, so the series stay few."""
 
     def __init__(self) -> None:

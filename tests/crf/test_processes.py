@@ -126,4 +126,22 @@ def test_no_folder_is_writable(installed):
     blocked.touch()
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert run_python(PROGRAM, PYTHONPATH=str(installed.parent), **folders) == "3.0 False"
-    assert not list(installed.parent.rglob("*.nbi"))
+    assert not list(installed.parent.rglob("*.nbc"))
+
+
+# Root ignores permissions, so the process itself refuses every write, as a read-only mount does.
+READ_ONLY = """
+import errno, os, sys
+def refuse(event, arguments):
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull:
+        raise OSError(errno.EROFS, "Read-only file system")
+sys.addaudithook(refuse)
+"""
+
+
+@pytest.mark.parametrize("folder", ["", "cache"])
+def test_a_cache_that_was_built_into_an_image_is_used_when_read_only(installed, folder):
+    cache = folder and str(installed.parent / folder)
+    environment = {"PYTHONPATH": str(installed.parent), "NUMBA_CACHE_DIR": cache}
+    assert run_python(PROGRAM, **environment) == "3.0 False"
+    assert run_python(READ_ONLY + PROGRAM, **environment) == "3.0 True"

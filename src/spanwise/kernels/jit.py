@@ -1,16 +1,25 @@
-"""The one way in which Spanwise compiles a function."""
+"""The decorator that compiles a function with Numba, and the disk cache of compiled code.
+
+Numba's own cache is not used. It ignores a folder that is read-only, and it looks at a kernel's own
+file alone, so it would run old code after a change to a helper. Ours needs three private members
+of Numba (`_cache`, `_reduce` and `_rebuild`), which is why pyproject.toml bounds Numba's version.
+"""
 
 import contextlib
 import hashlib
 import logging
+import pickle
+import sys
+import uuid
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
+from numba.misc.appdirs import user_cache_dir
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,16 +29,12 @@ _OPTIONS = {"nogil": True, "fastmath": {"contract", "nsz"}, "error_model": "nump
 
 
 def kernel(function: F) -> F:
-    """Compile on first call, release the GIL, and cache on disk wherever a folder is writable.
-
-    Numba tries `NUMBA_CACHE_DIR`, the package's `__pycache__` and the user's cache folder. If all
-    are read-only, each process compiles for itself.
+    """Compile on first call, release the GIL, and cache on disk.
 
     Kernels that tag use the built-in `max` and `sum`: loading an array's own methods imports SciPy.
     """
     compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # no writable folder
-        compiled._cache = _Cache(function)  # as `cache=True` does with Numba's own class
+    compiled._cache = _Cache(function)
     return cast(F, compiled)
 
 
@@ -44,30 +49,40 @@ def _digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, which also notices a change in the modules that a kernel calls into.
+class _Cache(caching.NullCache):  # type: ignore[misc]
+    """A file for each signature, read from any cache folder and written to the first writable.
 
-    Numba looks at the kernel's own file alone, and would keep running old code after an upgrade
-    that changed only a helper. Helpers live beside the kernel or beside this file.
+    A kernel's helpers must be in its own folder or in this one, as only those are watched.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        files = (function.__code__.co_filename, __file__)
-        self._sources = tuple(_digest(Path(file).parent) for file in files)
+        self._function = function
 
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return (*super()._index_key(signature, codegen), self._sources)
+    def _paths(self, signature: Any, codegen: Any) -> list[Path]:
+        function, home = self._function, Path(self._function.__code__.co_filename).parent
+        closure = [cell.cell_contents for cell in function.__closure__ or ()]
+        code = function.__module__, function.__code__.co_firstlineno, closure, signature
+        target = sys.implementation.cache_tag, numba.__version__, codegen.magic_tuple()
+        key = repr((code, target, _digest(home), _digest(Path(__file__).parent)))
+        name = f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"
+        folders = numba.config.CACHE_DIR, home / "__pycache__", user_cache_dir("spanwise", False)
+        return [Path(folder, name) for folder in folders if folder]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, which doubles the time to start."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            if (compiled := self._load_overload(signature, context)) is not None:
-                return compiled
+        rtsys.initialize(context)  # Numba's `context.refresh()` would double the time to start
+        for path in self._paths(signature, context.codegen()):
+            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+                return compiler.CompileResult._rebuild(context, *pickle.loads(path.read_bytes()))
         _announce()
         return None
 
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs the next process time, no more
-            super().save_overload(signature, data)
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses that hold in this process alone
+            return
+        for path in self._paths(signature, result.codegen):
+            with contextlib.suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                unfinished = path.with_suffix(f".{uuid.uuid4().hex}")
+                unfinished.write_bytes(serialize.dumps(result._reduce()))
+                unfinished.replace(path)
+                return

@@ -1,8 +1,8 @@
-"""The best path and its posteriors over a list of spans, which is how a model tags.
+"""Semi-Markov Viterbi and posteriors (Sarawagi and Cohen, 2004) over a list of candidate spans.
 
-    first, last  [S]     the places of each span's first and last unit in the flattened [B * N]
+    first, last  [S]     the indices of each span's first and last unit in the flattened [B * N]
     scores       [S, C]  ``-inf`` forbids
-    transitions  [C, C]  finite, in float64, indexed ``[previous, next]``
+    transitions  [C, C]  in float64, indexed ``[previous, next]``
 
 Spans are in order of their first unit. The work follows their number, so it shrinks with pruning.
 """
@@ -14,27 +14,32 @@ from spanwise.kernels.fastexp import FLOOR, NEVER, decay, exp, log
 from spanwise.kernels.jit import kernel
 from spanwise.kernels.lanes import LANES, largest, like, load, maximum, splat, store, total
 
-Places = NDArray[np.int64]
-Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+_Arguments = tuple[Ints, Ints, Singles, Doubles, Ints, int]  # those of `viterbi`
+
+# A float32 weight is 0 below exp(-87). The transitions into and out of a span can each raise its
+# probability by the exponential of their range, so up to this range such a span is negligible.
+_SCALED_RANGE = 32.0
 
 
 @kernel
-def _by_end(last: Places, places: int) -> tuple[Places, Places]:
-    """Linked lists: a span that ends at each place, and for each span the next such, or -1."""
-    heads, links = np.full(places, -1), np.empty(len(last), np.int64)
+def _by_end(last: Ints, positions: int) -> tuple[Ints, Ints]:
+    """Linked lists: a span that ends at each position, and for each span the next such, or -1."""
+    heads, chain = np.full(positions, -1), np.empty(len(last), np.int64)
     for span in range(len(last)):
-        links[span], heads[last[span]] = heads[last[span]], span
-    return heads, links
+        chain[span], heads[last[span]] = heads[last[span]], span
+    return heads, chain
 
 
 @kernel
 def viterbi(
-    first: Places, last: Places, scores: Floats, transitions: Doubles, lengths: Places, length: int
-) -> tuple[Places, Places]:
+    first: Ints, last: Ints, scores: Singles, transitions: Doubles, lengths: Ints, length: int
+) -> tuple[Ints, Ints]:
     """The spans of every item's best path, in order, and their labels."""
     labels, count = scores.shape[1], sum(lengths)
-    heads, links = _by_end(last, len(lengths) * length)
+    heads, chain = _by_end(last, len(lengths) * length)
     ending, entering = np.empty((length, labels)), np.zeros((length + 1, labels))
     spans, columns = np.empty(count, np.int64), np.empty(count, np.int64)
     for item in range(len(lengths) - 1, -1, -1):
@@ -44,7 +49,7 @@ def viterbi(
                 top, span = splat(NEVER), heads[base + t]
                 while span >= 0:
                     before = load(entering, (first[span] - base, c), NEVER)
-                    top, span = maximum(top, before + load(scores, (span, c), NEVER)), links[span]
+                    top, span = maximum(top, before + load(scores, (span, c), NEVER)), chain[span]
                 store(ending, (t, c), top)
             for c in range(0, labels, LANES):
                 top = splat(NEVER)
@@ -63,7 +68,7 @@ def viterbi(
                 value = entering[first[span] - base, label] + scores[span, label]
                 if value > best:
                     best, chosen = value, span
-                span = links[span]
+                span = chain[span]
             if chosen < 0:
                 raise ValueError("the scores allow no path")
             count -= 1
@@ -72,24 +77,63 @@ def viterbi(
     return spans[count:], columns[count:]
 
 
-@kernel
 def posteriors(
-    first: Places,
-    last: Places,
-    scores: Floats,
+    first: Ints,
+    last: Ints,
+    scores: Singles,
     transitions: Doubles,
-    lengths: Places,
+    lengths: Ints,
     length: int,
-    spans: Places,
-    columns: Places,
+    spans: Ints,
+    columns: Ints,
 ) -> Doubles:
-    """The marginal probability of each of ``spans``, which are in order, with its label.
+    """The marginal probability of each of ``spans``, which are in order, with its label."""
+    run = _scaled_posteriors if _range(transitions) <= _SCALED_RANGE else _log_posteriors
+    return run((first, last, scores, transitions, lengths, length), spans, columns)
 
-    Sums run on probabilities that are scaled at each boundary, so a score takes one ``exp``.
-    That is taken in float32, so the transitions must lie within about 80 of one another.
-    """
+
+@kernel
+def _range(transitions: Doubles) -> float:
+    return max(transitions.ravel()) - min(transitions.ravel())
+
+
+@kernel
+def _log_posteriors(given: _Arguments, spans: Ints, columns: Ints) -> Doubles:
+    """Forward-backward in log space: slow, but right for any transitions."""
+    first, last, scores, transitions, lengths, length = given
+    ending = np.full((len(lengths) * length, scores.shape[1]), NEVER)
+    entering, leaving, starting = ending.copy(), ending.copy(), ending.copy()
+    for s, i in enumerate(first):
+        if s == 0 or i != first[s - 1]:
+            entering[i] = _log_step(ending[i - 1], transitions) if i % length else np.zeros(1)
+        ending[last[s]] = np.logaddexp(ending[last[s]], entering[i] + scores[s])
+    for s in range(len(first) - 1, -1, -1):
+        i, j = first[s], last[s]
+        inner = j % length + 1 < lengths[j // length]
+        leaving[j] = _log_step(starting[j + 1], transitions.T) if inner else np.zeros(1)
+        starting[i] = np.logaddexp(starting[i], leaving[j] + scores[s])
+    result = np.empty(len(spans))
+    for k, s in enumerate(spans):
+        c, start = columns[k], first[s] // length * length
+        log_z = _log_step(starting[start], np.zeros((scores.shape[1], 1)))[0]
+        result[k] = exp(min(entering[first[s], c] + scores[s, c] + leaving[last[s], c] - log_z, 0))
+    return result
+
+
+@kernel
+def _log_step(row: Doubles, transitions: Doubles) -> Doubles:
+    result = row[0] + transitions[0]
+    for p in range(1, len(row)):
+        result = np.logaddexp(result, row[p] + transitions[p])
+    return result
+
+
+@kernel
+def _scaled_posteriors(given: _Arguments, spans: Ints, columns: Ints) -> Doubles:
+    """Forward-backward on probabilities that are rescaled at each boundary: one ``exp`` a score."""
+    first, last, scores, transitions, lengths, length = given
     labels, peak, done = scores.shape[1], max(transitions.ravel()), 0
-    heads, links = _by_end(last, len(lengths) * length)
+    heads, chain = _by_end(last, len(lengths) * length)
     factors, flipped = np.empty((labels, labels)), np.empty((labels, labels))
     for p in range(labels):
         for c in range(labels):
@@ -106,7 +150,7 @@ def posteriors(
                 for c in range(0, labels, LANES):
                     cells = load(scores, (span, c), NEVER)
                     tops = maximum(tops, cells + scales[first[span] - base])
-                span = links[span]
+                span = chain[span]
             top, whole = largest(tops), 0.0
             for c in range(0, labels, LANES):
                 sums, span = splat(0.0), heads[base + t]
@@ -115,7 +159,7 @@ def posteriors(
                     cells = load(scores, (span, c), NEVER) + (scales[start] - top)
                     weight = decay(like(cells, scores))
                     store(weights, (span, c), weight)
-                    sums, span = sums + load(entering, (start, c), 0.0) * weight, links[span]
+                    sums, span = sums + load(entering, (start, c), 0.0) * weight, chain[span]
                 store(ending, (0, c), sums)
                 store(starting, (t, c), 0.0)
                 whole += total(sums)
@@ -132,7 +176,7 @@ def posteriors(
                     cell = (first[span] - base, c)
                     more = after * load(weights, (span, c), 0.0)
                     store(starting, cell, load(starting, cell, 0.0) + more)
-                    span = links[span]
+                    span = chain[span]
         while done < len(spans) and first[spans[done]] < base + length:
             span, c = spans[done], columns[done]
             around = entering[first[span] - base, c] * leaving[last[span] - base, c]

@@ -1,10 +1,10 @@
-"""The compact encoder over characters, with its span head, as two kernels.
+"""Inference kernels for the compact character encoder and its span head.
 
 The network is so small that a graph runtime spends two thirds of its time between the matrix
 products. Here a sentence goes through every layer while it is in the processor's cache.
 
-Every width is a multiple of ``LANES``. A linear layer is stored as panels,
-[outputs / LANES, inputs + 1, LANES], whose last row is the bias.
+Every width is a multiple of ``LANES``. A linear layer's weights are packed in blocks of outputs, as
+[outputs / LANES, inputs + 1, LANES], where the last row of a block is its bias.
 """
 
 import math
@@ -28,16 +28,16 @@ from spanwise.kernels.lanes import (
     whole,
 )
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 Ids = NDArray[np.int32]
-Places = NDArray[np.int64]
+Indices = NDArray[np.int64]
 Tile = tuple[Lanes, ...]
 
 _TILE = 6
 """Rows that are multiplied at once: as many as AVX2 has registers for."""
 _PAIRS = "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features())
 """Whether there are registers for two tiles. Numba's cache is kept by processor."""
-_BLOCK = 8 * _TILE
+_SPANS_AT_ONCE = 8 * _TILE
 _USUAL_WORD = 4
 _EPSILON = 1e-5
 _ERFC = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
@@ -47,24 +47,24 @@ _ERFC_SCALE = 0.3275911 / math.sqrt(2)
 
 @kernel
 def encode(
-    ids: Ids,
-    word_rows: Ids,
-    lengths: Places,
-    units: Floats,
-    words: Floats,
-    edges: Floats,
-    edge_biases: Floats,
-    norms: Floats,
-    mixes: Floats,
-    gaps: Places,
-    gate: Floats,
+    ids: Ids,  # [B, N, features] rows of `units`
+    word_rows: Ids,  # [B, N, W] the row of `words` for each span
+    lengths: Indices,  # [B]
+    units: Singles,  # [features, size] embeddings
+    words: Singles,  # [words, word size] embeddings
+    edges: Singles,  # packed: from the words that start and that end at a unit to its state
+    edge_biases: Singles,  # [2, size]
+    norms: Singles,  # [layers + 1, 2, size]
+    mixes: Singles,  # [layers, ...] packed convolutions
+    dilations: Indices,  # [layers]
+    gate: Singles,  # packed
     kinds: int,
-) -> tuple[Floats, Floats]:
+) -> tuple[Singles, Singles]:
     """States [B, N, size], which are unset in the padding, and the gate [B, N, kinds, 3]."""
     items, length, size = len(lengths), ids.shape[1], units.shape[1]
     states = np.empty((items, length, size), np.float32)
-    shares = np.zeros((items, length, kinds, 3), np.float32)
-    margin, room, half = max(gaps), length + _TILE, words.shape[1]
+    gate_tags = np.zeros((items, length, kinds, 3), np.float32)
+    margin, room, half = max(dilations), length + _TILE, words.shape[1]
     state, mixed = np.empty((room, size), np.float32), np.empty((room, size), np.float32)
     normed = np.zeros((room + 2 * margin, size), np.float32)
     sums = np.zeros((room, 2 * half), np.float32)
@@ -74,7 +74,7 @@ def encode(
             _clear(state, i)
             _clear(sums, i)
             for row in word_rows[item, i, :_USUAL_WORD]:
-                _fetch(words, row)
+                _prefetch_row(words, row)
             for feature in ids[item, i]:
                 if feature:
                     _add(state, i, 0, units, feature)
@@ -90,13 +90,13 @@ def encode(
             _add(state, i, 0, mixed, i)
         for i in range(margin):
             _clear(normed, margin + count + i)
-        for layer, gap in enumerate(gaps):
+        for layer, dilation in enumerate(dilations):
             _normalise(state, count, norms[layer], normed, margin)
-            _product(normed, margin - gap, count, 3, gap, mixes[layer], mixed)
+            _product(normed, margin - dilation, count, 3, dilation, mixes[layer], mixed)
             for i in range(count):
                 for c in range(0, size, LANES):
                     store(state, (i, c), whole(state, (i, c)) + _gelu(whole(mixed, (i, c))))
-        _normalise(state, count, norms[len(gaps)], normed, margin)
+        _normalise(state, count, norms[len(dilations)], normed, margin)
         for i in range(count):
             for c in range(0, size, LANES):
                 store(states, (item, i, c), whole(normed, (margin + i, c)))
@@ -105,32 +105,32 @@ def encode(
             cells = whole(mixed, (i, 0))
             store(mixed, (i, 0), exp(maximum(maximum(cells * -1, -40) * -1, -40)))
             for k in range(kinds):
-                share = 1 / (mixed[i, 3 * k] + mixed[i, 3 * k + 1] + mixed[i, 3 * k + 2])
+                scale = 1 / (mixed[i, 3 * k] + mixed[i, 3 * k + 1] + mixed[i, 3 * k + 2])
                 for tag in range(3):
-                    shares[item, i, k, tag] = mixed[i, 3 * k + tag] * share
-    return states, shares
+                    gate_tags[item, i, k, tag] = mixed[i, 3 * k + tag] * scale
+    return states, gate_tags
 
 
 @kernel
 def score_spans(
-    states: Floats,
-    first: Places,
-    last: Places,
+    states: Singles,
+    first: Indices,
+    last: Indices,
     rows: Ids,
-    words: Floats,
-    hidden_layer: Floats,
-    output_layer: Floats,
+    words: Singles,
+    hidden_layer: Singles,
+    output_layer: Singles,
     labels: int,
-) -> Floats:
+) -> Singles:
     """[S, labels], from states [B * N, size] and each span's row of the lexicon."""
     size, scores = states.shape[1], np.empty((len(first), labels), np.float32)
-    features = np.zeros((_BLOCK, 3 * size + words.shape[1]), np.float32)
-    hidden = np.zeros((_BLOCK, len(hidden_layer) * LANES), np.float32)
-    output = np.empty((_BLOCK, len(output_layer) * LANES), np.float32)
-    for base in range(0, len(first), _BLOCK):
-        count = min(_BLOCK, len(first) - base)
-        for row in rows[base + _BLOCK : base + 2 * _BLOCK]:
-            _fetch(words, row)
+    features = np.zeros((_SPANS_AT_ONCE, 3 * size + words.shape[1]), np.float32)
+    hidden = np.zeros((_SPANS_AT_ONCE, len(hidden_layer) * LANES), np.float32)
+    output = np.empty((_SPANS_AT_ONCE, len(output_layer) * LANES), np.float32)
+    for base in range(0, len(first), _SPANS_AT_ONCE):
+        count = min(_SPANS_AT_ONCE, len(first) - base)
+        for row in rows[base + _SPANS_AT_ONCE : base + 2 * _SPANS_AT_ONCE]:
+            _prefetch_row(words, row)
         for s in range(count):
             for c in range(0, size, LANES):
                 a, b = whole(states, (first[base + s], c)), whole(states, (last[base + s], c))
@@ -153,41 +153,41 @@ def score_spans(
 
 @kernel
 def _product(
-    rows: Floats, top: int, count: int, taps: int, gap: int, layer: Floats, out: Floats
+    rows: Singles, top: int, count: int, taps: int, dilation: int, layer: Singles, out: Singles
 ) -> None:
-    """``out[i]`` is the layer of ``taps`` rows, ``gap`` apart, from ``rows[top + i]`` on.
+    """``out[i]`` is the layer of ``taps`` rows, ``dilation`` apart, from ``rows[top + i]`` on.
 
     It works in whole tiles, so both arrays need spare rows.
     """
     size, paired = rows.shape[1], len(layer) // 2 * 2 if _PAIRS else 0
-    for panel in range(0, paired, 2):
+    for block in range(0, paired, 2):
         for i in range(0, count, _TILE):
-            left, right = _tile(layer, panel), _tile(layer, panel + 1)
+            left, right = _tile(layer, block), _tile(layer, block + 1)
             for tap in range(taps):
                 for k in range(size):
-                    cell, at = (top + i + tap * gap, k), tap * size + k
-                    left = _plus(left, whole(layer, (panel, at, 0)), rows, cell)
-                    right = _plus(right, whole(layer, (panel + 1, at, 0)), rows, cell)
-            _store(out, i, panel, left)
-            _store(out, i, panel + 1, right)
-    for panel in range(paired, len(layer)):
+                    cell, at = (top + i + tap * dilation, k), tap * size + k
+                    left = _plus(left, whole(layer, (block, at, 0)), rows, cell)
+                    right = _plus(right, whole(layer, (block + 1, at, 0)), rows, cell)
+            _store(out, i, block, left)
+            _store(out, i, block + 1, right)
+    for block in range(paired, len(layer)):
         for i in range(0, count, _TILE):
-            tile = _tile(layer, panel)
+            tile = _tile(layer, block)
             for tap in range(taps):
                 for k in range(size):
-                    weights = whole(layer, (panel, tap * size + k, 0))
-                    tile = _plus(tile, weights, rows, (top + i + tap * gap, k))
-            _store(out, i, panel, tile)
+                    weights = whole(layer, (block, tap * size + k, 0))
+                    tile = _plus(tile, weights, rows, (top + i + tap * dilation, k))
+            _store(out, i, block, tile)
 
 
 @kernel
-def _tile(layer: Floats, panel: int) -> Tile:
-    bias = whole(layer, (panel, layer.shape[1] - 1, 0))
+def _tile(layer: Singles, block: int) -> Tile:
+    bias = whole(layer, (block, layer.shape[1] - 1, 0))
     return bias, bias, bias, bias, bias, bias
 
 
 @kernel
-def _plus(tile: Tile, weights: Lanes, rows: Floats, cell: tuple[int, int]) -> Tile:
+def _plus(tile: Tile, weights: Lanes, rows: Singles, cell: tuple[int, int]) -> Tile:
     i, k = cell
     return (
         tile[0] + weights * spread(rows, (i, k)),
@@ -200,25 +200,25 @@ def _plus(tile: Tile, weights: Lanes, rows: Floats, cell: tuple[int, int]) -> Ti
 
 
 @kernel
-def _store(out: Floats, i: int, panel: int, tile: Tile) -> None:
+def _store(out: Singles, i: int, block: int, tile: Tile) -> None:
     for row in range(_TILE):
-        store(out, (i + row, panel * LANES), tile[row])
+        store(out, (i + row, block * LANES), tile[row])
 
 
 @kernel
-def _normalise(rows: Floats, count: int, norm: Floats, out: Floats, top: int) -> None:
+def _normalise(rows: Singles, count: int, norm: Singles, out: Singles, top: int) -> None:
     """Layer normalisation, with the scale and the shift in ``norm`` [2, size]."""
     size = rows.shape[1]
-    share = np.float32(1 / size)
+    reciprocal = np.float32(1 / size)
     for i in range(count):
         sums = squares = like(0, rows)
         for c in range(0, size, LANES):
             sums += whole(rows, (i, c))
-        mean = total(sums) * share
+        mean = total(sums) * reciprocal
         for c in range(0, size, LANES):
             centred = whole(rows, (i, c)) - mean
             squares += centred * centred
-        scale = np.float32(1) / np.sqrt(total(squares) * share + np.float32(_EPSILON))
+        scale = np.float32(1) / np.sqrt(total(squares) * reciprocal + np.float32(_EPSILON))
         for c in range(0, size, LANES):
             scaled = (whole(rows, (i, c)) - mean) * scale
             store(out, (top + i, c), scaled * whole(norm, (0, c)) + whole(norm, (1, c)))
@@ -235,18 +235,18 @@ def _gelu(x: Lanes) -> Lanes:
 
 
 @kernel
-def _add(out: Floats, i: int, column: int, table: Floats, row: int) -> None:
+def _add(out: Singles, i: int, column: int, table: Singles, row: int) -> None:
     for c in range(0, table.shape[1], LANES):
         store(out, (i, column + c), whole(out, (i, column + c)) + whole(table, (row, c)))
 
 
 @kernel
-def _fetch(table: Floats, row: int) -> None:
+def _prefetch_row(table: Singles, row: int) -> None:
     for c in range(0, table.shape[1], LANES):
         prefetch(table, (row, c))
 
 
 @kernel
-def _clear(out: Floats, i: int) -> None:
+def _clear(out: Singles, i: int) -> None:
     for c in range(0, out.shape[1], LANES):
         store(out, (i, c), like(0, out))

@@ -1,4 +1,4 @@
-"""``relu(a[i] + b[j] + c[k]) @ out`` for very many rows (i, j, k), and its gradients.
+"""The joint model's ReLU layer, ``relu(a[i] + b[j] + c[k]) @ out``, fused with its gathers.
 
 This is the hidden layer of the joint model's scoring networks. A candidate's input is a
 concatenation of three parts, each shared with many other candidates. The caller projects each

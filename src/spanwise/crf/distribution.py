@@ -1,4 +1,4 @@
-"""A distribution over labelled segmentations."""
+"""`SemiCRF`: the distribution over labelled segmentations that segment scores define."""
 
 import importlib.util
 from collections.abc import Callable, Sequence
@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from spanwise.crf import objectives
-from spanwise.crf.backend import Backend, Inputs, NumbaBackend, Sums
+from spanwise.crf.backend import Backend, KernelTensors, NumbaBackend, TensorChart
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
-from spanwise.dp.semimarkov.batch import Floats, Integers, check_shapes
+from spanwise.dp.semimarkov.arguments import Integers, Reals, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
 from spanwise.dp.semimarkov.kbest import ranked_paths
 from spanwise.errors import MissingExtraError
@@ -55,14 +55,14 @@ class SemiCRF:
         self._dtype = torch.promote_types(scores.dtype, torch.float32)
         self._backend_name, self._backend = backend, _backend(backend, scores)
         device = scores.device if backend == "triton" else torch.device("cpu")
-        self._inputs = Inputs(
+        self._inputs = KernelTensors(
             scores.to(device).to(self._dtype).contiguous(),
             None if transitions is None else transitions.to(device).double().contiguous(),
             sizes,
         )
         # Not `functools.cached_property`: in Python 3.11 all threads and instances share its lock.
         self._results: dict[tuple[str, bool, bool], Tensor] = {}
-        self._chart: Sums | None = None
+        self._chart: TensorChart | None = None
         self._mode: list[Segmentation] | None = None
 
     @property
@@ -131,7 +131,7 @@ class SemiCRF:
     @eager
     def topk(self, k: int) -> list[list[tuple[float, Segmentation]]]:
         """Each item's k best `(score, segmentation)`, best first; fewer if it has fewer."""
-        ranked = ranked_paths(self._inputs.batch(), k)
+        ranked = ranked_paths(self._inputs.arrays(), k)
         _require_paths(np.array([paths[0][0] if paths else 0.0 for paths in ranked]))
         return [
             [(score, list(map(tuple, rows.tolist()))) for score, rows in paths] for paths in ranked
@@ -144,7 +144,7 @@ class SemiCRF:
         _require_paths(chart.totals)
         device = "cpu" if generator is None else generator.device
         uniforms = torch.rand(shape, dtype=torch.float64, generator=generator, device=device)
-        return read_paths(self._inputs.batch(), chart, uniforms.numpy(force=True)).tolist()
+        return read_paths(self._inputs.arrays(), chart, uniforms.numpy(force=True)).tolist()
 
     @eager
     def constrain(self, allowed: Tensor) -> "SemiCRF":
@@ -164,7 +164,7 @@ class SemiCRF:
         return SemiCRF(scores, self.transitions, self._inputs.lengths, backend=self._backend_name)
 
     @property
-    def _sums(self) -> Sums:
+    def _sums(self) -> TensorChart:
         if self._chart is None:
             with torch.inference_mode(False):  # a later gradient may need this chart
                 self._chart = self._backend.forward(self._inputs)
@@ -215,7 +215,7 @@ def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tens
     return sizes.astype(np.int64)
 
 
-def _require_paths(totals: Floats) -> None:
+def _require_paths(totals: Reals) -> None:
     for item in np.flatnonzero(~np.isfinite(totals)):
         if np.isnan(totals[item]):
             raise ValueError(f"item {item} has NaN or +inf among its scores or the transitions")

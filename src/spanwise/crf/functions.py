@@ -1,4 +1,4 @@
-"""The kernels as autograd functions. `scores` and `transitions` come first, for autograd to see."""
+"""The CRF's autograd functions. Each takes the scores and transitions first, for autograd."""
 
 from typing import Any, NoReturn
 
@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from spanwise.crf.backend import Backend, Inputs, Sums
+from spanwise.crf.backend import Backend, KernelTensors, TensorChart
 from spanwise.crf.eager import eager
 from spanwise.crf.segmentations import Segments, excess, path_scores
-from spanwise.dp.semimarkov.batch import Integers
+from spanwise.dp.semimarkov.arguments import Integers
 from spanwise.dp.semimarkov.covariance import covariances
 from spanwise.dp.semimarkov.entropy import entropies
 from spanwise.dp.semimarkov.inference import max_marginals
@@ -18,14 +18,14 @@ from spanwise.dp.semimarkov.inference import max_marginals
 Gradients = tuple[Tensor | None, ...]
 
 
-def _save(ctx: Any, inputs: Inputs, sums: Sums, backend: Backend | None) -> None:
+def _save(ctx: Any, inputs: KernelTensors, sums: TensorChart, backend: Backend | None) -> None:
     ctx.save_for_backward(inputs.scores, inputs.transitions, *sums)
     ctx.lengths, ctx.backend = inputs.lengths, backend
 
 
-def _restore(ctx: Any) -> tuple[Inputs, Sums]:
+def _restore(ctx: Any) -> tuple[KernelTensors, TensorChart]:
     scores, transitions, *sums = ctx.saved_tensors
-    return Inputs(scores, transitions, ctx.lengths), Sums(*sums)
+    return KernelTensors(scores, transitions, ctx.lengths), TensorChart(*sums)
 
 
 class LogPartition(Function):
@@ -41,11 +41,11 @@ class LogPartition(Function):
         scores: Tensor,
         transitions: Tensor | None,
         lengths: Integers,
-        sums: Sums,
+        sums: TensorChart,
         backend: Backend,
         gold: Segments | None,
     ) -> Tensor:
-        inputs = Inputs(scores, transitions, lengths)
+        inputs = KernelTensors(scores, transitions, lengths)
         _save(ctx, inputs, sums, backend)
         result = sums.totals.clone()
         if gold is not None:
@@ -85,11 +85,11 @@ class Expectations(Function):
         scores: Tensor,
         transitions: Tensor | None,
         lengths: Integers,
-        sums: Sums,
+        sums: TensorChart,
         backend: Backend,
         count: bool,
     ) -> tuple[Tensor, Tensor]:
-        inputs = Inputs(scores, transitions, lengths)
+        inputs = KernelTensors(scores, transitions, lengths)
         _save(ctx, inputs, sums, backend)
         return backend.backward(inputs, sums, torch.ones_like(sums.totals), count=count)
 
@@ -97,13 +97,13 @@ class Expectations(Function):
     @eager
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
         _refuse_another_derivative()
-        (inputs, sums), (values, link_values) = _restore(ctx), gradients
-        batch, device = inputs.batch(), inputs.scores.device
-        if not link_values.numel():
-            link_values = torch.zeros(len(values), *batch.transitions.shape)
-        arrays = values.numpy(force=True), link_values.numpy(force=True)
+        (inputs, sums), (values, transition_values) = _restore(ctx), gradients
+        given, device = inputs.arrays(), inputs.scores.device
+        if not transition_values.numel():
+            transition_values = torch.zeros(len(values), *given.transitions.shape)
+        arrays = values.numpy(force=True), transition_values.numpy(force=True)
         cells, links = (
-            torch.from_numpy(part).to(device) for part in covariances(batch, sums.chart(), *arrays)
+            torch.from_numpy(part).to(device) for part in covariances(given, sums.chart(), *arrays)
         )
         return cells, links.sum(0) if ctx.needs_input_grad[1] else None, None, None, None, None
 
@@ -113,9 +113,9 @@ class Entropy(Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
-        inputs = Inputs(scores, transitions, lengths)
-        result, chart = entropies(inputs.batch())
-        _save(ctx, inputs, Sums(*map(torch.from_numpy, chart)), None)
+        inputs = KernelTensors(scores, transitions, lengths)
+        result, chart = entropies(inputs.arrays())
+        _save(ctx, inputs, TensorChart(*map(torch.from_numpy, chart)), None)
         return torch.from_numpy(result)
 
     @staticmethod
@@ -123,9 +123,9 @@ class Entropy(Function):
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
         _refuse_another_derivative()
         (inputs, sums), weights = _restore(ctx), -gradients[0].numpy(force=True)
-        batch, device = inputs.batch(), inputs.scores.device
-        link_values = np.tile(batch.transitions, (len(weights), 1, 1))
-        cells, links = covariances(batch, sums.chart(), batch.scores, link_values)
+        given, device = inputs.arrays(), inputs.scores.device
+        transition_values = np.tile(given.transitions, (len(weights), 1, 1))
+        cells, links = covariances(given, sums.chart(), given.scores, transition_values)
         cells *= weights[:, None, None, None]
         links = (links * weights[:, None, None]).sum(0)
         linked = torch.from_numpy(links).to(device) if ctx.needs_input_grad[1] else None
@@ -145,7 +145,7 @@ class MaxMarginals(Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
-        through = max_marginals(Inputs(scores, transitions, lengths).batch())
+        through = max_marginals(KernelTensors(scores, transitions, lengths).arrays())
         return torch.from_numpy(through).to(scores.device)
 
     @staticmethod

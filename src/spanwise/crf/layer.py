@@ -1,4 +1,4 @@
-"""A ready-made output layer."""
+"""`SemiCRFLayer`: an output layer that turns encoder states into a semi-Markov CRF."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from spanwise.crf.distribution import BackendName, SemiCRF, read_lengths
 from spanwise.crf.eager import eager
-from spanwise.dp.semimarkov.batch import check_shapes
+from spanwise.dp.semimarkov.arguments import check_shapes
 
 
 class SemiCRFLayer(nn.Module):

@@ -1,4 +1,4 @@
-"""The training losses, by name."""
+"""The losses of a gold segmentation: likelihood, softmax-margin, margin and perceptron."""
 
 from typing import get_args
 

@@ -1,14 +1,14 @@
-"""The cost of a path, and the losses that set the gold path against one rival."""
+"""Cost augmentation and the structured hinge, from which the margin losses are built."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from spanwise.crf.backend import Backend, Inputs
+from spanwise.crf.backend import Backend, KernelTensors
 from spanwise.crf.segmentations import Segments, excess, path_scores
 
 
-def with_cost(inputs: Inputs, gold: Segments) -> Inputs:
+def with_cost(inputs: KernelTensors, gold: Segments) -> KernelTensors:
     """Add 1 to every segment that is not gold."""
     scores = inputs.scores + 1.0
     cells = torch.as_tensor(gold.cells(scores.shape), device=scores.device)
@@ -17,7 +17,7 @@ def with_cost(inputs: Inputs, gold: Segments) -> Inputs:
     return inputs._replace(scores=scores)
 
 
-def hinge(inputs: Inputs, backend: Backend, gold: Segments, *, costed: bool) -> Tensor:
+def hinge(inputs: KernelTensors, backend: Backend, gold: Segments, *, costed: bool) -> Tensor:
     """[B] The best path's score, with its cost if asked, less the gold score. In float64."""
     shape = inputs.scores.shape
     with torch.no_grad():

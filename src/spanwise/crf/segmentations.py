@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from spanwise.crf.backend import Inputs
-from spanwise.dp.semimarkov.batch import Integers, Paths
+from spanwise.crf.backend import KernelTensors
+from spanwise.dp.semimarkov.arguments import Integers, Paths
 
 Segmentation = list[tuple[int, int, int]]
 Gold = Sequence[Sequence[tuple[int, int, int]]]
@@ -26,7 +26,7 @@ class Segments(NamedTuple):
         return cls(np.repeat(np.arange(len(paths.scores)), np.diff(paths.offsets)), paths.segments)
 
     @classmethod
-    def of_gold(cls, gold: Gold, inputs: Inputs) -> "Segments":
+    def of_gold(cls, gold: Gold, inputs: KernelTensors) -> "Segments":
         """Raise `ValueError` unless each segmentation tiles its item with cells of the scores."""
         if len(gold) != len(inputs.lengths):
             raise ValueError(
@@ -47,7 +47,7 @@ class Segments(NamedTuple):
         inner, label = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
         return self.items[inner], label[inner - 1] * labels + label[inner]
 
-    def _check(self, inputs: Inputs) -> None:
+    def _check(self, inputs: KernelTensors) -> None:
         _, _, widths, labels = inputs.scores.shape
         starts, ends, label = self.rows.T
         expected = np.zeros_like(starts)
@@ -73,7 +73,7 @@ class Segments(NamedTuple):
             raise ValueError(f"segment {segment} of gold[{self.items[row]}] {reason}")
 
 
-def path_scores(inputs: Inputs, *paths: Segments) -> Tensor:
+def path_scores(inputs: KernelTensors, *paths: Segments) -> Tensor:
     """[P, B] The scores of several paths an item, in float64, which share one dense gradient."""
     scores, transitions, lengths = inputs
     joined = Segments(*map(np.concatenate, zip(*paths, strict=True)))

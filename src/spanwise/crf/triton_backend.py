@@ -8,8 +8,8 @@ import triton
 from torch import Tensor
 
 from spanwise.crf import triton_kernels as kernels
-from spanwise.crf.backend import Inputs, Sums
-from spanwise.dp.semimarkov.batch import Paths
+from spanwise.crf.backend import KernelTensors, TensorChart
+from spanwise.dp.semimarkov.arguments import Paths
 
 _TILE = 16
 
@@ -24,11 +24,11 @@ class TritonBackend:
                 "move it to a GPU or use the default back end"
             )
 
-    def forward(self, inputs: Inputs) -> Sums:
+    def forward(self, inputs: KernelTensors) -> TensorChart:
         return _chart(inputs, summed=True)
 
     def backward(
-        self, inputs: Inputs, sums: Sums, weights: Tensor, *, count: bool
+        self, inputs: KernelTensors, sums: TensorChart, weights: Tensor, *, count: bool
     ) -> tuple[Tensor, Tensor]:
         scores, transitions, _ = inputs
         items, labels, count = len(scores), scores.shape[3], count and transitions is not None
@@ -43,7 +43,7 @@ class TritonBackend:
         marginals.masked_fill_(broken[..., None], torch.nan)
         return marginals, counts.masked_fill_(broken, torch.nan).transpose(1, 2)
 
-    def viterbi(self, inputs: Inputs) -> Paths:
+    def viterbi(self, inputs: KernelTensors) -> Paths:
         items, positions, widths, _ = inputs.scores.shape
         chart = _chart(inputs, summed=False)
         table = inputs.scores.new_zeros(items, positions, 3, dtype=torch.int64)
@@ -53,17 +53,17 @@ class TritonBackend:
         return Paths(chart.totals.numpy(force=True), rows[used], np.cumsum([0, *used.sum(1)]))
 
 
-def _chart(inputs: Inputs, *, summed: bool) -> Sums:
+def _chart(inputs: KernelTensors, *, summed: bool) -> TensorChart:
     items, positions, _, labels = inputs.scores.shape
     totals = inputs.scores.new_empty(items, dtype=torch.float64)
-    chart = Sums(totals, *(totals.new_empty(items, positions + 1, labels) for _ in range(2)))
+    chart = TensorChart(totals, *(totals.new_empty(items, positions + 1, labels) for _ in range(2)))
     _launch(kernels.forward, inputs, *chart, SUMMED=summed, TILE=_TILE)
     if inputs.transitions is not None:
         totals.masked_fill_(~(inputs.transitions < torch.inf).all(), torch.nan)
     return chart
 
 
-def _launch(kernel: Any, inputs: Inputs, *tensors: Tensor, **constants: int) -> None:
+def _launch(kernel: Any, inputs: KernelTensors, *tensors: Tensor, **constants: int) -> None:
     scores, transitions, lengths = inputs
     if not len(scores):
         return

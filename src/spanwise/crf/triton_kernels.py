@@ -28,8 +28,8 @@ def _absorb(top, mass, terms, like, SUMMED: tl.constexpr):
     higher = tl.maximum(top, tl.max(terms, 0))
     if SUMMED:
         base = tl.where(higher == NEVER, 0.0, higher)
-        shares = tl.exp((terms - base[None, :]).to(like.dtype.element_ty))
-        mass = mass * tl.exp(top - base) + tl.sum(shares.to(tl.float64), 0)
+        scaled = tl.exp((terms - base[None, :]).to(like.dtype.element_ty))
+        mass = mass * tl.exp(top - base) + tl.sum(scaled.to(tl.float64), 0)
     return higher, mass
 
 
@@ -132,8 +132,8 @@ def backward(
             real = (w < tl.minimum(length - t, W)) & (c[None, :] < C)
             terms = tl.load(scores + cell, real, NEVER).to(tl.float64)
             terms += tl.load(suffix + (t + w + 1) * C + c[None, :], real, NEVER)
-            share = _probability((before[None, :] + terms).to(scores.dtype.element_ty))
-            tl.store(marginals + cell, share * weight.to(scores.dtype.element_ty), real)
+            probability = _probability((before[None, :] + terms).to(scores.dtype.element_ty))
+            tl.store(marginals + cell, probability * weight.to(scores.dtype.element_ty), real)
             top, mass = _absorb(top, mass, terms, scores, True)
             first += TILE
         row = _result(top, mass, True)

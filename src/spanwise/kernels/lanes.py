@@ -1,4 +1,4 @@
-"""Explicit SIMD for kernels: a value that holds `LANES` floats and lives in registers.
+"""SIMD vectors for Numba kernels: a value that holds `LANES` floats and lives in registers.
 
 LLVM's loop vectoriser unrolls to 32 or 64 elements and leaves the rest to scalar code, which is
 most of a loop over labels. These values map to LLVM vectors directly, on any processor. They

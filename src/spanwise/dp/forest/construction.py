@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from spanwise.dp.forest.graph import Graph, RuleTable, build_graph
 from spanwise.dp.forest.pruning import Ints, Ranking, atom_keys, path_atoms, quota
-from spanwise.dp.semimarkov.batch import check_shapes
+from spanwise.dp.semimarkov.arguments import check_shapes
 
 RATE = 0.001
 """The share of atoms that pruning keeps."""

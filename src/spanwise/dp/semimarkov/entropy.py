@@ -8,47 +8,38 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.dp.semimarkov.steps import fill_row
 from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
 from spanwise.kernels.jit import kernel
 from spanwise.kernels.lanes import LANES, load, maximum, splat, store, total
 
 
-def entropies(batch: Batch) -> tuple[Floats, Chart]:
+def entropies(given: KernelArguments) -> tuple[Reals, Chart]:
     """[B] Each item's entropy, 0 where it has no path; and the chart of log-sums."""
-    chart, result = batch.empty_chart(), np.empty(len(batch.lengths))
-    batch.run(_forward, *chart, result)
-    broken = np.isnan(result) | ~np.all(batch.transitions < np.inf)
+    chart, result = given.empty_chart(), np.empty(len(given.lengths))
+    given.run(_forward, chart, result)
+    broken = np.isnan(result) | ~np.all(given.transitions < np.inf)
     result[broken] = chart.totals[broken] = np.nan
     return result, chart
 
 
 @kernel
-def _choose(options: Floats, behind: Floats, count: int) -> tuple[Any, Any]:
+def _choose(options: Reals, behind: Reals, count: int) -> tuple[Any, Any]:
     """In each lane, the log-sum of some options, and the entropy of a path through one of them."""
     top, mass, spread = splat(FLOOR), splat(0.0), splat(0.0)
     for i in range(count):
         top = maximum(top, load(options, (i, 0), NEVER))
     for i in range(count):
         gap = maximum(load(options, (i, 0), NEVER) - top, FLOOR)
-        share = decay(gap)
-        mass, spread = mass + share, spread + share * (load(behind, (i, 0), 0.0) - gap)
+        probability = decay(gap)
+        mass, spread = mass + probability, spread + probability * (load(behind, (i, 0), 0.0) - gap)
     return top + log(mass), spread / maximum(mass, 1.0) + log(maximum(mass, 1.0))
 
 
 @kernel
-def _forward(
-    first: int,
-    last: int,
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    endings: Floats,
-    enterings: Floats,
-    result: Floats,
-) -> None:
+def _forward(first: int, last: int, given: KernelArguments, chart: Chart, result: Reals) -> None:
+    (scores, transitions, lengths, _), (totals, endings, enterings) = given, chart
     _, positions, widths, labels = scores.shape
     options = np.empty((max(widths, labels), LANES))
     behind = np.empty_like(options)

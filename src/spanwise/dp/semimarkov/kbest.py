@@ -11,33 +11,34 @@ from itertools import count
 
 import numpy as np
 
-from spanwise.dp.semimarkov.batch import Batch, Chart, Floats, Integers, Paths
+from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
 from spanwise.dp.semimarkov.inference import max_chart
 from spanwise.dp.semimarkov.trace import trace_prefix
 
 
-def topk(scores: Floats, transitions: Floats | None, lengths: Integers, k: int) -> list[Paths]:
+def topk(scores: Reals, transitions: Reals | None, lengths: Integers, k: int) -> list[Paths]:
     """Element r holds each item's r-th best path: `-inf` and no segments where there is none."""
-    ranked = ranked_paths(Batch.of(scores, transitions, lengths), k)
+    ranked = ranked_paths(KernelArguments.of(scores, transitions, lengths), k)
     missing = (-np.inf, np.empty((0, 3), np.int64))
     return [
         Paths.join([item[r] if r < len(item) else missing for item in ranked]) for r in range(k)
     ]
 
 
-def ranked_paths(batch: Batch, k: int) -> list[list[tuple[float, Integers]]]:
+def ranked_paths(given: KernelArguments, k: int) -> list[list[tuple[float, Integers]]]:
     """For each item, the score and the rows of up to k paths, best first."""
     if operator.index(k) < 1:
         raise ValueError(f"k must be at least 1, but is {k}")
-    chart = max_chart(batch)
-    return [list(_Search(batch, chart, item).paths(k)) for item in range(len(batch.lengths))]
+    chart = max_chart(given)
+    return [list(_Search(given, chart, item).paths(k)) for item in range(len(given.lengths))]
 
 
 class _Search:
-    def __init__(self, batch: Batch, chart: Chart, item: int) -> None:
-        self.scores, self.transitions = batch.scores[item], batch.transitions
-        self.length, self.best = int(batch.lengths[item]), float(chart.totals[item])
+    def __init__(self, given: KernelArguments, chart: Chart, item: int) -> None:
+        self.scores, self.transitions = given.scores[item], given.transitions
+        self.length, self.best = int(given.lengths[item]), float(chart.totals[item])
         self.ending, self.entering = chart.ending[item], chart.entering[item]
+        self.source = given, chart, item
 
     def paths(self, k: int) -> Iterator[tuple[float, Integers]]:
         nothing, order = np.empty((0, 3), np.int64), count()
@@ -57,8 +58,7 @@ class _Search:
     def _prefix(self, suffix: Integers) -> Integers:
         end, following = (suffix[0, 0], suffix[0, 2]) if len(suffix) else (self.length, -1)
         rows, best = np.empty((end, 3), np.int64), np.empty((0, 2))
-        chart = self.best, self.ending, self.entering
-        found = trace_prefix(self.scores, self.transitions, *chart, end, following, best, rows)
+        found = trace_prefix(*self.source, end, following, best, rows)
         return rows[:found][::-1]
 
     def _detours(self, path: Integers, free: int, k: int) -> Iterator[tuple[float, int, Integers]]:
@@ -88,7 +88,7 @@ class _Search:
             yield float(losses[i, width]), int(rows[i]), segment
 
 
-def _cheapest(losses: Floats, k: int) -> tuple[Integers, Integers]:
+def _cheapest(losses: Reals, k: int) -> tuple[Integers, Integers]:
     """The rows and columns of the k least finite cells, a tie going to the first."""
     flat = losses.ravel()
     limit = np.partition(flat, k - 1)[k - 1] if k < len(flat) else np.inf

@@ -1,8 +1,8 @@
-"""Forward and backward passes over the best paths. They keep no back-pointers: see `trace`."""
+"""The Viterbi pass and the max-marginals. No back-pointers are kept: see `trace`."""
 
 import numpy as np
 
-from spanwise.dp.semimarkov.batch import Floats, Integers
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.dp.semimarkov.steps import fill_row, max_step, row_max
 from spanwise.dp.semimarkov.sums import clear_padding
 from spanwise.kernels.fastexp import NEVER
@@ -11,17 +11,9 @@ from spanwise.kernels.lanes import LANES, load, maximum, splat, store, total
 
 
 @kernel
-def forward(
-    first: int,
-    last: int,
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    endings: Floats,
-    enterings: Floats,
-) -> None:
+def forward(first: int, last: int, given: KernelArguments, chart: Chart) -> None:
     """Fill a `Chart` with maxima."""
+    (scores, transitions, lengths, _), (totals, endings, enterings) = given, chart
     _, _, widths, labels = scores.shape
     sound = splat(0.0)  # a sum that becomes NaN or +inf if any term is
     for p in range(len(transitions)):
@@ -47,17 +39,9 @@ def forward(
 
 
 @kernel
-def backward(
-    first: int,
-    last: int,
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    enterings: Floats,
-    through: Floats,
-) -> None:
+def backward(first: int, last: int, given: KernelArguments, chart: Chart, through: Reals) -> None:
     """Fill `through` [B, N, W, C] with the score of the best path through each segment."""
+    (scores, transitions, lengths, _), (totals, _, enterings) = given, chart
     _, positions, widths, labels = scores.shape
     flipped = np.ascontiguousarray(transitions.T)
     suffix = np.empty((positions + 1, labels))  # from t, after a segment with label c

@@ -1,4 +1,4 @@
-"""The step across a boundary: from one row of a chart, through the transitions, to another.
+"""Applies the label transitions at one segment boundary, from one row of a chart to the next.
 
 It is taken once a position, never once a span. A backward pass gives it transposed transitions.
 """
@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from spanwise.dp.semimarkov.batch import Floats
+from spanwise.dp.semimarkov.arguments import Reals
 from spanwise.kernels.fastexp import FLOOR, NEVER, decay, exp, log
 from spanwise.kernels.jit import kernel
 from spanwise.kernels.lanes import LANES, any_above, largest, load, maximum, splat, store, total
@@ -18,7 +18,7 @@ RANGE = 600.0
 
 
 @kernel
-def row_max(chart: Floats, row: int) -> float:
+def row_max(chart: Reals, row: int) -> float:
     top = splat(NEVER)
     for c in range(0, chart.shape[1], LANES):
         top = maximum(top, load(chart, (row, c), NEVER))
@@ -26,7 +26,7 @@ def row_max(chart: Floats, row: int) -> float:
 
 
 @kernel
-def row_logsumexp(chart: Floats, row: int) -> float:
+def row_logsumexp(chart: Reals, row: int) -> float:
     top, sums = max(row_max(chart, row), FLOOR), splat(0.0)
     for c in range(0, chart.shape[1], LANES):
         sums += decay(load(chart, (row, c), NEVER) - top)
@@ -34,13 +34,13 @@ def row_logsumexp(chart: Floats, row: int) -> float:
 
 
 @kernel
-def fill_row(chart: Floats, row: int, value: float) -> None:
+def fill_row(chart: Reals, row: int, value: float) -> None:
     for c in range(0, chart.shape[1], LANES):
         store(chart, (row, c), value)
 
 
 @kernel
-def exponentiate(transitions: Floats) -> tuple[Floats, float]:
+def exponentiate(transitions: Reals) -> tuple[Reals, float]:
     """`exp(transitions - peak)`, and the peak, which is NaN if any transition is NaN or +inf."""
     labels, peak, check = len(transitions), FLOOR, splat(0.0)
     for p in range(labels):
@@ -55,7 +55,7 @@ def exponentiate(transitions: Floats) -> tuple[Floats, float]:
 
 
 @kernel
-def max_step(source: Floats, row: int, transitions: Floats, target: Floats, into: int) -> None:
+def max_step(source: Reals, row: int, transitions: Reals, target: Reals, into: int) -> None:
     """`target[into, c] = max over p of source[row, p] + transitions[p, c]`."""
     labels = len(transitions)
     if labels == 0:
@@ -70,28 +70,28 @@ def max_step(source: Floats, row: int, transitions: Floats, target: Floats, into
 
 @kernel
 def sum_step(
-    source: Floats,
+    source: Reals,
     row: int,
-    transitions: Floats,
-    factors: Floats,
+    transitions: Reals,
+    factors: Reals,
     peak: float,
-    shares: Floats,
-    target: Floats,
+    scaled: Reals,
+    target: Reals,
     into: int,
 ) -> None:
-    """As `max_step` with log-sum-exp, by a product with `factors`. `shares` [C] is scratch."""
+    """As `max_step` with log-sum-exp, by a product with `factors`. `scaled` [C] is scratch."""
     labels = len(transitions)
     top = row_max(source, row) if labels else row_logsumexp(source, row)
     if labels == 0 or top == NEVER:
         fill_row(target, into, top)
         return
     for c in range(0, labels, LANES):
-        store(shares, (c,), decay(load(source, (row, c), NEVER) - top))
+        store(scaled, (c,), decay(load(source, (row, c), NEVER) - top))
     for c in range(0, labels, LANES):
         sums = splat(0.0)
         for p in range(labels):
-            if shares[p] > 0.0:
-                sums += load(factors, (p, c), 1.0) * shares[p]
+            if scaled[p] > 0.0:
+                sums += load(factors, (p, c), 1.0) * scaled[p]
         if any_above(splat(math.exp(-RANGE)), sums):
             _sum_in_log_space(source, row, transitions, target, into, c)
         else:
@@ -100,7 +100,7 @@ def sum_step(
 
 @kernel
 def _sum_in_log_space(
-    source: Floats, row: int, transitions: Floats, target: Floats, into: int, c: int
+    source: Reals, row: int, transitions: Reals, target: Reals, into: int, c: int
 ) -> None:
     top, sums = splat(FLOOR), splat(0.0)
     for p in range(len(transitions)):
@@ -114,14 +114,14 @@ def _sum_in_log_space(
 
 @kernel
 def count_block(
-    ending: Floats,
-    starting: Floats,
+    ending: Reals,
+    starting: Reals,
     first: int,
-    flipped: Floats,
-    factors: Floats,
+    flipped: Reals,
+    factors: Reals,
     peak: float,
     log_z: float,
-    counts: Floats,
+    counts: Reals,
 ) -> None:
     """Add the probability of each transition at the boundaries `ending[first:]`.
 
@@ -150,8 +150,8 @@ def count_block(
         for p in range(0, labels, LANES):
             sums, others = splat(0.0), splat(0.0)
             for t in range(first, rows):
-                shares = load(before, (t, p), 0.0)
-                sums, others = sums + shares * after[t, c], others + shares * after[t, d]
+                scaled = load(before, (t, p), 0.0)
+                sums, others = sums + scaled * after[t, c], others + scaled * after[t, d]
             sums = sums * load(factors, (c, p), 0.0) + load(counts, (c, p), 0.0)
             store(counts, (d, p), others * load(factors, (d, p), 0.0) + load(counts, (d, p), 0.0))
             store(counts, (c, p), sums)

@@ -1,4 +1,4 @@
-"""Forward and backward passes over all paths.
+"""The forward-backward algorithm: the log partition and the marginals of dense segment scores.
 
 Charts hold float64 logarithms whatever the input, so neither long input nor large scores cost
 accuracy. Only `exp` of a difference, the bulk of the work, runs in the precision of the scores.
@@ -6,7 +6,7 @@ accuracy. Only `exp` of a difference, the bulk of the work, runs in the precisio
 
 import numpy as np
 
-from spanwise.dp.semimarkov.batch import Floats, Integers
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.dp.semimarkov.steps import (
     count_block,
     exponentiate,
@@ -33,20 +33,12 @@ BLOCK = 32
 
 
 @kernel
-def forward(
-    first: int,
-    last: int,
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    endings: Floats,
-    enterings: Floats,
-) -> None:
-    """Fill a `Chart` with log-sums."""
+def forward(first: int, last: int, given: KernelArguments, chart: Chart) -> None:
+    """Fill a `Chart` with log-sums, by the recurrence of Sarawagi and Cohen (2004)."""
+    (scores, transitions, lengths, _), (totals, endings, enterings) = given, chart
     _, _, widths, labels = scores.shape
     factors, peak = exponentiate(transitions)
-    shares, terms = np.empty(labels), np.empty((widths, LANES))
+    scaled, terms = np.empty(labels), np.empty((widths, LANES))
     for b in range(first, last):
         item, ending, entering, length = scores[b], endings[b], enterings[b], lengths[b]
         fill_row(entering, 0, 0.0)
@@ -63,7 +55,7 @@ def forward(
                     sums += decay(like(load(terms, (w, 0), NEVER) - top, item))
                 store(ending, (t, c), top + log(sums))
             if t < length:
-                sum_step(ending, t, transitions, factors, peak, shares, entering, t)
+                sum_step(ending, t, transitions, factors, peak, scaled, entering, t)
         totals[b] = row_logsumexp(ending, length) if length else 0.0
         if not total(check) < np.inf:
             totals[b] = np.nan
@@ -73,15 +65,11 @@ def forward(
 def backward(
     first: int,
     last: int,
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    endings: Floats,
-    enterings: Floats,
-    weights: Floats,
-    marginals: Floats,
-    counts: Floats,
+    given: KernelArguments,
+    chart: Chart,
+    weights: Reals,
+    marginals: Reals,
+    counts: Reals,
 ) -> None:
     """Fill `marginals`, and `counts` unless it is empty.
 
@@ -91,6 +79,7 @@ def backward(
     With the forward chart known, each term can be taken as a probability, so no maximum is sought.
     Segments too unlikely for the precision of the scores drop out, of the suffixes too.
     """
+    (scores, transitions, lengths, _), (totals, endings, enterings) = given, chart
     _, _, widths, labels = scores.shape
     flipped = np.ascontiguousarray(transitions.T)
     factors, peak = exponentiate(flipped)
@@ -99,7 +88,7 @@ def backward(
         rows *= 2
     # The log-sum of the suffixes from t, after a segment with label c, at t & wrap.
     suffix, wrap = np.empty((rows, labels)), rows - 1
-    shares = np.empty(labels)
+    scaled = np.empty(labels)
     starting = np.empty((BLOCK, labels))  # suffixes from t whose first label is c, at t % BLOCK
     # Marginals near the subnormal range become 0: they are slow, here and in the network.
     least = like(np.finfo(scores.dtype).tiny * 2.0**20, scores)
@@ -114,12 +103,12 @@ def backward(
                 for w in range(min(widths, length - t)):
                     after = load(suffix, ((t + w + 1) & wrap, c), NEVER)
                     term = load(item, (t, w, c), NEVER) + (before + after)
-                    share = zero_below(decay(like(term, item)), least)
-                    sums += share
-                    store(marginals, (b, t, w, c), share * weight)
+                    probability = zero_below(decay(like(term, item)), least)
+                    sums += probability
+                    store(marginals, (b, t, w, c), probability * weight)
                 store(starting, (t % BLOCK, c), like(log(sums), entering) - before)
             if t > 0:
-                sum_step(starting, t % BLOCK, flipped, factors, peak, shares, suffix, t & wrap)
+                sum_step(starting, t % BLOCK, flipped, factors, peak, scaled, suffix, t & wrap)
             if counts.size and t % BLOCK == 0:
                 ending = endings[b, t : min(t + BLOCK, length)]
                 count_block(ending, starting, int(t == 0), flipped, factors, peak, log_z, counts[b])
@@ -127,7 +116,7 @@ def backward(
 
 
 @kernel
-def clear_padding(item: Floats, length: int, value: float) -> None:
+def clear_padding(item: Reals, length: int, value: float) -> None:
     """Set the cells of [N, W, C] that reach past the length."""
     positions, widths, labels = item.shape
     for t in range(max(0, length - widths), positions):

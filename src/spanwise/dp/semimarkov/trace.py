@@ -1,4 +1,4 @@
-"""Reads paths off a forward chart, from the end back.
+"""Backtracking: reads the best path, or samples one, from a forward chart.
 
 Finding each choice again costs `W + C` a segment, far less than a back-pointer in every cell.
 A chart of maxima gives the best path. A chart of log-sums and random numbers give a sample.
@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from spanwise.dp.semimarkov.batch import Floats, Integers
+from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Reals
 from spanwise.kernels.fastexp import NEVER
 from spanwise.kernels.jit import kernel
 
@@ -26,26 +26,25 @@ def _advance(option: float, cell: float, left: float) -> float:
 
 @kernel
 def trace_prefix(
-    item: Floats,
-    transitions: Floats,
-    whole: float,
-    ending: Floats,
-    entering: Floats,
+    given: KernelArguments,
+    chart: Chart,
+    b: int,
     end: int,
     following: int,
-    uniforms: Floats,
+    uniforms: Reals,
     rows: Integers,
 ) -> int:
-    """Write, last segment first, a prefix that stops at `end`, and return its number of rows.
+    """Write, last segment first, a prefix of item b that stops at `end`; return its row count.
 
-    `whole` is the item's total. `following` is the label after the prefix, or -1 at the item's end.
+    `following` is the label after the prefix, or -1 at the item's end.
     `uniforms` is [N, 2], or empty for the best prefix.
     """
+    item, transitions, whole = given.scores[b], given.transitions, chart.totals[b]
+    ending, entering, count = chart.ending[b], chart.entering[b], 0
     _, widths, labels = item.shape
-    count = 0
     while end > 0:
-        # A cell's shares add up to 1 only within rounding, so a draw may outlast them: then the
-        # last possible option stands.
+        # A cell's probabilities add up to 1 only within rounding, so a draw may outlast them:
+        # then the last possible option stands.
         label, left = 0, uniforms[count, 0] if len(uniforms) else math.inf
         cell = entering[end, following] if following >= 0 else whole
         for c in range(labels):
@@ -68,33 +67,16 @@ def trace_prefix(
 
 
 @kernel
-def trace(
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    endings: Floats,
-    enterings: Floats,
-    uniforms: Floats,
-) -> tuple[Integers, Integers]:
+def trace(given: KernelArguments, chart: Chart, uniforms: Reals) -> tuple[Integers, Integers]:
     """The segments and offsets of one path an item. `uniforms` is [B, N, 2] or [B, 0, 2]."""
-    items, positions, _, _ = scores.shape
+    items, positions, _, _ = given.scores.shape
     segments = np.empty((items * positions, 3), np.int64)
     rows, offsets = np.empty((positions, 3), np.int64), np.empty(items + 1, np.int64)
     offsets[0] = 0
     for b in range(items):
-        end = lengths[b] if totals[b] > NEVER else 0
-        count = trace_prefix(
-            scores[b],
-            transitions,
-            totals[b],
-            endings[b],
-            enterings[b],
-            end,
-            np.int64(-1),  # type: ignore[arg-type]  # a literal would compile a second copy
-            uniforms[b],
-            rows,
-        )
+        end = given.lengths[b] if chart.totals[b] > NEVER else 0
+        following = int(np.int64(-1))  # a literal would compile a second copy
+        count = trace_prefix(given, chart, b, end, following, uniforms[b], rows)
         for i in range(count):
             for column in range(3):
                 segments[offsets[b] + i, column] = rows[count - 1 - i, column]

@@ -1,4 +1,4 @@
-"""The passes of `maxima` and `sums` for a single label, as in word segmentation.
+"""Forward-backward and Viterbi for a single label, as in word segmentation.
 
 With one label all lanes but one would idle, and each position would wait on a vector's latency.
 """
@@ -7,13 +7,13 @@ import math
 
 import numpy as np
 
-from spanwise.dp.semimarkov.batch import Floats, Integers
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.kernels.fastexp import NEVER, exp
 from spanwise.kernels.jit import kernel
 
 
 @kernel
-def _logsumexp(terms: Floats, count: int, top: float) -> float:
+def _logsumexp(terms: Reals, count: int, top: float) -> float:
     if top == NEVER:
         return NEVER
     mass = 0.0
@@ -24,18 +24,9 @@ def _logsumexp(terms: Floats, count: int, top: float) -> float:
 
 
 @kernel
-def forward(
-    first: int,
-    last: int,
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    ending: Floats,
-    entering: Floats,
-    summed: bool,
-) -> None:
+def forward(first: int, last: int, given: KernelArguments, chart: Chart, summed: bool) -> None:
     """Fill a `Chart` with log-sums or with maxima."""
+    (scores, transitions, lengths, _), (totals, ending, entering) = given, chart
     widths, link = scores.shape[2], transitions[0, 0] if len(transitions) else 0.0
     terms = np.empty(widths)
     for b in range(first, last):
@@ -55,17 +46,14 @@ def forward(
 def backward(
     first: int,
     last: int,
-    scores: Floats,
-    transitions: Floats,
-    lengths: Integers,
-    totals: Floats,
-    ending: Floats,
-    entering: Floats,
-    weights: Floats,
-    marginals: Floats,
-    counts: Floats,
+    given: KernelArguments,
+    chart: Chart,
+    weights: Reals,
+    marginals: Reals,
+    counts: Reals,
 ) -> None:
     """See `sums.backward`."""
+    (scores, transitions, lengths, _), (totals, _, entering) = given, chart
     _, positions, widths, _ = scores.shape
     link = transitions[0, 0] if len(transitions) else 0.0
     terms, suffix = np.empty(widths), np.empty(positions + 1)

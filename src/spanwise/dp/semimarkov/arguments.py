@@ -1,4 +1,4 @@
-"""What the kernels take and give."""
+"""The checked arguments of the semi-Markov kernels, and the charts and paths that they return."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from spanwise.kernels.threads import over_batch
 
-Floats = NDArray[np.floating[Any]]
+Reals = NDArray[np.floating[Any]]  # float32 or float64
 Integers = NDArray[np.int64]
 
 
 class Paths(NamedTuple):
     """One segmentation for each item of a batch."""
 
-    scores: Floats  # [B] float64
+    scores: Reals  # [B] float64
     segments: Integers  # [M, 3] rows of (start, end, label), item after item
     offsets: Integers  # [B + 1] item b has the rows offsets[b]:offsets[b + 1]
 
@@ -38,23 +38,23 @@ class Paths(NamedTuple):
 class Chart(NamedTuple):
     """A forward pass: the log-sum, or the maximum, of the scores of prefixes. All float64."""
 
-    totals: Floats  # [B] whole paths
-    ending: Floats  # [B, N + 1, C] prefixes of length t whose last label is c
-    entering: Floats  # [B, N + 1, C] prefixes of length t, with the transition into label c
+    totals: Reals  # [B] whole paths
+    ending: Reals  # [B, N + 1, C] prefixes of length t whose last label is c
+    entering: Reals  # [B, N + 1, C] prefixes of length t, with the transition into label c
 
 
-class Batch(NamedTuple):
+class KernelArguments(NamedTuple):
     """Checked input in the layout of the kernels, which test no index themselves."""
 
-    scores: Floats  # [B, N, W, C] float32 or float64
-    transitions: Floats  # [C, C] float64, or [0, 0] for none
+    scores: Reals  # [B, N, W, C] float32 or float64
+    transitions: Reals  # [C, C] float64, or [0, 0] for none
     lengths: Integers  # [B]
     threads: int
 
     @classmethod
     def of(
-        cls, scores: Floats, transitions: Floats | None, lengths: Integers, threads: int = 1
-    ) -> "Batch":
+        cls, scores: Reals, transitions: Reals | None, lengths: Integers, threads: int = 1
+    ) -> "KernelArguments":
         """Check the arrays, and copy only those that are not in that layout already."""
         lengths = np.ascontiguousarray(lengths, np.int64)
         check_shapes(scores.shape, None if transitions is None else transitions.shape, lengths)
@@ -73,11 +73,11 @@ class Batch(NamedTuple):
         return Chart(np.empty(items), np.empty(shape), np.empty(shape))
 
     def run(self, kernel: Callable[..., None], *arguments: Any, cheap: bool = False) -> None:
-        """Call `kernel(first, last, scores, transitions, lengths, *arguments)` over all items.
+        """Call `kernel(first, last, self, *arguments)` over all items.
 
         A `cheap` kernel, one without exponentials, needs a larger batch before threads pay.
         """
-        arguments = (self.scores, self.transitions, self.lengths, *arguments)
+        arguments = (self, *arguments)
         if self.threads <= 1:
             kernel(0, len(self.lengths), *arguments)
             return

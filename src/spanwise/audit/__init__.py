@@ -1,7 +1,7 @@
-"""What is wrong with labelled data, found before any training."""
+"""Find faults in labelled data before training: the checks behind ``spanwise check``."""
 
-from spanwise.audit.mistakes import rank
-from spanwise.audit.report import Audit, Case, Count, Dispute, Finding, Summary, Suspect
+from spanwise.audit.label_errors import rank
+from spanwise.audit.report import Audit, Count, Disagreement, Finding, Summary, Suspect
 from spanwise.audit.survey import survey
 
-__all__ = ["Audit", "Case", "Count", "Dispute", "Finding", "Summary", "Suspect", "rank", "survey"]
+__all__ = ["Audit", "Count", "Disagreement", "Finding", "Summary", "Suspect", "rank", "survey"]

@@ -1,4 +1,4 @@
-"""The result of checking data, and its form as plain values."""
+"""The data classes that hold the result of a check of labelled data, and their JSON form."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
@@ -49,7 +49,7 @@ class Summary:
 
 
 @dataclass(frozen=True, slots=True)
-class Dispute:
+class Disagreement:
     """A stretch on which data and model differ, with each one's spans as ``(text, label)``.
 
     A dispute over the intent has the whole text for its stretch.
@@ -70,7 +70,7 @@ class Suspect:
     index: int
     source: Source | None
     text: str
-    disputes: list[Dispute]
+    disputes: list[Disagreement]
 
     @property
     def score(self) -> float:

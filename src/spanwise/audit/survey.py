@@ -1,11 +1,11 @@
-"""Count a data set's labels, and gather the findings of every check that needs no model."""
+"""Count a data set's labels, and run every check that needs no model."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 
-from spanwise.audit import names, repeats
+from spanwise.audit import duplicates, label_names
 from spanwise.audit.report import Audit, Case, Count, Finding, Kind, Summary
 from spanwise.config import Units
 from spanwise.doc import Doc, is_plain_word, unfolded
@@ -43,10 +43,10 @@ def survey(
         *(Finding("alignment", f"{k} in training", cases) for k, cases in changes.cases.items()),
         _unreachable(dev_data),
         _unlabelled([docs, held]),
-        names.near_duplicates(docs + held),
-        repeats.conflicts(docs + held),
-        repeats.overlap(docs, held),
-        names.unseen(docs, held),
+        label_names.near_duplicates(docs + held),
+        duplicates.conflicts(docs + held),
+        duplicates.overlap(docs, held),
+        label_names.unseen(docs, held),
     ]
     summaries = _summary(data), None if dev is None else _summary(dev_data)
     return Audit(units, *summaries, [finding for finding in findings if finding.cases])
@@ -97,7 +97,7 @@ def _summary(data: Sequence[Aligned]) -> Summary:
         without_spans=sum(not doc.spans for doc in docs),
         labels=_counts(entities),
         words=_counts(words),
-        intents=_commonest_first(doc.intent for doc in docs if doc.intent is not None),
+        intents=dict(Counter(sorted(d.intent for d in docs if d.intent is not None)).most_common()),
         lengths=dict(sorted(lengths.items())),
     )
 
@@ -105,7 +105,3 @@ def _summary(data: Sequence[Aligned]) -> Summary:
 def _counts(lengths: Mapping[str, list[int]]) -> dict[str, Count]:
     ordered = sorted(lengths.items(), key=lambda item: (-len(item[1]), item[0]))
     return {label: Count(len(found), median(found), max(found)) for label, found in ordered}
-
-
-def _commonest_first(values: Iterable[str]) -> dict[str, int]:
-    return dict(Counter(sorted(values)).most_common())

@@ -1,4 +1,4 @@
-"""Files to documents and back."""
+"""Read files of labelled data as documents, and write documents to files."""
 
 from spanwise.formats.reading import read, read_scored, read_texts, read_vocabulary
 from spanwise.formats.records.jsonl import to_record

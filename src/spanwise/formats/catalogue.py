@@ -1,7 +1,8 @@
-"""The formats, what each can hold, and how a file's format is told."""
+"""The table of file formats, and the detection of a file's format."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -12,10 +13,10 @@ from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import html
 from spanwise.formats.annotation import brat, doccano, label_studio
 from spanwise.formats.columns import conll, conllu, mtod, ontonotes, seq, words
-from spanwise.formats.lines import Line
+from spanwise.formats.lines import Line, filled
 from spanwise.formats.notes import ReadOptions, WriteOptions, quote
 from spanwise.formats.records import jsonl
-from spanwise.formats.records.fields import DECODER, Record
+from spanwise.formats.records.fields import Record
 from spanwise.formats.spacing import is_unspaced
 from spanwise.formats.tokens import tags
 from spanwise.formats.trees import brackets
@@ -41,12 +42,7 @@ _TREES = ("labels", "tokens", "word marks", "phrases")
 _RECORDS = ("labels", "intents", "meta")
 _ALL = (*_TREES, "heads", "intents", "scores", "alternatives", "meta", "empty documents")
 FORMATS = {
-    "jsonl": Format(
-        jsonl.read,
-        jsonl.write,
-        (".jsonl", ".ndjson", ".json"),
-        _ALL,
-    ),
+    "jsonl": Format(jsonl.read, jsonl.write, (".jsonl", ".ndjson", ".json"), _ALL),
     "conll": Format(
         conll.read,
         conll.write,
@@ -128,14 +124,8 @@ def _json_format(lines: Sequence[Line]) -> str:
 
 def _records(lines: Sequence[Line]) -> Iterator[Record]:
     """The objects that fill a line each, up to the first line that is none."""
-    for text in filter(str.strip, (line.text for line in lines)):
-        try:
-            record = DECODER.decode(text)
-        except (ValueError, RecursionError):
-            return
-        if not isinstance(record, dict):
-            return
-        yield record
+    with suppress(DataError):
+        yield from (jsonl.parse(line, ("text", "data")) for line in filled(lines))
 
 
 def _by_shape(rows: list[str]) -> str | None:

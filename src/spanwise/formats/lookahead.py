@@ -1,4 +1,4 @@
-"""For the writers whose layout depends on what the documents hold."""
+"""Look at the first documents of a stream, for writers whose layout depends on them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
@@ -8,7 +8,7 @@ from spanwise.doc import Doc
 _LOOKAHEAD = 64
 
 
-def foresee(docs: Iterable[Doc], test: Callable[[Doc], bool]) -> tuple[bool, Iterable[Doc]]:
+def peek_any(docs: Iterable[Doc], test: Callable[[Doc], bool]) -> tuple[bool, Iterable[Doc]]:
     """Whether any document passes, and the documents again. Of a stream only the first count."""
     rest = iter(docs)
     first = list(rest if isinstance(docs, Sequence) else islice(rest, _LOOKAHEAD))

@@ -1,4 +1,4 @@
-"""The tally of what reading or writing changed, and the settings that travel with it."""
+"""The options of readers and writers, and the warnings that they collect."""
 
 import warnings
 from collections import Counter

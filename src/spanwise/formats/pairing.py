@@ -1,4 +1,4 @@
-"""Two analyses of the same texts, matched by position and by visible characters."""
+"""Pair the documents of two files with the same texts, and merge their annotations."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,7 +18,8 @@ def pair_up(
     pairs = list(zip(left, right, strict=False))
     for number, (one, other) in enumerate(pairs, 1):
         if one.text != other.text and visible(one.text) != visible(other.text):
-            at = max(_agreement(visible(one.text), visible(other.text)) - 10, 0)
+            same = map(str.__eq__, visible(one.text), visible(other.text))
+            at = max(sum(takewhile(bool, same)) - 10, 0)
             place = "" if one.source is None else f" ({one.source})"
             raise DataError(
                 f"document {number} reads {_excerpt(other.text, at)} in {names[1]} but "
@@ -41,11 +42,6 @@ def overlay(docs: list[Doc], others: list[Doc], notes: Notes) -> list[Doc]:
     return [_with_entities(*next(pairs), notes) if doc.text.strip() else doc for doc in docs]
 
 
-def _agreement(one: str, other: str) -> int:
-    """The length of the common start."""
-    return sum(takewhile(bool, map(str.__eq__, one, other)))
-
-
 def _excerpt(text: str, skipped: int) -> str:
     start = visible_before(text).index(skipped)
     return quote(text[start : start + 40].strip())
@@ -65,15 +61,6 @@ def _with_entities(doc: Doc, other: Doc, notes: Notes) -> Doc:
             notes.add(
                 "an entity starts or ends inside a word of the main file", other.source, entity.text
             )
-        spans.append(
-            Span(
-                start,
-                end,
-                entity.label,
-                doc.text[start:end],
-                entity.score,
-                token_start=starts.get(start),
-                token_end=ends.get(end),
-            )
-        )
+        span = Span(start, end, entity.label, doc.text[start:end], entity.score)
+        spans.append(replace(span, token_start=starts.get(start), token_end=ends.get(end)))
     return replace(doc, spans=in_order(spans))

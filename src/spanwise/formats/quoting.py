@@ -1,4 +1,4 @@
-"""Tab-separated files as spreadsheets and CSV libraries save them."""
+"""Remove the quotes that spreadsheets put around the cells of tab-separated files."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Whitespace: looking past it in a text, and putting it back between tokens."""
+"""Compare texts without their whitespace, and rebuild a text from its tokens."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, islice

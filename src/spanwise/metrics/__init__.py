@@ -1,4 +1,4 @@
-"""Scores of predictions against gold data."""
+"""Measure predictions against gold data: precision, recall, F1, errors and calibration."""
 
 from spanwise.metrics.report import Report, Score
 from spanwise.metrics.scoring import evaluate

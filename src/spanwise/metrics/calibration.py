@@ -1,12 +1,14 @@
-"""Whether the spans that score 0.8 are right eight times in ten."""
+"""Measure how well scores are calibrated: reliability bins and expected calibration error."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
-from spanwise.doc import Doc, Span, is_plain_word, unfolded
+from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.text.partial import Scope, scope_of
 
 BINS = 10
+_key = attrgetter("start", "end", "label")
 
 
 class Guess(NamedTuple):
@@ -50,7 +52,3 @@ def calibration_error(bins: Sequence[Bin]) -> float:
     """The mean gap between confidence and accuracy, with each bin weighted by its size."""
     total = sum(each.size for each in bins)
     return sum(each.size * abs(each.confidence - each.accuracy) for each in bins) / max(total, 1)
-
-
-def _key(span: Span) -> tuple[int, int, str | None]:
-    return span.start, span.end, span.label

@@ -1,4 +1,4 @@
-"""Sort the differences between gold and predicted spans into kinds of error."""
+"""Classify prediction errors as wrong boundary, wrong label, missed or spurious."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -57,9 +57,11 @@ def analyse(gold: Iterable[Doc], predicted: Iterable[Doc], scored: str) -> Analy
             for item in guess
             if (score := scores.get(item)) is not None and 0 <= score <= 1
         )
-        placer = _Placer(side.doc, scores)
+        places = visible_places(side.doc.text)
         for kind, missing, extra in _groups(truth - guess, guess - truth):
-            analysis.errors.append(placer.error(kind, missing, extra))
+            wanted = [_span(item, side.doc, places) for item in missing]
+            found = [_span(item, side.doc, places, scores.get(item)) for item in extra]
+            analysis.errors.append(Error(kind, side.doc, wanted, found))
             if kind is Kind.LABEL:
                 analysis.confusion[missing[0][2], extra[0][2]] += 1
             else:
@@ -95,18 +97,7 @@ def _overlapping(items: list[Item]) -> list[list[Item]]:
     return runs
 
 
-class _Placer:
-    """Puts items, which count visible characters, back into the gold text."""
-
-    def __init__(self, doc: Doc, scores: dict[Item, float | None]) -> None:
-        self._doc = doc
-        self._places = visible_places(doc.text)
-        self._scores = scores
-
-    def error(self, kind: Kind, missing: list[Item], extra: list[Item]) -> Error:
-        gold = [self._span(item, None) for item in missing]
-        return Error(kind, self._doc, gold, [self._span(x, self._scores.get(x)) for x in extra])
-
-    def _span(self, item: Item, score: float | None) -> Span:
-        start, end = self._places[item[0]], self._places[item[1] - 1] + 1
-        return Span(start, end, item[2], self._doc.text[start:end], score)
+def _span(item: Item, doc: Doc, places: list[int], score: float | None = None) -> Span:
+    """Put an item, which counts visible characters only, back into the gold text."""
+    start, end = places[item[0]], places[item[1] - 1] + 1
+    return Span(start, end, item[2], doc.text[start:end], score)

@@ -1,4 +1,4 @@
-"""Score a joint model fairly: against gold trees that are no higher than it can build."""
+"""Score a model of shallow trees against gold trees that are cut to the height it can build."""
 
 from collections.abc import Sequence
 from dataclasses import replace

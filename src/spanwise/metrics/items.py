@@ -1,4 +1,4 @@
-"""What is compared: spans and phrases, placed by counting visible characters only."""
+"""Turn documents into the (start, end, label) items that are scored, ignoring whitespace."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -16,7 +16,7 @@ Item = tuple[int, int, str | None]
 Items = Counter[Item]
 
 
-class Side:
+class DocItems:
     """The gold or the predicted analysis of one document."""
 
     def __init__(self, doc: Doc) -> None:
@@ -66,9 +66,9 @@ class Side:
         return [(self._before[item.start], self._before[item.end], item.label) for item in items]
 
 
-def sides(gold: Iterable[Doc], predicted: Iterable[Doc]) -> tuple[list[Side], list[Side]]:
+def sides(gold: Iterable[Doc], predicted: Iterable[Doc]) -> tuple[list[DocItems], list[DocItems]]:
     pairs = pair_up(gold, predicted, ("the gold data", "the predictions"))
-    return [Side(truth) for truth, _ in pairs], [Side(_in_scope(*pair)) for pair in pairs]
+    return [DocItems(truth) for truth, _ in pairs], [DocItems(_in_scope(*pair)) for pair in pairs]
 
 
 def _in_scope(gold: Doc, predicted: Doc) -> Doc:
@@ -82,10 +82,6 @@ def _in_scope(gold: Doc, predicted: Doc) -> Doc:
     spans = unfolded(predicted).spans
     kept = [s for s in spans if scope.covers(s) or (s.start, s.end, s.label) in marked]
     return replace(predicted, spans=kept)
-
-
-def unlabelled(items: Items) -> Items:
-    return Counter((start, end, None) for start, end, _ in items.elements())
 
 
 def entity_texts(docs: Iterable[Doc]) -> set[str]:

@@ -1,10 +1,10 @@
-"""The result of scoring."""
+"""The data classes that hold the result of an evaluation: ``Score`` and ``Report``."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 
-def _share(part: int, whole: int) -> float:
+def _ratio(part: int, whole: int) -> float:
     return part / whole if whole else 0.0
 
 
@@ -18,15 +18,15 @@ class Score:
 
     @property
     def precision(self) -> float:
-        return _share(self.correct, self.predicted)
+        return _ratio(self.correct, self.predicted)
 
     @property
     def recall(self) -> float:
-        return _share(self.correct, self.gold)
+        return _ratio(self.correct, self.gold)
 
     @property
     def f1(self) -> float:
-        return _share(2 * self.correct, self.predicted + self.gold)
+        return _ratio(2 * self.correct, self.predicted + self.gold)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("precision", "recall", "f1", "correct", "predicted", "gold")

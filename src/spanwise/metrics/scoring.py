@@ -1,17 +1,18 @@
-"""Score predictions against gold documents."""
+"""Compute precision, recall and F1 of predictions, in total, by label and by length."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from spanwise.doc import Doc, unfolded
 from spanwise.errors import DataError
 from spanwise.formats.spacing import is_unspaced, visible
-from spanwise.metrics.items import Item, Items, Side, entity_texts, sides, unlabelled
+from spanwise.metrics.items import DocItems, Item, Items, entity_texts, sides
 from spanwise.metrics.report import Report, Score
 
 # One kind of item, document by document: gold and predicted.
-Layer = list[tuple[Items, Items]]
+Pairs = list[tuple[Items, Items]]
 
 _LENGTHS = {"1": 1, "2": 2, "3": 3, "4": 4, "5-10": 10, "11+": float("inf")}
 
@@ -34,7 +35,7 @@ def evaluate(
     if not truths:
         raise DataError("there are no documents to score; give some that have text")
     scored = next(name for name in ("entities", "tagged_words", "words") if name in layers)
-    scores = {name: _score(layer) for name, layer in layers.items()}
+    scores: dict[str, Any] = {name: _score(layer) for name, layer in layers.items()}
     by_character = is_unspaced(side.characters for side in truths)
     labels = _breakdown(layers[scored], truths, lambda _, item: item[2])
     lengths = _breakdown(
@@ -46,37 +47,33 @@ def evaluate(
     report = Report(
         scored=scored,
         documents=len(truths),
-        entities=scores.get("entities"),
-        words=scores.get("words"),
-        tagged_words=scores.get("tagged_words"),
-        brackets=scores.get("brackets"),
-        unlabelled_brackets=scores.get("unlabelled_brackets"),
+        **scores,
         labels=dict(sorted(labels.items())),
         lengths={name: lengths[name] for name in _LENGTHS if name in lengths},
         length_unit="characters" if by_character else "tokens",
         intent_accuracy=intent_accuracy,
         sentence_accuracy=sentence_accuracy,
     )
-    return _with_novelty(report, layers, truths, vocabulary, training)
+    return _with_unseen_recall(report, layers, truths, vocabulary, training)
 
 
 def compared(
     gold: Iterable[Doc], predicted: Iterable[Doc]
-) -> tuple[list[Side], list[Side], dict[str, Layer]]:
+) -> tuple[list[DocItems], list[DocItems], dict[str, Pairs]]:
     """Both sides, and the kinds of item that they give ground to compare."""
     truths, guesses = sides(gold, predicted)
     return truths, guesses, _layers(truths, guesses)
 
 
-def _layers(truths: list[Side], guesses: list[Side]) -> dict[str, Layer]:
+def _layers(truths: list[DocItems], guesses: list[DocItems]) -> dict[str, Pairs]:
     pairs = list(zip(truths, guesses, strict=True))
     gold_entities, gold_words = any(s.entities for s in truths), any(s.words for s in truths)
-    layers: dict[str, Layer] = {}
+    layers: dict[str, Pairs] = {}
     if gold_entities or not gold_words:
         layers["entities"] = [(truth.entities, guess.entities) for truth, guess in pairs]
     if gold_words and (not gold_entities or any(side.words for side in guesses)):
         merge = gold_entities and any(s.entities and not s.has_inner_words for s in guesses)
-        leaves_of = Side.merged_leaves if merge else Side.finest_leaves
+        leaves_of = DocItems.merged_leaves if merge else DocItems.finest_leaves
         leaves = [(leaves_of(truth), leaves_of(guess)) for truth, guess in pairs]
         layers["words"] = _unlabelled(leaves)
         if _has_tags(truths) and (_has_tags(guesses) or not any(s.words for s in guesses)):
@@ -87,15 +84,18 @@ def _layers(truths: list[Side], guesses: list[Side]) -> dict[str, Layer]:
     return layers
 
 
-def _has_tags(analyses: list[Side]) -> bool:
+def _has_tags(analyses: list[DocItems]) -> bool:
     return any(label is not None for side in analyses for _, _, label in side.words)
 
 
-def _unlabelled(layer: Layer) -> Layer:
-    return [(unlabelled(truth), unlabelled(guess)) for truth, guess in layer]
+def _unlabelled(layer: Pairs) -> Pairs:
+    def strip(items: Items) -> Items:
+        return Counter((start, end, None) for start, end, _ in items.elements())
+
+    return [(strip(truth), strip(guess)) for truth, guess in layer]
 
 
-def _score(layer: Layer) -> Score:
+def _score(layer: Pairs) -> Score:
     return Score(
         correct=sum((truth & guess).total() for truth, guess in layer),
         predicted=sum(guess.total() for _, guess in layer),
@@ -108,7 +108,7 @@ def _bucket(length: int) -> str:
 
 
 def _breakdown(
-    layer: Layer, truths: list[Side], group: Callable[[Side, Item], str | None]
+    layer: Pairs, truths: list[DocItems], group: Callable[[DocItems, Item], str | None]
 ) -> dict[str, Score]:
     correct, predicted, gold = (Counter[str | None]() for _ in range(3))
     for (truth, guess), side in zip(layer, truths, strict=True):
@@ -126,9 +126,9 @@ def _mean(values: Sequence[bool]) -> float | None:
 
 
 def _accuracies(
-    layer: Layer, truths: list[Side], guesses: list[Side]
+    layer: Pairs, truths: list[DocItems], guesses: list[DocItems]
 ) -> tuple[float | None, float | None]:
-    """The share of right intents, and of sentences whose spans and intent are all right."""
+    """The proportion of right intents, and of sentences whose spans and intent are all right."""
     intents = [(t.doc.intent, g.doc.intent) for t, g in zip(truths, guesses, strict=True)]
     right = [truth == guess for truth, guess in intents if truth is not None]
     if right and all(guess is None for _, guess in intents):
@@ -140,10 +140,10 @@ def _accuracies(
     return _mean(right), _mean(whole)
 
 
-def _with_novelty(
+def _with_unseen_recall(
     report: Report,
-    layers: dict[str, Layer],
-    truths: list[Side],
+    layers: dict[str, Pairs],
+    truths: list[DocItems],
     vocabulary: Iterable[str] | None,
     training: Iterable[Doc] | None,
 ) -> Report:
@@ -151,18 +151,18 @@ def _with_novelty(
     if vocabulary is None and seen is not None:
         vocabulary = (span.text for doc in seen for span in unfolded(doc).spans)
     if vocabulary is not None and "words" in layers:
-        rate, new, old = _novelty(layers["words"], truths, set(map(visible, vocabulary)))
+        rate, new, old = _unseen_recall(layers["words"], truths, set(map(visible, vocabulary)))
         report = replace(report, oov_rate=rate, oov_recall=new, iv_recall=old)
     if seen is not None and "entities" in layers:
-        rate, new, _ = _novelty(layers["entities"], truths, entity_texts(seen))
+        rate, new, _ = _unseen_recall(layers["entities"], truths, entity_texts(seen))
         report = replace(report, unseen_rate=rate, unseen_recall=new)
     return report
 
 
-def _novelty(
-    layer: Layer, truths: list[Side], known: set[str]
+def _unseen_recall(
+    layer: Pairs, truths: list[DocItems], known: set[str]
 ) -> tuple[float | None, float | None, float | None]:
-    """The share of gold items that are not known, their recall, and that of the known ones."""
+    """The proportion of gold items that are not known, their recall, and that of the known ones."""
     found = [
         (side.text(item) not in known, item in guess)
         for (truth, guess), side in zip(layer, truths, strict=True)

@@ -1,1 +1,1 @@
-"""Documents and scores, drawn for people."""
+"""Show documents, scores and progress to people, in the terminal or as HTML."""

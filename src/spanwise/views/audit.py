@@ -1,18 +1,18 @@
-"""The result of checking data, as tables and lists."""
+"""Show the result of a check of labelled data in the terminal."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from spanwise.audit import Audit, Count, Dispute, Finding, Summary, Suspect
+from spanwise.audit import Audit, Count, Disagreement, Finding, Summary, Suspect
 from spanwise.errors import located
 from spanwise.formats.notes import quote
 from spanwise.views.safety import inert
+from spanwise.views.scores import number_table
 
-_BANDS = ((0, 1), (2, 2), (3, 4), (5, 8), (9, 16), (17, 32))
+_BINS = ((0, 1), (2, 2), (3, 4), (5, 8), (9, 16), (17, 32))
 _EXCERPT = 110
 
 
@@ -29,7 +29,7 @@ def tables(audit: Audit) -> Iterator[RenderableType]:
     if any(summary.intents for summary in sets.values()):
         yield _table("Intent", list(sets), [summary.intents for summary in sets.values()])
     if any(summary.lengths for summary in sets.values()):
-        yield _table(f"Length in {audit.units}", list(sets), _banded(list(sets.values())))
+        yield _table(f"Length in {audit.units}", list(sets), _binned_lengths(list(sets.values())))
 
 
 def lines(audit: Audit, top: int) -> Iterator[Text]:
@@ -50,10 +50,7 @@ def _table(
     columns: Sequence[Mapping[str, int]],
     lengths: Mapping[str, Count] | None = None,
 ) -> Table:
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(title, overflow="fold")
-    for heading in headings + ([] if lengths is None else ["Median length", "Longest"]):
-        table.add_column(heading, justify="right", no_wrap=True)
+    table = number_table(title, headings + ["Median length", "Longest"] * (lengths is not None))
     for name in dict.fromkeys(name for column in columns for name in column):
         cells = [f"{column.get(name, 0):,}" for column in columns]
         if lengths and name in lengths:
@@ -62,9 +59,9 @@ def _table(
     return table
 
 
-def _banded(summaries: list[Summary]) -> list[dict[str, int]]:
+def _binned_lengths(summaries: list[Summary]) -> list[dict[str, int]]:
     longest = max(length for summary in summaries for length in summary.lengths)
-    bands = [band for band in (*_BANDS, (_BANDS[-1][1] + 1, longest)) if band[0] <= longest]
+    bands = [band for band in (*_BINS, (_BINS[-1][1] + 1, longest)) if band[0] <= longest]
     names = [str(high) if max(low, 1) == high else f"{low} to {high}" for low, high in bands]
     return [
         {
@@ -93,7 +90,7 @@ def _suspects(suspects: list[Suspect], top: int) -> Iterator[Text]:
     yield from _rest(len(suspects) - top)
 
 
-def _dispute(dispute: Dispute) -> str:
+def _dispute(dispute: Disagreement) -> str:
     data, model = (
         ", ".join(_span(text, label, dispute.is_intent) for text, label in side) or "no span"
         for side in (dispute.data, dispute.model)

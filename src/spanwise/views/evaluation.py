@@ -1,4 +1,4 @@
-"""A report as one HTML file: scores, confusions, calibration, and errors in their sentences."""
+"""Write an evaluation as an HTML page: scores, confusion matrix, calibration and errors."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Keep users' text from acting on a terminal."""
+"""Escape control characters, so that users' text cannot act on a terminal."""
 
 import re
 

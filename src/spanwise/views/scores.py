@@ -1,6 +1,6 @@
-"""A report as tables."""
+"""Show the scores of an evaluation as tables in the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -25,16 +25,25 @@ _FIGURES = {
 
 def render(report: Report) -> RenderableType:
     """The breakdowns first, so that the totals stay on the screen. Figures are percentages."""
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(Text(f"Documents: {report.documents}"), overflow="fold")
-    for heading in ("Precision", "Recall", "F1", "Correct", "Predicted", "Gold"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    _section(table, report.labels)
-    _section(table, lengths(report))
+    headings = ("Precision", "Recall", "F1", "Correct", "Predicted", "Gold")
+    table = number_table(f"Documents: {report.documents}", headings)
+    for section in (report.labels, lengths(report)):
+        for name, score in section.items():
+            table.add_row(Text(inert(name)), *_cells(score))
+        table.add_section()
     for title, score in layers(report).items():
         table.add_row(title, *_cells(score), style="bold" if score is report.overall else None)
-    shares = _shares(figures(report))
-    return Group(table, "", shares) if shares.row_count else table
+    ratios = _ratio_table(figures(report))
+    return Group(table, "", ratios) if ratios.row_count else table
+
+
+def number_table(title: str, headings: Iterable[str]) -> Table:
+    """An empty table with a column of names, and a right-aligned column for each heading."""
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(title, overflow="fold")
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
 
 
 def layers(report: Report) -> dict[str, Score]:
@@ -44,40 +53,31 @@ def layers(report: Report) -> dict[str, Score]:
 
 
 def lengths(report: Report) -> dict[str, Score]:
-    return {_length(name, report.length_unit): score for name, score in report.lengths.items()}
+    unit = report.length_unit
+    return {f"{n} {unit[:-1] if n == '1' else unit}": score for n, score in report.lengths.items()}
 
 
 def figures(report: Report) -> dict[str, float]:
-    """The single shares that the report has, by their titles."""
-    shares = {title: getattr(report, name) for name, title in _FIGURES.items()}
-    for height, share in sorted((report.entity_coverage or {}).items()):
-        shares[f"Entities covered at height {height}"] = share
-    return {title: share for title, share in shares.items() if share is not None}
+    """The single ratios that the report has, by their titles."""
+    ratios = {title: getattr(report, name) for name, title in _FIGURES.items()}
+    for height, ratio in sorted((report.entity_coverage or {}).items()):
+        ratios[f"Entities covered at height {height}"] = ratio
+    return {title: ratio for title, ratio in ratios.items() if ratio is not None}
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.2f}"
-
-
-def _length(name: str, unit: str) -> str:
-    return f"{name} {unit.removesuffix('s') if name == '1' else unit}"
+def percent(ratio: float) -> str:
+    return f"{100 * ratio:.2f}"
 
 
 def _cells(score: Score) -> list[str]:
-    shares = (score.precision, score.recall, score.f1)
-    return [*map(percent, shares), *map(str, (score.correct, score.predicted, score.gold))]
+    ratios = (score.precision, score.recall, score.f1)
+    return [*map(percent, ratios), *map(str, (score.correct, score.predicted, score.gold))]
 
 
-def _section(table: Table, scores: Mapping[str, Score]) -> None:
-    for name, score in scores.items():
-        table.add_row(Text(inert(name)), *_cells(score))
-    table.add_section()
-
-
-def _shares(shares: Mapping[str, float]) -> Table:
+def _ratio_table(ratios: Mapping[str, float]) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column()
     table.add_column(justify="right")
-    for title, share in shares.items():
-        table.add_row(title, percent(share))
+    for title, ratio in ratios.items():
+        table.add_row(title, percent(ratio))
     return table

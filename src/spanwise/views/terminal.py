@@ -1,4 +1,4 @@
-"""A document in the terminal: coloured spans, intent, alternatives and phrase trees."""
+"""Show a tagged document in the terminal: coloured spans, intent, alternatives and trees."""
 
 from zlib import crc32
 

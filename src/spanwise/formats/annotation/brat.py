@@ -1,4 +1,4 @@
-"""brat's standoff files: a document is ``NAME.txt``, and its annotations are ``NAME.ann``."""
+"""Read and write brat's standoff files: a text in ``.txt``, its annotations in ``.ann``."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,11 +8,18 @@ from typing import NamedTuple
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats.annotation.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
+from spanwise.formats.annotation.standoff import (
+    AS_UTF16,
+    OffsetMap,
+    RawSpan,
+    astral,
+    label_of,
+    spans_of,
+)
 from spanwise.formats.lines import STDIN, Line, filled, read_lines, read_text
 from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.spacing import Offsets, visible
-from spanwise.formats.tokens.splitting import one_word
+from spanwise.formats.tokens.splitting import safe_label
 
 ANNOTATIONS, TEXT = ".ann", ".txt"
 
@@ -68,8 +75,8 @@ def read_pair(name: str, reading: ReadOptions) -> Doc:
     stored = read_text(text_file, reading.encoding)
     text = _LINE_END.sub("\n", stored.removeprefix("\ufeff"))
     entries = [] if reading.texts_only else list(_entries(lines, reading.notes))
-    ruler = _ruler(stored, text, entries, reading.notes)
-    marks = [mark for entry in entries for mark in _marks(entry, text, ruler, reading.notes)]
+    offsets = _offset_map(stored, text, entries, reading.notes)
+    marks = [mark for entry in entries for mark in _marks(entry, text, offsets, reading.notes)]
     spans = spans_of(text, marks, reading.notes)
     return Doc(text.rstrip(), spans, source=Source(str(annotations)))
 
@@ -116,7 +123,7 @@ def _entries(lines: Sequence[Line], notes: Notes) -> Iterator[_Entry]:
             )
 
 
-def _ruler(stored: str, text: str, entries: list[_Entry], notes: Notes) -> Ruler:
+def _offset_map(stored: str, text: str, entries: list[_Entry], notes: Notes) -> OffsetMap:
     """The way of counting under which each annotation covers the text that it states.
 
     Whether a byte order mark, a carriage return or both halves of an emoji were counted depends
@@ -124,17 +131,17 @@ def _ruler(stored: str, text: str, entries: list[_Entry], notes: Notes) -> Ruler
     """
     found = re.finditer("\r\n", stored.removeprefix("\ufeff"))
     returns = [match.start() - before for before, match in enumerate(found)]
-    best, fitted = Ruler(), -1
+    best, fitted = OffsetMap(), -1
     marks = (1, 0) if stored.startswith("\ufeff") else (0,)
     for halves, ends, skipped in product(([], astral(text)), (returns, []), marks):
-        ruler = Ruler([*halves, *ends], skipped)
-        count = sum(takewhile(bool, (_fits(entry, text, ruler) for entry in entries)))
+        offsets = OffsetMap([*halves, *ends], skipped)
+        count = sum(takewhile(bool, (_fits(entry, text, offsets) for entry in entries)))
         if count == len(entries):
             if halves:
                 notes.add(AS_UTF16, Source(entries[0].source.path))
-            return ruler
+            return offsets
         if count > fitted:
-            best, fitted = ruler, count
+            best, fitted = offsets, count
     entry = entries[fitted]
     raise DataError(
         f"the offsets give {quote(_covered(entry, text, best))}, not {quote(entry.stated)}; mend "
@@ -143,25 +150,27 @@ def _ruler(stored: str, text: str, entries: list[_Entry], notes: Notes) -> Ruler
     )
 
 
-def _covered(entry: _Entry, text: str, ruler: Ruler) -> str:
-    return " ".join(text[ruler.index(start) : ruler.index(end)] for start, end in entry.fragments)
+def _covered(entry: _Entry, text: str, offsets: OffsetMap) -> str:
+    return " ".join(
+        text[offsets.index(start) : offsets.index(end)] for start, end in entry.fragments
+    )
 
 
-def _fits(entry: _Entry, text: str, ruler: Ruler) -> bool:
-    return not entry.stated or visible(entry.stated) == visible(_covered(entry, text, ruler))
+def _fits(entry: _Entry, text: str, offsets: OffsetMap) -> bool:
+    return not entry.stated or visible(entry.stated) == visible(_covered(entry, text, offsets))
 
 
-def _marks(entry: _Entry, text: str, ruler: Ruler, notes: Notes) -> list[Mark]:
+def _marks(entry: _Entry, text: str, offsets: OffsetMap, notes: Notes) -> list[RawSpan]:
     """Fragments that only whitespace parts are one span: brat stores a line break so."""
-    marks: list[Mark] = []
-    for start, end in sorted((ruler.index(a), ruler.index(b)) for a, b in entry.fragments):
+    marks: list[RawSpan] = []
+    for start, end in sorted((offsets.index(a), offsets.index(b)) for a, b in entry.fragments):
         if marks and start <= end and not text[marks[-1].end : start].strip():
             marks[-1] = marks[-1]._replace(end=max(end, marks[-1].end))
         else:
-            marks.append(Mark(start, end, entry.label, entry.source))
+            marks.append(RawSpan(start, end, entry.label, entry.source))
     if len(marks) > 1:
         kind = "a discontinuous span becomes one span for each fragment"
-        notes.add(kind, entry.source, _covered(entry, text, ruler))
+        notes.add(kind, entry.source, _covered(entry, text, offsets))
     return marks
 
 
@@ -189,7 +198,7 @@ def _pair(docs: list[Doc], path: Path, notes: Notes) -> dict[Path, list[str]]:
         for span in doc.spans:
             pieces = list(_FRAGMENT.finditer(doc.text, span.start, span.end))
             offsets = ";".join(f"{base + piece.start()} {base + piece.end()}" for piece in pieces)
-            label, stated = one_word(label_of(span), doc, notes), " ".join(p[0] for p in pieces)
+            label, stated = safe_label(label_of(span), doc, notes), " ".join(p[0] for p in pieces)
             rows.append(f"T{len(rows) + 1}\t{label} {offsets}\t{stated}\n")
         base += len(doc.text) + 1
     return {path.with_suffix(TEXT): [doc.text + "\n" for doc in docs], path: rows}

@@ -1,4 +1,4 @@
-"""doccano's JSON Lines, of projects for sequence labelling, relations, or intents and slots.
+"""Read and write doccano's JSON Lines, of projects for spans, relations or intents.
 
 Its editor counts UTF-16 units, as JavaScript does. Scripts that write such files often count code
 points, which ``utf16=False`` stands for.
@@ -7,12 +7,19 @@ points, which ``utf16=False`` stands for.
 from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Doc
-from spanwise.formats.annotation.standoff import Mark, Ruler, astral, is_tidy, label_of, spans_of
+from spanwise.formats.annotation.standoff import (
+    OffsetMap,
+    RawSpan,
+    astral,
+    is_word_aligned,
+    label_of,
+    spans_of,
+)
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.lookahead import foresee
+from spanwise.formats.lookahead import peek_any
 from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.records import jsonl
-from spanwise.formats.records.fields import Fields, Record, encode, meta_of, spread
+from spanwise.formats.records.fields import Fields, Record, encode, flatten_meta, meta_of
 
 _SPAN_LISTS = ("label", "labels", "entities")
 _KEYS = (*_SPAN_LISTS, "cats", "relations")
@@ -44,14 +51,14 @@ def read(lines: Sequence[Line], reading: ReadOptions, *, utf16: bool = True) -> 
 
 def write(docs: Iterable[Doc], writing: WriteOptions, *, utf16: bool = True) -> Iterator[str]:
     """Documents with intents take the form of a project for intents and slots."""
-    with_intents, docs = foresee(docs, lambda doc: doc.intent is not None)
+    with_intents, docs = peek_any(docs, lambda doc: doc.intent is not None)
     for doc in docs:
-        offset = Ruler(astral(doc.text) if utf16 else ()).offset
+        offset = OffsetMap(astral(doc.text) if utf16 else ()).offset
         spans = [[offset(span.start), offset(span.end), label_of(span)] for span in doc.spans]
         record: Record = {"text": doc.text, "entities" if with_intents else "label": spans}
         if with_intents or doc.intent is not None:
             record["cats"] = [] if doc.intent is None else [doc.intent]
-        yield encode(record | spread(doc.meta, ("text", "spans", *_KEYS)), doc.source) + "\n"
+        yield encode(record | flatten_meta(doc.meta, ("text", "spans", *_KEYS)), doc.source) + "\n"
 
 
 def _document(line: Line, notes: Notes, utf16: bool) -> Doc:
@@ -79,29 +86,29 @@ def _document(line: Line, notes: Notes, utf16: bool) -> Doc:
     )
 
 
-def _mark(item: object, fields: Fields) -> Mark:
+def _mark(item: object, fields: Fields) -> RawSpan:
     if isinstance(item, list) and len(item) == len(_TRIPLE):
         item = dict(zip(_TRIPLE, item, strict=True))
     if not isinstance(item, dict):
         fields.fail(f'{quote(item)} is not a span; write it as [start, end, "LABEL"]')
     start, end = (fields.integer(item, key) for key in _TRIPLE[:2])
-    return Mark(start, end, fields.name(item, "label", needed=True), fields.source)
+    return RawSpan(start, end, fields.name(item, "label", needed=True), fields.source)
 
 
-def _in_code_points(text: str, marks: list[Mark], fields: Fields, utf16: bool) -> list[Mark]:
+def _in_code_points(text: str, marks: list[RawSpan], fields: Fields, utf16: bool) -> list[RawSpan]:
     """A record does not repeat its spans' text, so only their edges can betray a wrong count."""
     if not (doubles := astral(text)):
         return marks
-    ruler = Ruler(doubles)
-    converted = [m._replace(start=ruler.index(m.start), end=ruler.index(m.end)) for m in marks]
+    offset_map = OffsetMap(doubles)
+    converted = list(map(offset_map.convert, marks))
     for mark, moved in zip(marks, converted, strict=True):
         stretch = f"{quote(mark.start)} to {quote(mark.end)}"
-        if utf16 and (ruler.offset(moved.start), ruler.offset(moved.end)) != mark[:2]:
+        if utf16 and (offset_map.offset(moved.start), offset_map.offset(moved.end)) != mark[:2]:
             fields.fail(f"{stretch} cuts a character in two; {_OTHER_COUNT[utf16]}")
         if not utf16 and moved.end <= len(text) < mark.end:
             fields.fail(f"{stretch} runs past the text's end; {_OTHER_COUNT[utf16]}")
         taken, other = (moved, mark) if utf16 else (mark, moved)
-        if is_tidy(text, *other[:2]) and not is_tidy(text, *taken[:2]):
+        if is_word_aligned(text, *other[:2]) and not is_word_aligned(text, *taken[:2]):
             kind = f"a span after an emoji looks shifted; {_OTHER_COUNT[utf16]}"
             fields.notes.add(kind, fields.source, text[taken.start : taken.end])
     return converted if utf16 else marks

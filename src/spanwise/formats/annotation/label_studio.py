@@ -1,4 +1,4 @@
-"""Label Studio's JSON and JSON-MIN: tasks with a text, ``Labels`` regions and ``Choices``.
+"""Read and write Label Studio's JSON and JSON-MIN exports, with their regions and choices.
 
 Offsets count code points. Early releases counted UTF-16 units, which a region's own text shows.
 """
@@ -11,17 +11,24 @@ from itertools import chain
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats.annotation.standoff import AS_UTF16, Mark, Ruler, astral, label_of, spans_of
+from spanwise.formats.annotation.standoff import (
+    AS_UTF16,
+    OffsetMap,
+    RawSpan,
+    astral,
+    label_of,
+    spans_of,
+)
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
-from spanwise.formats.records import arrays
-from spanwise.formats.records.fields import Fields, Record, encode, meta_of, spread
+from spanwise.formats.records import scanning
+from spanwise.formats.records.fields import Fields, Record, encode, flatten_meta, meta_of
 from spanwise.formats.spacing import visible
 
 _SIGNS = re.compile(r'"data"\s*:\s*\{|"(?:from_name|annotation_id)"\s*:')
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9-]*://|/data/)\S+")
 _INTENT = "intent"
-_PROBES = 20
+_SAMPLED_REGIONS = 20
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 
 _Chosen = tuple[Record, list[Record], Fields]
@@ -89,7 +96,7 @@ def _task(doc: Doc, key: str) -> Record:
         analysis["model_version"] = "spanwise"
         if scores := [each["score"] for each in results if "score" in each]:
             analysis["score"] = min(scores)
-    return {"data": {"text": doc.text} | spread(doc.meta, ("text",)), key: [analysis]}
+    return {"data": {"text": doc.text} | flatten_meta(doc.meta, ("text",)), key: [analysis]}
 
 
 def _result(control: str, kind: str, value: Record, score: float | None) -> Record:
@@ -100,7 +107,7 @@ def _result(control: str, kind: str, value: Record, score: float | None) -> Reco
 def _tasks(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Fields]]:
     """Tasks in the full form. JSON-MIN repeats a task for each of its annotations."""
     tasks: dict[object, tuple[Record, Fields]] = {}
-    for number, (record, source) in enumerate(arrays.objects(lines), 1):
+    for number, (record, source) in enumerate(scanning.objects(lines), 1):
         has_id = type(record.get("id")) is int
         place = _TaskSource(source.path, source.line, record["id"] if has_id else number)
         task = record if isinstance(record.get("data"), dict) else _in_full(record)
@@ -163,7 +170,7 @@ def _chosen(task: Record, key: str, fields: Fields) -> list[Record] | None:
 
 
 def _document(task: Record, key: str, results: list[Record], fields: Fields) -> Doc:
-    regions: list[tuple[Mark, str | None]] = []
+    regions: list[RawSpan] = []
     choices: list[tuple[str, float | None]] = []
     for result in results:
         kind = fields.get(result, "type", str, "a string", needed=True)
@@ -192,13 +199,13 @@ def _document(task: Record, key: str, results: list[Record], fields: Fields) -> 
     )
 
 
-def _regions(result: Record, value: Record, fields: Fields) -> list[tuple[Mark, str | None]]:
+def _regions(result: Record, value: Record, fields: Fields) -> list[RawSpan]:
     """A mark for each of a region's labels, with the text that the region says it has."""
     start, end = fields.integer(value, "start"), fields.integer(value, "end")
     score = fields.number(result if "score" in result else value, "score")
     stated = fields.get(value, "text", str, "a string")
     labels = fields.names(value, "labels") or [""]
-    return [(Mark(start, end, label, fields.source, score), stated) for label in labels]
+    return [RawSpan(start, end, label, fields.source, score, stated) for label in labels]
 
 
 def _text_key(chosen: list[_Chosen]) -> str:
@@ -213,7 +220,7 @@ def _text_key(chosen: list[_Chosen]) -> str:
         stated = [value["text"] for value in values if isinstance(value.get("text"), str)]
         for key, text in task["data"].items():
             if isinstance(text, str):
-                held[key] += sum(part in text for part in stated[:_PROBES])
+                held[key] += sum(part in text for part in stated[:_SAMPLED_REGIONS])
                 lengths[key] += len(text)
     best = max(lengths, key=lambda key: (held[key], key == "text", lengths[key]), default="text")
     if best != "text" and len(lengths) > 1 and not held[best]:
@@ -223,28 +230,25 @@ def _text_key(chosen: list[_Chosen]) -> str:
     return best
 
 
-def _placed(text: str, regions: list[tuple[Mark, str | None]], fields: Fields) -> list[Mark]:
-    if any(stated is None for _, stated in regions) and _ADDRESS.fullmatch(text):
+def _placed(text: str, marks: list[RawSpan], fields: Fields) -> list[RawSpan]:
+    if any(mark.mention is None for mark in marks) and _ADDRESS.fullmatch(text):
         fields.fail(f"the task holds only the address {quote(text)}; put the text in its place")
-    misplaced = next((region for region in regions if not _fits(text, *region)), None)
-    if misplaced is None:
-        return [mark for mark, _ in regions]
-    index = Ruler(astral(text)).index
-    moved = [(m._replace(start=index(m.start), end=index(m.end)), stated) for m, stated in regions]
-    if all(_fits(text, *region) for region in moved):
-        fields.notes.add(AS_UTF16, fields.source)
-        return [mark for mark, _ in moved]
-    (start, end, *_), stated = misplaced
-    raise DataError(
-        f"{quote(start)} to {quote(end)} is {quote(text[start:end])}, not {quote(stated)}; mend "
-        "the region, or restore the text that was annotated",
-        fields.source,
-    )
+    wrong = next((mark for mark in marks if not _fits(text, mark)), None)
+    if wrong is None:
+        return marks
+    marks = list(map(OffsetMap(astral(text)).convert, marks))
+    if not all(_fits(text, mark) for mark in marks):
+        fields.fail(
+            f"{quote(wrong.start)} to {quote(wrong.end)} is {quote(text[wrong.start : wrong.end])}"
+            f", not {quote(wrong.mention)}; mend the region, or restore the text that was annotated"
+        )
+    fields.notes.add(AS_UTF16, fields.source)
+    return marks
 
 
-def _fits(text: str, mark: Mark, stated: str | None) -> bool:
+def _fits(text: str, mark: RawSpan) -> bool:
     """The editor trims a region's text, and spells its line breaks as a backslash and n."""
-    if stated is None:
+    if mark.mention is None:
         return True
-    found, given = (visible(t.replace("\\n", "")) for t in (text[mark.start : mark.end], stated))
-    return found == given and mark.end <= len(text)
+    texts = text[mark.start : mark.end], mark.mention
+    return len({visible(each.replace("\\n", "")) for each in texts}) == 1 and mark.end <= len(text)

@@ -1,4 +1,4 @@
-"""What annotation tools share: marked stretches of a text, and ways to count offsets."""
+"""Check the spans of standoff annotation, and convert their offsets to string indices."""
 
 import re
 import unicodedata
@@ -21,17 +21,18 @@ AS_UTF16 = "offsets fit their text as UTF-16 units, and are read so"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
-class Mark(NamedTuple):
-    """A labelled stretch as a tool stored it, with offsets in code points."""
+class RawSpan(NamedTuple):
+    """A labelled span as a tool stored it. ``mention`` is the text that the tool says it has."""
 
     start: int
     end: int
     label: str
     source: Source
     score: float | None = None
+    mention: str | None = None
 
 
-class Ruler:
+class OffsetMap:
     """Between string indices and offsets that count some characters as two.
 
     ``doubles`` holds those characters' indices, and ``skipped`` is the offset of the first index.
@@ -47,6 +48,9 @@ class Ruler:
         offset -= self._skipped if offset else 0
         return offset - bisect_left(self._starts, offset)
 
+    def convert(self, mark: RawSpan) -> RawSpan:
+        return mark._replace(start=self.index(mark.start), end=self.index(mark.end))
+
     def offset(self, index: int) -> int:
         return self._skipped + index + bisect_left(self._doubles, index)
 
@@ -60,7 +64,7 @@ def label_of(span: Span) -> str:
     return span.label or UNLABELLED
 
 
-def is_tidy(text: str, start: int, end: int) -> bool:
+def is_word_aligned(text: str, start: int, end: int) -> bool:
     """Whether a stretch has no whitespace at its edges, and cuts no word."""
     is_trimmed = 0 <= start < end <= len(text) and trim(text, start, end) == (start, end)
     return is_trimmed and not in_word(text, start) and not in_word(text, end)
@@ -76,7 +80,7 @@ def note_parted_accent(text: str, start: int, end: int, source: Source, notes: N
         )
 
 
-def spans_of(text: str, marks: Sequence[Mark], notes: Notes) -> list[Span]:
+def spans_of(text: str, marks: Sequence[RawSpan], notes: Notes) -> list[Span]:
     """Trim the marks, and keep each once. Those that cut a word or overlap stay, and are noted."""
     found: dict[tuple[int, int, str], tuple[Span, Source]] = {}
     for mark in marks:
@@ -87,7 +91,7 @@ def spans_of(text: str, marks: Sequence[Mark], notes: Notes) -> list[Span]:
             continue
         found[key] = span, mark.source
         note_parted_accent(text, span.start, span.end, mark.source, notes)
-        if not is_plain_word(span) and not is_tidy(text, span.start, span.end):
+        if not is_plain_word(span) and not is_word_aligned(text, span.start, span.end):
             notes.add(INSIDE_A_WORD, mark.source, span.text)
     spans = in_order(span for span, _ in found.values())
     for span in outermost(span for span in spans if not is_plain_word(span))[1]:
@@ -95,7 +99,7 @@ def spans_of(text: str, marks: Sequence[Mark], notes: Notes) -> list[Span]:
     return spans
 
 
-def _span(text: str, mark: Mark, notes: Notes) -> Span | None:
+def _span(text: str, mark: RawSpan, notes: Notes) -> Span | None:
     if not 0 <= mark.start <= mark.end <= len(text):
         raise DataError(
             f"{quote(mark.start)} to {quote(mark.end)} is not a stretch of the text's {len(text)} "

@@ -1,4 +1,4 @@
-"""CoNLL columns: a token a row, a blank line after each sentence."""
+"""Read and write CoNLL columns: a token on each row, a blank line after each sentence."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from itertools import chain, groupby
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, blocks
-from spanwise.formats.lookahead import foresee
+from spanwise.formats.lookahead import peek_any
 from spanwise.formats.notes import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
@@ -38,15 +38,15 @@ def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     tables = _tables(lines)
     if not tables:
         return []
-    shares = _tag_shares(tables)
+    rates = _tag_rates(tables)
     if reading.column is None:
-        column = _tag_column(tables, shares)
+        column = _tag_column(tables, rates)
         if reading.are_predictions:
-            _note_passed_over(tables, shares, column, reading)
+            _note_passed_over(tables, rates, column, reading)
     else:
-        column = _named_column(reading.column, len(shares), tables[0].sources[0])
-    token = _token_column(tables, shares, column)
-    others = [index for index in range(len(shares)) if index not in (token, column)]
+        column = _named_column(reading.column, len(rates), tables[0].sources[0])
+    token = _token_column(tables, rates, column)
+    others = [index for index in range(len(rates)) if index not in (token, column)]
     reading.unread(
         f"columns other than {token + 1} (the token) and {column + 1} (the tag)",
         (t.sources[0] for t in tables for i in others if set(t.column(i)) - {"O", "_", "-"}),
@@ -59,20 +59,20 @@ def read_scored(lines: Sequence[Line], reading: ReadOptions) -> tuple[list[Doc],
     tables = _tables(lines)
     if not tables:
         return [], []
-    shares = _tag_shares(tables)
-    if len(shares) < 3 or min(shares[-2:]) <= 0.5:
+    rates = _tag_rates(tables)
+    if len(rates) < 3 or min(rates[-2:]) <= 0.5:
         raise DataError(
             "the last two columns are not a gold and a predicted tag; "
             "give the predictions with --predicted or --model",
             tables[0].sources[0],
         )
-    token = _token_column(tables, shares, len(shares) - 1)
+    token = _token_column(tables, rates, len(rates) - 1)
     return _documents(tables, token, -2, reading), _documents(tables, token, -1, reading)
 
 
 def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
     """Rows of token and tag. Where there are words, their tags make a column between the two."""
-    with_words, docs = foresee(docs, lambda doc: bool(doc.words))
+    with_words, docs = peek_any(docs, lambda doc: bool(doc.words))
     for doc in docs:
         tokens = Tokens(doc, writing.notes, spaces=True, characters=with_words)
         tokens.note_spacing()
@@ -147,33 +147,33 @@ def _check_widths(tables: list[_Table]) -> None:
                 )
 
 
-def _tag_shares(tables: list[_Table]) -> list[float]:
-    """For each column, the share of its values that look like tags."""
+def _tag_rates(tables: list[_Table]) -> list[float]:
+    """For each column, the proportion of its values that look like tags."""
     columns = zip(*(row for table in tables for row in table.rows), strict=True)
     return [sum(map(tags.is_tag, values)) / len(values) for values in columns]
 
 
-def _tag_column(tables: list[_Table], shares: list[float]) -> int:
-    candidates = [index for index, share in enumerate(shares) if share > 0.5]
-    if len(candidates) == len(shares):
-        candidates.remove(shares.index(min(shares)))
+def _tag_column(tables: list[_Table], rates: list[float]) -> int:
+    candidates = [index for index, rate in enumerate(rates) if rate > 0.5]
+    if len(candidates) == len(rates):
+        candidates.remove(rates.index(min(rates)))
     for index in reversed(candidates):
         if any(not tags.is_outside(row[index]) for table in tables for row in table.rows):
             return index
-    if max(shares) < 0.2:
+    if max(rates) < 0.2:
         raise DataError(
             "no column holds tags such as B-PER or O; name a column of plain labels with "
             "--column, or another format with --format",
             tables[0].sources[0],
         )
-    return max(reversed(range(len(shares))), key=shares.__getitem__)
+    return max(reversed(range(len(rates))), key=rates.__getitem__)
 
 
 def _note_passed_over(
-    tables: list[_Table], shares: list[float], column: int, reading: ReadOptions
+    tables: list[_Table], rates: list[float], column: int, reading: ReadOptions
 ) -> None:
     """Where a system found nothing, the column before its own may be the gold one."""
-    last = max(index for index, share in enumerate(shares) if share > 0.5 or index == column)
+    last = max(index for index, rate in enumerate(rates) if rate > 0.5 or index == column)
     if last > column and any("O" in table.column(column) for table in tables):
         reading.notes.add(
             f"column {last + 1} marks no span, so column {column + 1} is taken for the "
@@ -190,15 +190,12 @@ def _named_column(number: int, width: int, source: Source) -> int:
     return number - 1 if number > 0 else width + number
 
 
-def _token_column(tables: list[_Table], shares: list[float], tag_column: int) -> int:
+def _token_column(tables: list[_Table], rates: list[float], tag_column: int) -> int:
     """The first column that holds neither tags nor row numbers."""
-    others = [index for index in range(len(shares)) if index != tag_column]
-    plain = [index for index in others if shares[index] <= 0.5] or others
-    return next((index for index in plain if not _counts_rows(tables, index)), plain[0])
-
-
-def _counts_rows(tables: list[_Table], index: int) -> bool:
-    return all(row[index].isdecimal() for table in tables for row in table.rows)
+    others = [index for index in range(len(rates)) if index != tag_column]
+    plain = [index for index in others if rates[index] <= 0.5] or others
+    rows = [row for table in tables for row in table.rows]
+    return next((i for i in plain if not all(row[i].isdecimal() for row in rows)), plain[0])
 
 
 def _documents(tables: list[_Table], token: int, column: int, reading: ReadOptions) -> list[Doc]:
@@ -220,7 +217,7 @@ def _documents(tables: list[_Table], token: int, column: int, reading: ReadOptio
             source,
         )
     else:
-        segments = [_runs(labels) if "O" in distinct else _words(labels) for labels in values]
+        segments = [list(_plain_segments(labels, "O" not in distinct)) for labels in values]
     sentences = [
         Sentence(
             table.sources[0],
@@ -234,15 +231,9 @@ def _documents(tables: list[_Table], token: int, column: int, reading: ReadOptio
     return assemble(sentences, reading.notes)
 
 
-def _words(labels: list[str]) -> list[Segment]:
-    return [Segment(index, index + 1, label, is_word=True) for index, label in enumerate(labels)]
-
-
-def _runs(labels: list[str]) -> list[Segment]:
-    segments, start = [], 0
-    for label, run in groupby(labels):
-        end = start + len(list(run))
-        if label != "O":
-            segments.append(Segment(start, end, label))
-        start = end
-    return segments
+def _plain_segments(labels: list[str], are_words: bool) -> Iterator[Segment]:
+    """Labels without prefixes: a tagged word for each token, or a span for each run but O's."""
+    for _, run in groupby(range(len(labels)), None if are_words else labels.__getitem__):
+        positions = list(run)
+        if (label := labels[positions[0]]) != "O":
+            yield Segment(positions[0], positions[-1] + 1, label, are_words)

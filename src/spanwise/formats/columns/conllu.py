@@ -1,4 +1,4 @@
-"""CoNLL-U: words with their UPOS, phrases from the dependencies, entities from ``NER=`` in MISC."""
+"""Read and write CoNLL-U: tagged words, phrases from the dependencies, entities in MISC."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.spacing import visible
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence
-from spanwise.formats.tokens.splitting import Tokens, one_word
+from spanwise.formats.tokens.splitting import Tokens, safe_label
 from spanwise.formats.trees import dependencies
 from spanwise.formats.trees.dependencies import ROOT
 
@@ -48,14 +48,8 @@ class _Leaf:
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     reading.unread("LEMMA, XPOS, FEATS, DEPREL and DEPS", _with_other_columns(lines))
-    sentences, tagged = [], []
-    for block in map(_parse, blocks(lines)):
-        if block.words:
-            leaves = list(_leaves(block, reading.notes))
-            sentences.append(_sentence(block, leaves, reading))
-            rows = [block.words[leaf.words[0]] for leaf in leaves]
-            tagged.append([(row.misc.get("NER", "O"), row.source) for row in rows])
-    return tags.documents(sentences, tagged, reading.notes)
+    parsed = (block for block in map(_parse, blocks(lines)) if block.words)
+    return tags.documents([_sentence(block, reading) for block in parsed], reading.notes)
 
 
 def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
@@ -65,7 +59,7 @@ def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
             writing.notes.add("the format cannot hold line breaks or outer spaces", doc.source)
         yield f"# sent_id = {number}\n# text = {text}\n"
         if doc.intent:
-            intent = one_word(doc.intent, doc, writing.notes, r"[^\S ]")
+            intent = safe_label(doc.intent, doc, writing.notes, r"[^\S ]")
             yield f"# intent = {intent}\n"
         yield from _rows(doc, writing)
         yield "\n"
@@ -141,14 +135,16 @@ def _leaves(block: _Block, notes: Notes) -> Iterator[_Leaf]:
         start = end
 
 
-def _sentence(block: _Block, leaves: list[_Leaf], reading: ReadOptions) -> Sentence:
+def _sentence(block: _Block, reading: ReadOptions) -> Sentence:
+    leaves = list(_leaves(block, reading.notes))
+    rows = [block.words[leaf.words[0]] for leaf in leaves]
     labels = [
         "+".join(filter(None, (block.words[i].upos for i in x.words))) or None for x in leaves
     ]
     words = [
         Segment(index, index + 1, label, is_word=True)
-        for index, (leaf, label) in enumerate(zip(leaves, labels, strict=True))
-        if label or "NER" not in block.words[leaf.words[0]].misc
+        for index, (row, label) in enumerate(zip(rows, labels, strict=True))
+        if label or "NER" not in row.misc
     ]
     return Sentence(
         block.words[0].source,
@@ -158,6 +154,7 @@ def _sentence(block: _Block, leaves: list[_Leaf], reading: ReadOptions) -> Sente
         text=block.comments.get("text"),
         glued={index for index, leaf in enumerate(leaves) if leaf.glued},
         intent=block.comments.get("intent") or None,
+        tags=[(row.misc.get("NER", "O"), row.source) for row in rows],
     )
 
 
@@ -196,7 +193,7 @@ def _rows(doc: Doc, writing: WriteOptions) -> Iterator[str]:
         for index in range(word.start, word.end)
     }
     entities = [
-        entity._replace(label=one_word(entity.label or "", doc, writing.notes, r"\|"))
+        entity._replace(label=safe_label(entity.label or "", doc, writing.notes, r"\|"))
         for entity in tokens.segments(doc.entities)
     ]
     entity_tags = tags.encode(entities, len(tokens), writing.scheme)

@@ -1,4 +1,4 @@
-"""The table of Multilingual Task-Oriented Dialog: intent, slots, text, language and tokens."""
+"""Read the table of the Multilingual Task-Oriented Dialog corpus: intents and slots."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, filled
 from spanwise.formats.notes import ReadOptions, quote
 from spanwise.formats.records.fields import Record
-from spanwise.formats.records.jsonl import from_record
+from spanwise.formats.records.jsonl import DocRecord
 
 _SLOT = re.compile(r"([0-9]{1,9}):([0-9]{1,9}):(.+)")
 
@@ -20,7 +20,7 @@ def looks_like(text: str) -> bool:
 
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
-    return [from_record(_record(line), line.source, reading.notes) for line in filled(lines)]
+    return [DocRecord(_record(x), x.source, reading.notes).document() for x in filled(lines)]
 
 
 def _record(line: Line) -> Record:

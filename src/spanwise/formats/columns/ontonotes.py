@@ -1,4 +1,4 @@
-"""The CoNLL-2012 columns of OntoNotes: words, parts of speech, parse bits and entities."""
+"""Read and write the CoNLL-2012 columns of OntoNotes: words, parse trees and entities."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, blocks
 from spanwise.formats.notes import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
-from spanwise.formats.tokens.splitting import Tokens, one_word
+from spanwise.formats.tokens.splitting import Tokens, safe_label
 from spanwise.formats.trees.brackets import WRAPPERS, escape, phrase_label, unescape
 from spanwise.formats.trees.nesting import MAX_DEPTH, nest, too_deep
 
@@ -122,6 +122,6 @@ def _rows(doc: Doc, writing: WriteOptions) -> Iterator[str]:
 def _bits(segments: list[Segment], tokens: Tokens) -> list[str]:
     opening, closing = [""] * len(tokens), [""] * len(tokens)
     for start, end, label, _ in segments:
-        opening[start] += "(" + one_word(label or "", tokens.doc, tokens.notes, _UNFIT)
+        opening[start] += "(" + safe_label(label or "", tokens.doc, tokens.notes, _UNFIT)
         closing[end - 1] += ")"
     return [f"{left}*{right}" for left, right in zip(opening, closing, strict=True)]

@@ -1,4 +1,4 @@
-"""Slots and intents, a sentence a line.
+"""Read and write slots and intents with a sentence on each line, as ATIS and SNIPS have them.
 
 A folder holds ``seq.in``, ``seq.out`` and perhaps ``label``. A single file has lines of the form
 ``word:tag word:tag <=> intent``.
@@ -13,12 +13,12 @@ from spanwise.formats.lines import Line, filled, read_lines
 from spanwise.formats.notes import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Sentence
-from spanwise.formats.tokens.splitting import Tokens, one_word
+from spanwise.formats.tokens.splitting import Tokens, safe_label
 
 TOKENS, TAGS, INTENTS = FILES = "seq.in", "seq.out", "label"
 _ARROW = "<=>"
-_TELLING = 16
-"""So many characters tell a tag. Looking no further keeps a long item's cost linear."""
+_TAG_LOOKAHEAD = 16
+"""Enough characters to recognise a tag. Looking no further keeps a long item's cost linear."""
 
 
 def is_folder(path: Path) -> bool:
@@ -27,7 +27,7 @@ def is_folder(path: Path) -> bool:
 
 def read_folder(folder: Path, reading: ReadOptions) -> list[Doc]:
     texts, rows = (filled(read_lines(folder / name, reading.encoding)) for name in (TOKENS, TAGS))
-    sentences, tagged = [], []
+    sentences = []
     for text, row in zip(texts, rows, strict=False):
         tokens, values = text.text.split(), row.text.split()
         if len(tokens) != len(values):
@@ -36,19 +36,18 @@ def read_folder(folder: Path, reading: ReadOptions) -> list[Doc]:
                 "give each token one tag",
                 row.source,
             )
-        sentences.append(Sentence(text.source, tokens))
-        tagged.append([(value, row.source) for value in values])
+        sentences.append(Sentence(text.source, tokens, tags=[(v, row.source) for v in values]))
     _check_count(texts, rows, folder / TAGS)
     if (folder / INTENTS).exists():
         intents = filled(read_lines(folder / INTENTS, reading.encoding))
         _check_count(texts, intents, folder / INTENTS)
         for sentence, intent in zip(sentences, intents, strict=True):
             sentence.intent = intent.text.strip()
-    return tags.documents(sentences, tagged, reading.notes)
+    return tags.documents(sentences, reading.notes)
 
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
-    sentences, tagged = [], []
+    sentences = []
     for text, source in filled(lines):
         items, intent = text.split(), None
         if _ARROW in items:
@@ -58,16 +57,16 @@ def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
         if not pairs or None in pairs:
             item = items[pairs.index(None)] if pairs else text
             raise DataError(f"{quote(item)} is not word:tag; write as in Oslo:B-city", source)
-        sentences.append(Sentence(source, [pair[0] for pair in pairs if pair], intent=intent))
-        tagged.append([(pair[1], source) for pair in pairs if pair])
-    return tags.documents(sentences, tagged, reading.notes)
+        tagged = [(pair[1], source) for pair in pairs if pair]
+        sentences.append(Sentence(source, [p[0] for p in pairs if p], intent=intent, tags=tagged))
+    return tags.documents(sentences, reading.notes)
 
 
 def split_item(item: str) -> tuple[str, str] | None:
     """Split ``word:tag`` at the last colon that a tag follows. Both sides may hold colons."""
     at = len(item)
     while (at := item.rfind(":", 1, at)) > 0:
-        if tags.is_tag(item[at + 1 : at + 1 + _TELLING]):
+        if tags.is_tag(item[at + 1 : at + 1 + _TAG_LOOKAHEAD]):
             return item[:at], item[at + 1 :]
     return None
 
@@ -103,7 +102,7 @@ def _row(doc: Doc, writing: WriteOptions) -> tuple[list[str], list[str], str | N
     tokens = Tokens(doc, writing.notes)
     tokens.note_spacing()
     values = tags.encode(tokens.segments(doc.spans), len(tokens), writing.scheme)
-    intent = doc.intent and one_word(doc.intent, doc, writing.notes, r"[^\S ]|^ | $")
+    intent = doc.intent and safe_label(doc.intent, doc, writing.notes, r"[^\S ]|^ | $")
     return tokens.texts, values, intent or None
 
 

@@ -1,4 +1,4 @@
-"""Segmented text, as in the SIGHAN bakeoffs: a sentence a line, words between spaces."""
+"""Read and write segmented text, as in the SIGHAN bakeoffs: words between spaces."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

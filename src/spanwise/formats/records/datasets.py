@@ -55,7 +55,7 @@ def read_table(table: Any, *, column: str | None = None) -> list[Doc]:
     intents = columns.pop(_INTENT_COLUMN, [None] * len(rows))
     column = _tag_column(columns, column, whole)
     notes = Notes()
-    sentences, tagged = [], []
+    sentences = []
     for number, (words, values, intent) in enumerate(
         zip(tokens, columns[column], intents, strict=True)
     ):
@@ -63,9 +63,9 @@ def read_table(table: Any, *, column: str | None = None) -> list[Doc]:
         _check_row(source, {token_column: words, column: values}, intent)
         if "" in words:
             notes.add("an empty token is read as a space", source)
-        sentences.append(Sentence(source, [word or " " for word in words], intent=intent))
-        tagged.append([(value, source) for value in values])
-    docs = tags.documents(sentences, tagged, notes)
+        tagged = [(value, source) for value in values]
+        sentences.append(Sentence(source, [w or " " for w in words], intent=intent, tags=tagged))
+    docs = tags.documents(sentences, notes)
     notes.warn()
     return docs
 

@@ -1,4 +1,4 @@
-"""What the JSON formats share: parsing within limits, checked values, and safe lines."""
+"""Decode and encode JSON records, and check the types of their fields."""
 
 import json
 import re
@@ -19,26 +19,23 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is no JSON value")
 
 
-DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
-def check_depth(record: object) -> None:
-    """Raise what the decoder does at a depth of its own, which varies with the call stack."""
-    level = [record]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for value in level
-            if isinstance(value, dict | list)
-            for child in (value.values() if isinstance(value, dict) else value)
-        ]
-        if not level:
-            return
-    raise RecursionError
-
-
-def too_nested(source: Source) -> DataError:
-    return DataError(f"the record is nested over {MAX_DEPTH} levels deep; flatten it", source)
+def decode(text: str, source: Source, start: int = 0) -> tuple[Any, int]:
+    """The JSON value at ``start`` and its end. Bad syntax raises ``ValueError``."""
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+        # The decoder's own limit on depth varies with the call stack.
+        level = [value]
+        for _ in range(MAX_DEPTH):
+            nested = (each for each in level if isinstance(each, dict | list))
+            level = [x for each in nested for x in (each.values() if type(each) is dict else each)]
+            if not level:
+                return value, end
+    except RecursionError:
+        pass
+    raise DataError(f"the record is nested over {MAX_DEPTH} levels deep; flatten it", source)
 
 
 def cause(error: ValueError) -> str:
@@ -66,7 +63,7 @@ def meta_of(record: Record, known: Collection[str]) -> Record:
     return others | own
 
 
-def spread(meta: Record, taken: Collection[str]) -> Record:
+def flatten_meta(meta: Record, taken: Collection[str]) -> Record:
     """Undo ``meta_of``: the keys stand in the record itself, unless their names are ``taken``."""
     inner = {key: value for key, value in meta.items() if key in taken or key == "meta"}
     outer = {key: value for key, value in meta.items() if key not in inner}

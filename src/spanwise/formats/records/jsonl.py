@@ -1,5 +1,6 @@
-"""JSON Lines: the one format that holds everything in a document."""
+"""Read and write Spanwise's own JSON Lines, which can hold everything in a document."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,16 +9,7 @@ from spanwise.errors import DataError, Source
 from spanwise.formats.annotation.standoff import note_parted_accent
 from spanwise.formats.lines import Line, filled
 from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
-from spanwise.formats.records.fields import (
-    DECODER,
-    Fields,
-    Record,
-    cause,
-    check_depth,
-    encode,
-    meta_of,
-    too_nested,
-)
+from spanwise.formats.records.fields import Fields, Record, cause, decode, encode, meta_of
 from spanwise.formats.spacing import Offsets, align, trim
 
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}
@@ -27,7 +19,7 @@ _ARRAY = "this is a JSON array; write one object on each line, as jq -c '.[]' do
 
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
-    return [from_record(parse(line), line.source, reading.notes) for line in filled(lines)]
+    return [DocRecord(parse(line), line.source, reading.notes).document() for line in filled(lines)]
 
 
 def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
@@ -38,10 +30,11 @@ def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
 def parse(line: Line, text_keys: Sequence[str] = ("text",)) -> Record:
     """One record, which has a string under one of ``text_keys``."""
     try:
-        record = DECODER.decode(line.text)
-        check_depth(record)
-    except RecursionError:
-        raise too_nested(line.source) from None
+        record, end = decode(line.text, line.source, len(line.text) - len(line.text.lstrip()))
+        if line.text[end:].strip():
+            raise json.JSONDecodeError("Extra data", line.text, end)
+    except DataError:
+        raise
     except ValueError as error:
         raise DataError(_not_json(line.text, error), line.source) from None
     if isinstance(record, list):
@@ -53,10 +46,6 @@ def parse(line: Line, text_keys: Sequence[str] = ("text",)) -> Record:
             line.source,
         )
     return record
-
-
-def from_record(record: Record, source: Source, notes: Notes) -> Doc:
-    return _Fields(record, source, notes).document()
 
 
 def to_record(doc: Doc) -> Record:
@@ -101,7 +90,7 @@ def _not_json(text: str, error: ValueError) -> str:
     return f"this is not JSON ({cause(error)}); write one whole JSON object on each line"
 
 
-class _Fields(Fields):
+class DocRecord(Fields):
     """Checks one record's values against its text."""
 
     def __init__(self, record: Record, source: Source, notes: Notes) -> None:

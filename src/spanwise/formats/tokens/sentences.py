@@ -1,4 +1,4 @@
-"""From tokens to documents: the text is rebuilt, and token positions become offsets."""
+"""Build documents from tokenised sentences, turning token positions into offsets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -35,7 +35,7 @@ class Sentence:
     """What a token format says of one sentence.
 
     ``text`` is the true text where the file gives it. ``glued`` holds the positions of the tokens
-    that no space follows, where the file marks those.
+    that no space follows, where the file marks those. ``tags`` has each token's tag and place.
     """
 
     source: Source
@@ -45,6 +45,7 @@ class Sentence:
     text: str | None = None
     glued: set[int] = field(default_factory=set)
     intent: str | None = None
+    tags: Sequence[tuple[str, Source]] = ()
 
 
 def assemble(sentences: Sequence[Sentence], notes: Notes) -> list[Doc]:

@@ -1,4 +1,4 @@
-"""From documents to tokens, for the writers of token formats."""
+"""Split a document into tokens, for the writers of formats that list tokens."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -55,15 +55,11 @@ class Tokens:
         kept, covered = outermost(spans)
         for span in covered:
             self.notes.add("a span that another overlaps is left out", self.doc.source, span.text)
-        return [
-            Segment(
-                *self.positions(span.start, span.end), self.label(span.label), is_plain_word(span)
-            )
-            for span in kept
-        ]
+        return list(map(self.segment, kept))
 
-    def label(self, label: str | None) -> str | None:
-        return None if label is None else one_word(label, self.doc, self.notes)
+    def segment(self, span: Span) -> Segment:
+        label = None if span.label is None else safe_label(span.label, self.doc, self.notes)
+        return Segment(*self.positions(span.start, span.end), label, is_plain_word(span))
 
     def note_spacing(self) -> None:
         """Say so if a reader cannot rebuild the text from the tokens alone."""
@@ -76,7 +72,7 @@ class Tokens:
             self.notes.add("the format cannot hold the text's own spacing", self.doc.source)
 
 
-def one_word(label: str, doc: Doc, notes: Notes, unfit: str = r"\s") -> str:
+def safe_label(label: str, doc: Doc, notes: Notes, unfit: str = r"\s") -> str:
     """A label with ``_`` for each character that would break a row."""
     fitted = re.sub(unfit, "_", label) or "_"
     if fitted != label:

@@ -1,4 +1,4 @@
-"""Tag schemes: between one tag a token and labelled segments."""
+"""Convert between spans and sequences of tags, in IOB1, IOB2, IOBES, BILOU or BMES."""
 
 from collections.abc import Iterable, Sequence
 
@@ -17,6 +17,8 @@ UNCLOSED = "a span that lacks its end tag ends at its last tag"
 _OUTSIDE = {"O", "NoLabel"}
 
 Tagged = Sequence[tuple[str, Source]]
+Openings = dict[str, list[tuple[str, Source]]]
+"""The first tags of spans: a stray I or E, a B right after a span of its label, or any other."""
 
 
 def is_outside(tag: str) -> bool:
@@ -27,10 +29,10 @@ def is_tag(value: str) -> bool:
     return value in _OUTSIDE or parse_tag(value) is not None
 
 
-def documents(sentences: Sequence[Sentence], tagged: Sequence[Tagged], notes: Notes) -> list[Doc]:
+def documents(sentences: Sequence[Sentence], notes: Notes) -> list[Doc]:
     """Make the documents of one file, with the spans that each sentence's tags mark."""
-    for sentence, segments in zip(sentences, decode(tagged, notes), strict=True):
-        sentence.segments += segments
+    for sentence, found in zip(sentences, decode([s.tags for s in sentences], notes), strict=True):
+        sentence.segments += found
     return assemble(sentences, notes)
 
 
@@ -39,16 +41,19 @@ def decode(sentences: Sequence[Tagged], notes: Notes) -> list[list[Segment]]:
 
     Tags without a type mark words if the file has no ``O``, and otherwise untyped entities.
     """
-    are_words = not any(is_outside(tag) for tags in sentences for tag, _ in tags)
-    decoder = _Decoder(None if are_words else UNTYPED, notes)
-    segments = [decoder.decode(tags) for tags in sentences]
-    is_iob1 = decoder.adjacent_begins > 0 and decoder.free_begins == 0
-    if not is_iob1:
-        for tag, source in decoder.strays:
+    distinct = {tag for tags in sentences for tag, _ in tags}
+    untyped = UNTYPED if any(map(is_outside, distinct)) else None
+    openings: Openings = {"stray": [], "adjacent": [], "free": []}
+    segments = [_segments(tags, untyped, openings, notes) for tags in sentences]
+    # In IOB1 a span opens with I, and B only separates adjacent spans of one label.
+    if openings["free"] or not openings["adjacent"]:
+        for tag, source in openings["stray"]:
             notes.add(STRAY, source, tag)
-    if decoder.roles >= {"B", "E"}:
-        for tag, source in decoder.unclosed:
-            notes.add(UNCLOSED, source, tag)
+    if {parsed[0] for parsed in map(parse_tag, distinct) if parsed} >= {"B", "E"}:
+        for tags, found in zip(sentences, segments, strict=True):
+            for tag, source in (tags[segment.end - 1] for segment in found):
+                if tag[0] in "BIM":
+                    notes.add(UNCLOSED, source, tag)
     return segments
 
 
@@ -66,49 +71,25 @@ def encode(segments: Iterable[Segment], length: int, scheme: str) -> list[str]:
     return tags
 
 
-class _Decoder:
-    """Keeps the evidence that tells IOB1, where ``B`` only parts like spans, from stray tags."""
-
-    def __init__(self, untyped: str | None, notes: Notes) -> None:
-        self.untyped = untyped
-        self.notes = notes
-        self.strays: list[tuple[str, Source]] = []
-        self.unclosed: list[tuple[str, Source]] = []
-        self.roles: set[str] = set()
-        self.adjacent_begins = 0
-        self.free_begins = 0
-
-    def decode(self, tags: Tagged) -> list[Segment]:
-        segments: list[Segment] = []
-        is_open = False
-        for index, (tag, source) in enumerate(tags):
-            if is_outside(tag):
-                is_open = False
-                continue
-            role, label = self._parse(tag, source)
-            follows_like = is_open and segments[-1].label == label
-            if follows_like and role in "IE":
-                segments[-1] = segments[-1]._replace(end=index + 1)
-            else:
-                segments.append(Segment(index, index + 1, label, is_word=label is None))
-                if role in "IE":
-                    self.strays.append((tag, source))
-                elif follows_like:
-                    self.adjacent_begins += 1
-                else:
-                    self.free_begins += 1
-            is_open = role in "BI"
-            self.roles.add(role)
-        ends = (tags[segment.end - 1] for segment in segments)
-        self.unclosed += [(tag, source) for tag, source in ends if tag[0] in "BIM"]
-        return segments
-
-    def _parse(self, tag: str, source: Source) -> tuple[str, str | None]:
+def _segments(tags: Tagged, untyped: str | None, openings: Openings, notes: Notes) -> list[Segment]:
+    segments: list[Segment] = []
+    is_open = False
+    for index, (tag, source) in enumerate(tags):
+        if is_outside(tag):
+            is_open = False
+            continue
         if (parsed := parse_tag(tag)) is None:
-            raise DataError(
-                f"{quote(tag)} is not a tag; write O, or B-, I-, M-, E-, L-, S- or U- and a label",
-                source,
-            )
-        if parsed[1] is None and self.untyped is not None:
-            self.notes.add(f"a tag without a type gets the label {UNTYPED}", source, tag)
-        return parsed[0], parsed[1] or self.untyped
+            remedy = "write O, or B-, I-, M-, E-, L-, S- or U- and a label"
+            raise DataError(f"{quote(tag)} is not a tag; {remedy}", source)
+        prefix, label = parsed[0], parsed[1] or untyped
+        if label != parsed[1]:
+            notes.add(f"a tag without a type gets the label {UNTYPED}", source, tag)
+        is_adjacent = is_open and segments[-1].label == label
+        if is_adjacent and prefix in "IE":
+            segments[-1] = segments[-1]._replace(end=index + 1)
+        else:
+            segments.append(Segment(index, index + 1, label, is_word=label is None))
+            kind = "stray" if prefix in "IE" else "adjacent" if is_adjacent else "free"
+            openings[kind].append((tag, source))
+        is_open = prefix in "BI"
+    return segments

@@ -1,4 +1,4 @@
-"""Bracketed trees, as in the Penn and Chinese Treebanks.
+"""Read and write bracketed trees, as in the Penn and Chinese Treebanks.
 
 So that any document can be written, ``LOC-NE`` marks an entity, ``_`` a word without a tag, and
 ``O`` a token outside every span.
@@ -13,7 +13,7 @@ from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
-from spanwise.formats.tokens.splitting import Tokens, one_word
+from spanwise.formats.tokens.splitting import Tokens, safe_label
 from spanwise.formats.trees.nesting import MAX_DEPTH, Node, nest, too_deep
 
 WRAPPERS = {"", "ROOT", "TOP"}
@@ -170,7 +170,7 @@ def _children(nodes: list[Node], start: int, end: int, tokens: Tokens) -> Iterat
 
 def _bracket(node: Node, start: int, end: int, tokens: Tokens) -> str:
     item = node.item
-    label = one_word(item.label or "_", tokens.doc, tokens.notes, r"[\s()]")
+    label = safe_label(item.label or "_", tokens.doc, tokens.notes, r"[\s()]")
     if isinstance(item, Span) and not is_plain_word(item):
         label += _ENTITY
     if node.children or isinstance(item, Phrase):

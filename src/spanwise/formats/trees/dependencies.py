@@ -1,4 +1,4 @@
-"""Between dependency trees and phrases. ``heads[i]`` is a word's position, or ``ROOT``."""
+"""Convert between dependency trees and phrases. ``heads[i]`` is a word's index, or ``ROOT``."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Phrases and spans as trees, for whatever writes or draws them."""
+"""Arrange a document's phrases and spans as trees, for writers and views."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

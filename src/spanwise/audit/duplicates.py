@@ -1,4 +1,4 @@
-"""Texts that occur more than once: with other labels, or on both sides of a split."""
+"""Find duplicate texts that have conflicting labels, or leak from training into dev data."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Labels and intents that are probably not meant to differ, or that training never sees."""
+"""Find label and intent names that look like typing mistakes, or occur only in the dev data."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from spanwise.doc import Doc, is_plain_word
 from spanwise.errors import Source
 from spanwise.formats.notes import quote
 
-_SLIP_LENGTHS = range(5, 100)
+_TYPO_LENGTHS = range(5, 100)
 """Shorter names that differ by a letter, such as DATE and RATE, are mostly meant to."""
 _ABBREVIATION_LENGTHS = (3, 4)
 
@@ -67,7 +67,7 @@ def _keys(name: _Name) -> tuple[list[str], list[str]]:
     # Tag sets for words are built of close names, such as NN, NNS and NNP.
     if name.kind == "word tag":
         return [plain], [plain]
-    shared = [plain, *_slips(plain)]
+    shared = [plain, *_deletions(plain)]
     if len(plain) in _ABBREVIATION_LENGTHS:
         offered, sought = [f"short {plain}"], [f"long {plain}"]
     else:
@@ -79,7 +79,7 @@ def _keys(name: _Name) -> tuple[list[str], list[str]]:
     return shared + offered, shared + sought
 
 
-def _slips(plain: str) -> Iterator[str]:
+def _deletions(plain: str) -> Iterator[str]:
     """Names that differ by an added, changed or swapped letter have one of these in common."""
-    if len(plain) in _SLIP_LENGTHS:
+    if len(plain) in _TYPO_LENGTHS:
         yield from (plain[:i] + plain[i + 1 :] for i in range(len(plain)) if plain[i].isalpha())

@@ -1,15 +1,15 @@
-"""Rank documents by how sure a model is of something that their labels rule out.
+"""Find likely label errors, by ranking the documents on which a model disagrees with the data.
 
 A predicted span that the data lacks excludes the data's analysis, so the model gives that analysis
-a probability of at most one minus the span's score. A model gives no score for finding nothing, so
-it is believed there as far as it finds something at the data's other entities.
+a probability of at most one minus the span's score. Where the model finds nothing it gives no
+score, so its detection rate stands in: the proportion of the data's entities that it finds at all.
 """
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from spanwise.audit.report import Dispute, Suspect
+from spanwise.audit.report import Disagreement, Suspect
 from spanwise.doc import Doc, Span, outermost
 from spanwise.errors import DataError
 from spanwise.text.partial import Scope, scope_of
@@ -41,9 +41,9 @@ def rank(
             "the model knows none of the data's labels or intents, so it cannot judge them; give "
             "--model one that has learnt them"
         )
-    suspects, alertness = [], _alertness(gold, guesses, shared)
+    suspects, recall = [], _detection_rate(gold, guesses, shared)
     for index, (doc, guess) in enumerate(zip(gold, guesses, strict=True)):
-        if disputes := list(_disputes(doc, guess, shared, alertness)):
+        if disputes := list(_disputes(doc, guess, shared, recall)):
             disputes.sort(key=lambda dispute: -dispute.score)
             suspects.append(Suspect(index, doc.source, doc.text, disputes))
     return sorted(suspects, key=lambda suspect: -suspect.score)
@@ -53,14 +53,14 @@ def _known(doc: Doc, shared: _Shared) -> list[Span]:
     return [span for span in outermost(doc.entities)[0] if span.label in shared.labels]
 
 
-def _alertness(gold: Sequence[Doc], guesses: Sequence[Doc], shared: _Shared) -> float:
-    """The share of the data's entities that meet one of the model's, by the rule of succession."""
+def _detection_rate(gold: Sequence[Doc], guesses: Sequence[Doc], shared: _Shared) -> float:
+    """The proportion of gold entities that overlap a predicted one, with add-one smoothing."""
     pairs = zip(gold, (guess.entities for guess in guesses), strict=True)
-    met = [bool(_meeting(span, found)) for doc, found in pairs for span in _known(doc, shared)]
+    met = [bool(_overlapping(span, found)) for doc, found in pairs for span in _known(doc, shared)]
     return (sum(met) + 1) / (len(met) + 2)
 
 
-def _disputes(doc: Doc, guess: Doc, shared: _Shared, alertness: float) -> Iterator[Dispute]:
+def _disputes(doc: Doc, guess: Doc, shared: _Shared, recall: float) -> Iterator[Disagreement]:
     """An entity that one side cannot know of counts only against one that both know."""
     scope = scope_of(doc) or Scope()
     if shared.labels:
@@ -68,20 +68,20 @@ def _disputes(doc: Doc, guess: Doc, shared: _Shared, alertness: float) -> Iterat
         judged = [
             span
             for span in found
-            if (span.label in shared.labels and scope.covers(span)) or _meeting(span, known)
+            if (span.label in shared.labels and scope.covers(span)) or _overlapping(span, known)
         ]
         yield from _contradicted(doc.entities, judged)
         for span in known:
-            if not _meeting(span, found):
-                yield Dispute(alertness, span.start, span.end, _sides([span]), [])
+            if not _overlapping(span, found):
+                yield Disagreement(recall, span.start, span.end, _labelled([span]), [])
     if shared.has_words:
         yield from _contradicted(doc.words, list(filter(scope.covers, guess.words)))
     if shared.has_intents and doc.intent is not None and guess.intent not in (None, doc.intent):
         score, text = guess.intent_score or 0.0, doc.text
-        yield Dispute(score, 0, len(text), [(text, doc.intent)], [(text, guess.intent)], True)
+        yield Disagreement(score, 0, len(text), [(text, doc.intent)], [(text, guess.intent)], True)
 
 
-def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:
+def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Disagreement]:
     """Where either side's words have no tags, their edges alone are compared."""
     exact = {(span.start, span.end, span.label) for span in gold}
     edges = {(span.start, span.end) for span in gold}
@@ -91,13 +91,18 @@ def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Dispute]:
         untagged = (*stretch, None) in exact or (span.label is None and stretch in edges)
         if not (untagged or (*stretch, span.label) in exact):
             score = span.score or 0.0
-            yield Dispute(score, *stretch, _sides(_meeting(span, outer)), _sides([span]))
+            yield Disagreement(
+                score,
+                *stretch,
+                _labelled(_overlapping(span, outer)),
+                _labelled([span]),
+            )
 
 
-def _meeting(span: Span, disjoint: list[Span]) -> list[Span]:
+def _overlapping(span: Span, disjoint: list[Span]) -> list[Span]:
     first = bisect_right(disjoint, span.start, key=lambda other: other.end)
     return disjoint[first : bisect_left(disjoint, span.end, key=lambda other: other.start)]
 
 
-def _sides(spans: Iterable[Span]) -> list[tuple[str, str | None]]:
+def _labelled(spans: Iterable[Span]) -> list[tuple[str, str | None]]:
     return [(span.text, span.label) for span in spans]

@@ -20,7 +20,9 @@ def measure(name: str, gold: list[spanwise.Doc], *, fitted: bool) -> list[Bin]:
     """Of the kinds of span that the data has: words, entities or both."""
     featurizer, scorer = open_folder(find_folder(name), None, "cpu")
     if not fitted:
-        plain = featurizer.architecture.model_copy(update={"temperatures": []})
+        plain = featurizer.architecture.with_temperatures(
+            [1.0] * len(featurizer.architecture.layers)
+        )
         featurizer = featurizer.describing(plain)
     has_entities = any(doc.entities for doc in gold)
     found = guesses(gold, spanwise.Model(featurizer, scorer).pipe(gold))

@@ -19,7 +19,8 @@ RATES = (0.0003, 0.0005, 0.001, 0.002, 0.004)
 def measure(folder: Path, docs: list[spanwise.Doc], rate: float) -> tuple[float, float, float]:
     """The share of gold atoms lost, F1, and characters a second."""
     manifest = read_manifest(folder)
-    manifest.architecture = manifest.architecture.model_copy(update={"pruning": rate})
+    head = manifest.architecture.head.model_copy(update={"pruning": rate})
+    manifest.architecture = manifest.architecture.model_copy(update={"head": head})
     featurizer = read_featurizer(folder, manifest)
     model = spanwise.Model(featurizer, TorchScorer(read_network(folder, featurizer)))
     report = model.evaluate(docs)

@@ -3,17 +3,15 @@
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import torch
 
 from spanwise import DataWarning, Doc
 from spanwise.config import TrainConfig
-from spanwise.training.defaults import settle_schedule
-from spanwise.training.examples import batches
+from spanwise.training.sampling import batches
 from spanwise.training.setup import set_up
-from spanwise.training.step import Stepper
+from spanwise.training.step import TrainingStep
 
 
 class Trainee:
@@ -23,9 +21,8 @@ class Trainee:
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             setup = set_up(docs, TrainConfig(**settings))
         self.examples = setup.examples
-        self.size = setup.config.batch_size
-        config = settle_schedule(setup.config, setup.featurizer.architecture, len(docs))
-        self._step = Stepper(replace(setup, config=config), torch.device("cpu"))
+        self.size = setup.schedule.batch_size
+        self._step = TrainingStep(setup, torch.device("cpu"))
         setup.network.train()
 
     def seconds(self, indices: Sequence[int]) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import spanwise
-from spanwise.runtime import reading
+from spanwise.runtime import windows
 
 LENGTH = 4000
 
@@ -29,7 +29,7 @@ def main() -> None:
     model, text = spanwise.load(options.model), options.file.read_text("utf-8-sig")
     texts = [text[at : at + LENGTH] for at in range(0, len(text), LENGTH)]
     windowed = found(model, texts)
-    with mock.patch.object(reading, "WINDOW", LENGTH):
+    with mock.patch.object(windows, "WINDOW", LENGTH):
         whole = found(model, texts)
     share = len(windowed & whole) / len(windowed | whole)
     print(f"{share:.3%} of {len(windowed | whole):,} spans agree, in {len(texts)} texts")

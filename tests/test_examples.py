@@ -17,7 +17,7 @@ from typer.main import get_command
 
 import spanwise
 from spanwise.cli import app
-from spanwise.training.defaults import OWN_ENCODERS
+from spanwise.training.settings import SCRATCH_ENCODERS
 from tests.data import ROOT
 from tests.manual import PAGES, Code, Command, agrees, examples
 from tests.serving import serving
@@ -146,7 +146,7 @@ def shell(tmp_path, monkeypatch, trips_folder, transformer):
     train, distill, brief = spanwise.train, spanwise.distill, {"epochs": 1, "threads": 1}
 
     def train_briefly(data, *, encoder=None, **settings):
-        if encoder not in OWN_ENCODERS and not settings.get("init"):
+        if encoder not in SCRATCH_ENCODERS and not settings.get("init"):
             encoder = str(transformer)
         return train(data, encoder=encoder, **settings | brief)
 

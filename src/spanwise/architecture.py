@@ -1,64 +1,119 @@
-"""The description of a model that its folder stores: enough to rebuild it around its weights."""
+"""The description of a model that its folder stores: enough to rebuild it around its weights.
 
+The fields of an encoder's and a head's spec have the names of the settings that they come from.
+"""
+
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from spanwise.config import Head, SpanFeature, Units
+from spanwise.config import SpanFeature, Units
 
 WINDOW = 512
 """The most units that are decoded together, and so the widest that any segment can be."""
 
+LabelKind = Literal["outside", "word", "entity"]
 
-class Label(BaseModel):
+
+class _Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Label(_Spec):
     """A kind of segment. ``outside`` fills the gaps between spans, one unit at a time."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
     name: str | None
-    kind: Literal["outside", "word", "entity"]
+    kind: LabelKind
     max_width: int
 
 
-class Architecture(BaseModel):
-    """What a model reads, how its network is shaped, and what it can say."""
+class Layer(_Spec):
+    """Some of a model's labels, by number, which are decoded together as one structure.
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    ``structure`` names a module of ``spanwise.structures``. The entities of a layer that is
+    ``aligned_to`` an earlier one start and end where that layer's segments do. Scores are divided
+    by ``temperature``.
+    """
+
+    name: str
+    labels: list[int]
+    structure: Literal["segmentation", "forest"] = "segmentation"
+    aligned_to: int | None = None
+    temperature: float = 1.0
+
+
+class TransformerSpec(_Spec):
+    """A Hugging Face encoder that reads ``window`` sub-words at once, special tokens included."""
+
+    kind: Literal["transformer"] = "transformer"
+    config: dict[str, Any]
+    window: int
+
+
+class ScratchEncoderSpec(_Spec):
+    """An encoder that is trained from scratch."""
+
+    kind: Literal["compact", "lattice"]
+    embedding_size: int
+    encoder_size: int
+
+
+class SpanSpec(_Spec):
+    """The head of Lexical Unit Analysis. A ``gate`` of 0 prunes no span."""
+
+    kind: Literal["span"] = "span"
+    span_features: list[SpanFeature]
+    hidden_size: int
+    label_correlation: bool
+    unit_scores: bool
+    gate: float = 0.0
+
+
+class JointSpec(_Spec):
+    """The head that also scores trees. ``grammar`` is that of ``text.grammar``, as JSON."""
+
+    kind: Literal["joint"] = "joint"
+    span_features: list[SpanFeature]
+    hidden_size: int
+    height: int
+    pruning: float
+    grammar: dict[str, Any]
+
+
+class TaggerSpec(_Spec):
+    """A baseline that gives each unit a BIO tag."""
+
+    kind: Literal["softmax", "bio-crf"]
+
+
+class ImportedSpec(_Spec):
+    """The last layer of a token classifier that was trained elsewhere."""
+
+    kind: Literal["imported"] = "imported"
+    tags: list[str]
+
+
+EncoderSpec = TransformerSpec | ScratchEncoderSpec
+HeadSpec = SpanSpec | JointSpec | TaggerSpec | ImportedSpec
+
+
+class Architecture(_Spec):
+    """How a model reads text, how its network is shaped, and what it predicts."""
 
     units: Units
     whole_runs: bool
     """Whether a run of Latin letters, or of digits, is one unit among characters."""
     simplify: bool
-
-    encoder: Literal["transformer", "compact", "lattice"]
-    transformer: dict[str, Any] | None = None
-    """The Hugging Face configuration."""
-    window: int | None = None
-    """The most sub-words that the transformer reads at once, special tokens included."""
-    embedding_size: int | None = None
-    encoder_size: int | None = None
     lexicon: bool = False
 
-    head: Head
-    labels: list[Label]
-    intents: list[str]
-    label_correlation: bool
-    unit_scores: bool = False
-    """Whether a span's score includes one for each of its units."""
-    span_features: list[SpanFeature]
-    hidden_size: int
+    encoder: EncoderSpec = Field(discriminator="kind")
+    head: HeadSpec = Field(discriminator="kind")
     dropout: float
-    layered: bool = False
-    """Whether words and entities are two segmentations, so that entities have words inside."""
-    gate: float | None = None
-    temperatures: list[float] = []
-    """What each layer's scores are divided by, once that has been fitted."""
-    tags: list[str] | None = None
-    """The outputs of a token classifier that was trained elsewhere."""
 
-    height: int | None = None
-    pruning: float | None = None
-    grammar: dict[str, Any] | None = None
+    labels: list[Label]
+    layers: list[Layer]
+    intents: list[str]
 
     @property
     def max_width(self) -> int:
@@ -66,19 +121,40 @@ class Architecture(BaseModel):
         return max(label.max_width for label in self.labels)
 
     @property
-    def columns(self) -> dict[tuple[str, str | None], int]:
-        """The number of each label, by its kind and name."""
-        return {(label.kind, label.name): at for at, label in enumerate(self.labels)}
+    def gate(self) -> float:
+        """The probability under which the head's gate prunes a span, or 0 without a gate."""
+        return getattr(self.head, "gate", 0.0)
 
     @property
-    def layers(self) -> list[list[int]]:
-        """The chart columns of each segmentation: all, or else the words' and then the rest."""
-        lowest = [label.kind == "word" or not self.layered for label in self.chart_labels]
-        parts = ([at for at, low in enumerate(lowest) if low == wanted] for wanted in (True, False))
-        return list(filter(None, parts))
+    def columns_per_label(self) -> int:
+        """A BIO-CRF scores each label in two columns: for one unit, and for more."""
+        return 2 if self.head.kind == "bio-crf" else 1
 
     @property
-    def chart_labels(self) -> list[Label]:
-        """The label of each column of a chart. A BIO-CRF's has two a label: one unit, and more."""
-        copies = 2 if self.head == "bio-crf" else 1
-        return [label for label in self.labels for _ in range(copies)]
+    def column_labels(self) -> list[Label]:
+        """The label of each column of the span scores."""
+        return [label for label in self.labels for _ in range(self.columns_per_label)]
+
+    def columns(self, layer: Layer) -> list[int]:
+        """The columns of the span scores that belong to a layer."""
+        copies = self.columns_per_label
+        return [label * copies + copy for label in layer.labels for copy in range(copies)]
+
+    def with_temperatures(self, temperatures: Sequence[float]) -> "Architecture":
+        """A copy with another temperature for each layer."""
+        pairs = zip(self.layers, temperatures, strict=True)
+        layers = [layer.model_copy(update={"temperature": value}) for layer, value in pairs]
+        return self.model_copy(update={"layers": layers})
+
+
+def one_layer(labels: Sequence[Label], head: str) -> list[Layer]:
+    """All labels compete for the same units."""
+    structure: Any = "forest" if head == "joint" else "segmentation"
+    return [Layer(name="spans", labels=list(range(len(labels))), structure=structure)]
+
+
+def words_and_entities(labels: Sequence[Label]) -> list[Layer]:
+    """Words cover the text, and entities are made of whole words."""
+    words = [at for at, label in enumerate(labels) if label.kind == "word"]
+    rest = [at for at, label in enumerate(labels) if label.kind != "word"]
+    return [Layer(name="words", labels=words), Layer(name="entities", labels=rest, aligned_to=0)]

@@ -4,7 +4,7 @@ import torch
 
 from spanwise.crf.forest import negative_log_likelihood
 from spanwise.dp.forest import build
-from spanwise.text.grammar import GoldForest
+from spanwise.text.grammar import GoldAnalysis
 from tests.dp.forest import oracle
 
 
@@ -17,11 +17,11 @@ def test_loss_and_gradients_match_enumeration(height, rate):
     gold_paths = [next(oracle.paths(chart[b], n)) for b, n in enumerate(lengths)]
     gold_trees = [max(oracle.forests(path, grammar, height), key=len) for path in gold_paths]
     gold = [
-        GoldForest([(i, j, c) for i, j, _, c in path], np.array(trees, np.int32).reshape(-1, 4))
+        GoldAnalysis(np.array(path)[:, [0, 1, 3]], np.array(trees, np.int32).reshape(-1, 4))
         for path, trees in zip(gold_paths, gold_trees, strict=True)
     ]
     forest = build(
-        chart, None, lengths, grammar, height, rate=rate, gold=[g.segments for g in gold]
+        chart, None, lengths, grammar, height, rate=rate, gold=[g.segments.tolist() for g in gold]
     )
     atoms = len(forest.atoms)
     scores = torch.tensor(rng.normal(size=atoms + len(forest.branches)), requires_grad=True)
@@ -46,6 +46,6 @@ def test_loss_and_gradients_match_enumeration(height, rate):
 def test_gold_that_is_too_high_is_refused():
     grammar = oracle.random_grammar(np.random.default_rng(0), 1, density=1)
     forest = build(np.zeros((1, 2, 1, 1)), None, [2], grammar, 0)
-    gold = GoldForest([(0, 1, 0), (1, 2, 0)], np.array([[0, 1, 2, 0]], np.int32))
+    gold = GoldAnalysis(np.array([(0, 1, 0), (1, 2, 0)]), np.array([[0, 1, 2, 0]], np.int32))
     with pytest.raises(ValueError, match="not in the forest"):
         negative_log_likelihood(forest, torch.zeros(2), torch.zeros(0), [gold])

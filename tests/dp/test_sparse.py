@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from spanwise.dp import charts, sparse
+from spanwise.dp import sparse
 
 
 def paths(spans, labels, start, end):
@@ -52,22 +52,3 @@ def test_the_best_path_and_its_posteriors(seed):
     found = sparse.viterbi(*given)
     assert list(zip(*found, strict=True)) == cells
     assert sparse.posteriors(*given, *found) == pytest.approx(expected, abs=1e-4)
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_a_gate_passes_single_units_and_likely_spans(seed):
-    gate = np.random.default_rng(seed).dirichlet([0.4] * 3, (1, 9, 2)).astype(np.float32)
-    reach = np.minimum(8 - np.arange(9), 5)[None]
-
-    def likelihood(first, last, kind):
-        tags = gate[0, :, kind]
-        stops = 1 - tags[last + 1, 2] if last < 7 else 1
-        return tags[first, 1] * tags[first + 1 : last + 1, 2].prod() * stops
-
-    expected = [
-        (first, last)
-        for first in range(8)
-        for last in range(first, min(first + 5, 8))
-        if first == last or max(likelihood(first, last, kind) for kind in (0, 1)) >= 0.02
-    ]
-    assert list(zip(*charts.candidates(reach, gate, 0.02), strict=True)) == expected

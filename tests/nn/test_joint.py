@@ -2,12 +2,19 @@ import numpy as np
 import pytest
 import torch
 
-from spanwise.dp import forest as dp
-from spanwise.nn.inputs import Inputs
+from spanwise.architecture import Architecture, JointSpec, one_layer
+from spanwise.crf.forest import rectified_dot
+from spanwise.nn.head import HeadParts
+from spanwise.nn.inputs import Encoder
 from spanwise.nn.joint import JointHead
-from spanwise.nn.joint_scorer import rectified_dot
+from spanwise.nn.network import Network
+from spanwise.nn.targets import ExactTarget
+from spanwise.runtime.decode import Decoder
+from spanwise.runtime.torch_scorer import TorchScorer
+from spanwise.structures import layer_structures
 from spanwise.text.grammar import Grammar
 from spanwise.text.trees import Node
+from tests.spans import batch_of, labels_of
 
 NODES = [[Node(1, 2, 3, "P*", "V", "N"), Node(0, 1, 3, "P", "N", "P*")], [], []]
 SEGMENTS = [[(0, 2, 0), (2, 3, 1), (3, 6, 0), (6, 7, 1)], [(0, 1, 1), (1, 3, 0)], [(0, 1, 0)]]
@@ -17,42 +24,64 @@ class Words(torch.nn.Embedding):
     size = 4
 
 
-def example(height, features=("attention",), dropout=0.0):
-    torch.manual_seed(0)
-    nodes = [tree[:height] for tree in NODES]
-    grammar = Grammar.from_trees(["N", "V"], nodes)
-    head = JointHead(
-        input_size=8,
-        grammar=grammar,
-        height=height,
-        max_width=3,
-        span_features=features,
-        words=Words(5, 4),
-        hidden_size=12,
-        dropout=dropout,
-    )
-    lengths = torch.tensor([7, 3, 1])
-    fits = torch.arange(7)[:, None] + torch.arange(3) < lengths[:, None, None]
-    allowed = fits[..., None].repeat(1, 1, 1, 2)
-    allowed[:, :, 2, 1] = False
-    inputs = Inputs(lengths, allowed, torch.zeros(0), word_rows=torch.randint(5, (3, 7, 2)))
-    gold = [grammar.encode(*pair) for pair in zip(SEGMENTS, nodes, strict=True)]
-    return head, torch.randn(3, 7, 8) * inputs.mask[..., None], inputs, gold
+class Lookup(Encoder):
+    """Each unit's state is a fixed row."""
+
+    size = 8
+
+    def __init__(self):
+        super().__init__()
+        self.rows = torch.randn(21, 8)
+
+    def forward(self, inputs):
+        return self.rows[inputs.ids], None
 
 
-def train(head, states, inputs, gold, steps):
-    optimizer = torch.optim.Adam(head.parameters(), 0.03)
-    for _ in range(steps):
-        optimizer.zero_grad()
-        head.loss(states, inputs, gold).sum().backward()
-        optimizer.step()
+class Example:
+    def __init__(self, height, features=("attention",), dropout=0.0):
+        torch.manual_seed(0)
+        nodes, labels, words = [tree[:height] for tree in NODES], labels_of(3, 2), Words(5, 4)
+        grammar, words.dropout = Grammar.from_trees(["N", "V"], nodes), dropout
+        sizes = {"hidden_size": 12, "height": height, "pruning": 0.001}
+        spec = JointSpec(span_features=features, grammar=grammar.to_json(), **sizes)
+        self.head = JointHead(spec, HeadParts(labels, 8, words))
+        layers = one_layer(labels, "joint")
+        self.architecture = Architecture.model_construct(head=spec, labels=labels, layers=layers)
+        parts = {"head": self.head, "layers": layer_structures(self.architecture)}
+        self.network = Network(encoder=Lookup(), intents=0, dropout=0.0, **parts)
+        self.units = {
+            "ids": np.arange(21).reshape(3, 7),
+            "word_rows": torch.randint(5, (3, 7, 2)).numpy(),
+        }
+        self.targets = [
+            [ExactTarget(gold, "likelihood")] for gold in map(grammar.encode, SEGMENTS, nodes)
+        ]
+
+    def batch(self, items=(0, 1, 2)):
+        lengths = [SEGMENTS[item][-1][1] for item in items]
+        units = {name: array[list(items), : max(lengths)] for name, array in self.units.items()}
+        return batch_of(lengths, [3, 2]) | units
+
+    def loss(self, items=(0, 1, 2)):
+        return self.network(self.batch(items), [self.targets[item] for item in items], [])
+
+    def train(self, steps):
+        optimizer = torch.optim.Adam(self.head.parameters(), 0.03)
+        for _ in range(steps):
+            optimizer.zero_grad()
+            self.loss().sum().backward()
+            optimizer.step()
+        return self
+
+    def parse(self):
+        decode = Decoder(self.architecture)
+        (leaves,), phrases = decode(decode.prepared(TorchScorer(self.network).score(self.batch())))
+        return leaves, phrases
 
 
-@torch.no_grad()
-def parse(head, states, inputs):
-    chart = (part.numpy(force=True) for part in head.chart(states, inputs))
-    forest = dp.build(*chart, inputs.lengths.numpy(), head.grammar, head.height)
-    return dp.decode(forest, *(part.numpy() for part in head.score(states, inputs, forest)))
+def rows(spans):
+    item, start = np.divmod(spans.first, 7)
+    return np.column_stack([item, start, spans.last % 7 + 1, spans.column]).tolist()
 
 
 @pytest.mark.parametrize("size", [5, 128])
@@ -72,51 +101,38 @@ def test_the_fused_layer_matches_plain_torch(size):
     ("height", "feature"), [(0, "endpoints"), (1, "subtraction"), (2, "rnn"), (3, "attention")]
 )
 def test_the_head_learns_leaves_and_phrases(height, feature):
-    head, states, inputs, gold = example(height, [feature])
-    train(head, states, inputs, gold, 40)
-    parses = parse(head, states, inputs)
-    assert parses.leaves.tolist() == SEGMENTS
-    assert parses.phrases.tolist() == ([[0, 0, 6, 2]] if height > 1 else [])
-    assert min([*parses.leaf_probabilities, *parses.phrase_probabilities]) > 0.9
-    assert all(parameter.grad is not None for parameter in head.parameters())
-
-
-def test_the_chart_forbids_what_is_not_allowed():
-    head, states, inputs, _ = example(3)
-    assert torch.equal(head.chart(states, inputs)[0].isfinite(), inputs.allowed)
+    example = Example(height, [feature]).train(40)
+    leaves, phrases = example.parse()
+    assert rows(leaves) == [[item, *leaf] for item, path in enumerate(SEGMENTS) for leaf in path]
+    assert rows(phrases) == ([[0, 0, 6, 2]] if height > 1 else [])
+    assert min([*leaves.probability, *phrases.probability]) > 0.9
+    assert all(parameter.grad is not None for parameter in example.head.parameters())
 
 
 def test_a_sentence_scores_the_same_alone_and_in_a_batch():
-    head, states, inputs, gold = example(3)
-    part = slice(1, 2), slice(3)
-    allowed, rows = inputs.allowed[part].contiguous(), inputs.word_rows[part]
-    alone = Inputs(inputs.lengths[1:2], allowed, inputs.ids, word_rows=rows)
-    expected = head.loss(states, inputs, gold)[1:2]
-    torch.testing.assert_close(head.loss(states[part], alone, gold[1:2]), expected)
+    example = Example(3)
+    torch.testing.assert_close(example.loss([1]), example.loss()[1:2])
 
 
 @pytest.mark.parametrize("feature", ["attention", "endpoints", "subtraction", "rnn"])
 def test_a_batch_without_branches_has_a_gradient(feature):
-    head, states, inputs, gold = example(3, [feature])
-    alone = Inputs(inputs.lengths[2:], inputs.allowed[2:], inputs.ids)
-    head.loss(states[2:], alone, gold[2:]).sum().backward()
-    assert head.atoms.output.grad.any()
-    assert not head.rules.output.grad.any()
+    example = Example(3, [feature])
+    example.loss([2]).sum().backward()
+    assert example.head.atoms.output.grad.any()
+    assert not example.head.rules.output.grad.any()
 
 
 def test_training_repeats_bit_for_bit():
-    weights = []
-    for _ in range(2):
-        head, *batch = example(3, dropout=0.3)
-        train(head, *batch, 5)
-        weights.append(head.state_dict())
+    weights = (Example(3, dropout=0.3).train(5).head.state_dict() for _ in range(2))
     torch.testing.assert_close(*weights, atol=0, rtol=0)
 
 
 def test_bfloat16_states_under_autocast():
-    head, states, inputs, gold = example(3)
+    example = Example(3)
+    expected = example.loss()
+    example.network.encoder.rows = example.network.encoder.rows.bfloat16()
     with torch.autocast("cpu", torch.bfloat16):
-        loss = head.loss(states.bfloat16(), inputs, gold)
-        assert len(parse(head, states.bfloat16(), inputs).leaf_probabilities) >= 3
+        loss = example.loss()
+        assert len(example.parse()[0].probability) >= 3
     loss.sum().backward()
-    torch.testing.assert_close(loss, head.loss(states, inputs, gold), atol=0.3, rtol=0.05)
+    torch.testing.assert_close(loss, expected, atol=0.3, rtol=0.05)

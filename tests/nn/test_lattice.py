@@ -5,9 +5,9 @@ import random
 import pytest
 import torch
 
-from spanwise.nn.inputs import Inputs, SpanIndex
+from spanwise.nn.inputs import Inputs
 from spanwise.nn.lattice import LatticeEncoder, LatticeLSTM
-from spanwise.nn.words import WordEmbedding
+from spanwise.nn.words import WordEmbedding, WordSpans
 from spanwise.text.lexicon import LONGEST_WORD, Lexicon
 from spanwise.text.vocabulary import FEATURES_A_UNIT
 
@@ -64,7 +64,7 @@ def test_a_batch_matches_one_sentence_at_a_time(seed, density):
     cell = LatticeLSTM(unit_size=3, word_size=4, size=5).double()
     units = torch.randn(4, max(lengths), 3, dtype=torch.double, requires_grad=True)
     words = torch.randn(len(places), 4, dtype=torch.double, requires_grad=True)
-    states = cell(units, words, SpanIndex(*torch.tensor(places, dtype=torch.long).view(-1, 3).T))
+    states = cell(units, words, WordSpans(*torch.tensor(places, dtype=torch.long).view(-1, 3).T))
     ours, theirs = [], []
     for item, length in enumerate(lengths):
         own = [(b, e - 1, words[row]) for row, (at, b, e) in enumerate(places) if at == item]
@@ -87,7 +87,7 @@ def test_the_second_network_reads_the_mirrored_sentence():
     for number, (item, start, end) in enumerate(places):
         rows[item, start, end - start - 1] = 1 + number % 3
     ids = torch.randint(9, (3, 7, FEATURES_A_UNIT))
-    inputs = Inputs(torch.tensor(lengths), torch.ones(3, 7, 1, 1) > 0, ids, word_rows=rows)
+    inputs = Inputs(torch.tensor(lengths), ids, word_rows=rows)
     states, _ = encoder(inputs)
     for item, length in enumerate(lengths):
         units = (encoder.units(ids) + table(rows[:, :, 0]))[item, :length]

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from spanwise.nn.inputs import SpanIndex
+from spanwise.nn.inputs import SpanInputs
 from spanwise.nn.span_features import Endpoints, SpanFeatures
 
 LENGTHS = [6, 3, 1]
@@ -55,9 +55,10 @@ def test_features_match_their_definitions(kinds):
         sum(DEFINITIONS[k](features[k], states[item, : LENGTHS[item]], start, end) for k in kinds)
         for item, start, end in spans
     ]
-    found = features(states, SpanIndex(*torch.tensor(spans).T))
+    item, start, end = torch.tensor(spans).T
+    found = features(states, SpanInputs(6 * item + start, 6 * item + end - 1))
     torch.testing.assert_close(found, torch.stack(expected))
-    assert features(states, SpanIndex(*torch.zeros(3, 0, dtype=torch.long))).shape == (0, 5)
+    assert features(states, SpanInputs(*torch.zeros(2, 0, dtype=torch.long))).shape == (0, 5)
 
 
 def test_endpoints_can_be_any_projection_of_the_papers_four_vectors():
@@ -69,5 +70,5 @@ def test_endpoints_can_be_any_projection_of_the_papers_four_vectors():
     module.boundaries.last.weight.data = last - difference
     module.product.weight.data = product
     i, j = states[0, 1], states[0, 3]
-    found = module(states, SpanIndex(*torch.tensor([[0], [1], [4]])))
+    found = module(states, SpanInputs(*torch.tensor([[1], [3]])))
     torch.testing.assert_close(found[0], matrix @ torch.cat([i, j, i - j, i * j]))

@@ -5,9 +5,10 @@ from itertools import pairwise, product
 import pytest
 import torch
 
-from spanwise.crf import SemiCRF
-from spanwise.nn.inputs import Inputs
+from spanwise.nn.head import HeadParts
 from spanwise.nn.tag_head import BioCRFHead, SoftmaxHead
+from spanwise.structures.segmentation import Segmentation
+from tests.spans import batch_of, gold_of, labels_of, scores_of
 
 LENGTHS, LABELS = [5, 2], 2
 GOLD = [[(0, 1, 0), (1, 4, 1), (4, 5, 1)], [(0, 2, 0)]]
@@ -16,13 +17,10 @@ GOLD_TAGS = [(0, 2, 3, 3, 2), (0, 1)]
 
 def make(kind):
     torch.manual_seed(0)
-    head = kind(input_size=4, labels=LABELS).requires_grad_(False)
+    head = kind(None, HeadParts(labels_of(5, 5), 4)).requires_grad_(False)
     for parameter in head.parameters():
         parameter.normal_()
-    lengths = torch.tensor(LENGTHS)
-    fits = torch.arange(5)[:, None] + torch.arange(1, 6) <= lengths[:, None, None]
-    allowed = fits[..., None].expand(-1, -1, -1, LABELS)
-    return head, torch.randn(2, 5, 4), Inputs(lengths, allowed, ids=lengths)
+    return head, torch.randn(2, 5, 4)
 
 
 def well_formed_scores(head, states):
@@ -36,9 +34,10 @@ def well_formed_scores(head, states):
 
 
 @pytest.mark.parametrize("kind", [SoftmaxHead, BioCRFHead])
-def test_the_chart_holds_exactly_the_well_formed_tag_sequences(kind):
-    head, states, inputs = make(kind)
-    dist = SemiCRF(*head.chart(states, inputs), inputs.lengths)
+def test_the_span_scores_hold_exactly_the_well_formed_tag_sequences(kind):
+    head, states = make(kind)
+    batch = batch_of(LENGTHS, [5] * LABELS * (2 if kind is BioCRFHead else 1))
+    dist = Segmentation(scores_of(head, states, batch)).crf()
     for item, length in enumerate(LENGTHS):
         scores = torch.stack(list(well_formed_scores(head, states[item, :length]).values()))
         torch.testing.assert_close(dist.log_partition[item], scores.logsumexp(0))
@@ -46,15 +45,15 @@ def test_the_chart_holds_exactly_the_well_formed_tag_sequences(kind):
 
 
 def test_the_crf_loss_is_the_negative_log_likelihood():
-    head, states, inputs = make(BioCRFHead)
-    for item, loss in enumerate(head.loss(states, inputs, GOLD)):
+    head, states = make(BioCRFHead)
+    for item, loss in enumerate(head.tag_loss(states, gold_of(GOLD))):
         scores = well_formed_scores(head, states[item, : LENGTHS[item]])
         total = torch.stack(list(scores.values())).logsumexp(0)
         torch.testing.assert_close(loss, total - scores[GOLD_TAGS[item]])
 
 
 def test_the_softmax_loss_leaves_out_the_padding():
-    head, states, inputs = make(SoftmaxHead)
+    head, states = make(SoftmaxHead)
     logs = head.tag(states).log_softmax(-1)
     expected = [-sum(logs[i, at, tag] for at, tag in enumerate(GOLD_TAGS[i])) for i in range(2)]
-    torch.testing.assert_close(head.loss(states, inputs, GOLD), torch.stack(expected))
+    torch.testing.assert_close(head.tag_loss(states, gold_of(GOLD)), torch.stack(expected))

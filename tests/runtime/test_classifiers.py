@@ -8,12 +8,12 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, ModernBertConfig
 
 import spanwise
-from spanwise.architecture import Label
-from spanwise.crf import SemiCRF
-from spanwise.nn.inputs import Inputs
+from spanwise.architecture import ImportedSpec, Label
+from spanwise.nn.head import HeadParts
 from spanwise.nn.tag_head import ImportedHead
-from spanwise.text.tagsets import roles
+from spanwise.structures.segmentation import Segmentation
 from tests.data import pairs
+from tests.spans import batch_of, scores_of
 
 TEXT = "Book a flight from Oslo to Rio de Janeiro"
 
@@ -59,11 +59,11 @@ def test_every_scheme_gives_its_spans(scheme, expected):
         Label(name=None, kind="outside", max_width=1),
         Label(name="X", kind="entity", max_width=4),
     ]
-    head = ImportedHead(input_size=len(tags), roles=roles(tags, labels))
+    head = ImportedHead(ImportedSpec(tags=tags), HeadParts(labels, len(tags)))
     head.tag = torch.nn.Identity()
     states = 9 * torch.eye(len(tags))[[tags.index(tag) for tag in scheme.split()]][None]
-    chart, _ = head.chart(states, Inputs(None, torch.ones(1, 4, 4, 2, dtype=torch.bool), None))
-    assert [(start, end) for start, end, label in SemiCRF(chart).mode[0] if label] == expected
+    dist = Segmentation(scores_of(head, states, batch_of([4], [1, 4]))).crf()
+    assert [(start, end) for start, end, label in dist.mode[0] if label] == expected
 
 
 def test_it_is_exported_and_obeys_a_dictionary(tmp_path, transformer):

@@ -15,21 +15,21 @@ from pathlib import Path
 from unittest.mock import patch
 
 import spanwise
-from spanwise.training.step import Stepper
+from spanwise.training.step import TrainingStep
 
 
 def run(data, stop_after=None, reverse=False, **settings):
     docs = spanwise.read(data)
     if reverse and os.environ["RANK"] == "1":
         docs.reverse()
-    step, steps = Stepper.__call__, count()
+    step, steps = TrainingStep.__call__, count()
 
     def counted(*arguments):
         if next(steps) == stop_after:
             raise KeyboardInterrupt
         return step(*arguments)
 
-    with patch.object(Stepper, "__call__", counted):
+    with patch.object(TrainingStep, "__call__", counted):
         try:
             spanwise.train(docs, dev=docs[:21], **settings)
         except (KeyboardInterrupt, spanwise.ConfigError) as error:

@@ -5,7 +5,8 @@ import pytest
 
 from spanwise import Doc, Span
 from spanwise.metrics.calibration import Guess, calibration_error, reliability
-from spanwise.runtime.decode import Scores
+from spanwise.structures.candidates import propose
+from spanwise.structures.scores import Scores
 from spanwise.training.calibration import fit_temperatures
 
 
@@ -23,10 +24,9 @@ def test_the_temperature_that_makes_the_odds_true(trips_model, wrong, expected):
 
     class Sure:
         def score(self, batch):
-            places = np.arange(len(batch["lengths"]))
-            values = np.full((len(places), len(labels)), -np.inf, np.float32)
+            values = np.full((len(batch["lengths"]), len(labels)), -np.inf, np.float32)
             values[:, :2] = 0, 4
-            return Scores(batch["lengths"], 1, places, places, values, None, None, None)
+            return Scores(propose(batch, None, 0.0), values)
 
     dev = [Doc("a", [Span(0, 1, labels[1].name, "a")] * (at >= wrong)) for at in range(300)]
     random.Random(0).shuffle(dev)

@@ -11,13 +11,16 @@ import torch
 import spanwise
 from spanwise import ConfigError, DataError, Doc
 from spanwise.config import TrainConfig
-from spanwise.nn.span_head import expected_score
-from spanwise.text.expectations import Expectations
+from spanwise.nn.targets import SoftTarget
+from spanwise.structures.candidates import propose
+from spanwise.structures.scores import Scores
+from spanwise.structures.segmentation import Segmentation, chart
 from spanwise.text.joined import Splitter
 from spanwise.training.distilling import teacher as teaching
 from spanwise.training.distilling.passages import LONGEST_PASSAGE, passages
 from spanwise.training.loop import Loop
 from tests.data import chinese, marked, pairs
+from tests.spans import batch_of
 
 
 def every_path(length, columns, start=0):
@@ -28,9 +31,9 @@ def every_path(length, columns, start=0):
             yield [(start, end, column), *rest]
 
 
-def path_score(path, chart, transitions):
+def path_score(path, cells, transitions):
     steps = sum(transitions[left[2], right[2]] for left, right in pairwise(path))
-    return steps + sum(chart[start, end - start - 1, column] for start, end, column in path)
+    return steps + sum(cells[start, end - start - 1, column] for start, end, column in path)
 
 
 def teacher_of(tmp_path, docs, **settings):
@@ -40,37 +43,41 @@ def teacher_of(tmp_path, docs, **settings):
 
 
 @pytest.mark.parametrize("head", ["span", "bio-crf"])
-def test_a_lesson_gives_the_mean_score_of_the_teachers_paths(tmp_path, monkeypatch, head):
+def test_soft_targets_give_the_mean_score_of_the_teachers_paths(tmp_path, monkeypatch, head):
     monkeypatch.setattr(teaching, "UNLIKELY", 0)
     doc = marked("to New York now", city="New York")
     teacher = teaching.Teacher(teacher_of(tmp_path, [doc], head=head, epochs=2), TrainConfig())
     featurizer, copies = teacher.featurizer, 1 + (head == "bio-crf")
     sentence = featurizer.encode(doc.text, list(featurizer.splitter.offsets(doc.text)))
-    given = teacher._scorer.score(featurizer.batch([sentence]))
+    given = teacher._decoder.prepared(teacher._scorer.score(featurizer.batch([sentence])))
     torch.manual_seed(0)
-    chart, transitions = torch.randn(4, 4, 2), torch.randn(2, 2)
-    weights, values = [], []
+    candidates = propose(batch_of([4], [4, 4]), None, 0.0)
+    student = Scores(candidates, torch.randn(len(candidates.first), 2), torch.randn(2, 2))
+    charts, weights, values = [chart(each)[0] for each in (given, student)], [], []
     for path in every_path(4, 2 * copies):
-        weights.append(math.exp(path_score(path, given.chart()[0], given.transitions)))
-        values.append(path_score([(s, e, c // copies) for s, e, c in path], chart, transitions))
-    ((_, lesson),) = teacher.teach([doc])
-    rows = torch.arange(16).view(1, 4, 4)
-    found = expected_score(chart.view(16, 2), rows, transitions, [Expectations(*lesson[:2])])
+        weights.append(math.exp(path_score(path, charts[0], given.transitions)))
+        own = [(start, end, column // copies) for start, end, column in path]
+        values.append(path_score(own, charts[1], student.transitions.numpy()))
+    ((_, output),) = teacher.teach([doc])
+    structure = Segmentation(student)
+    found = structure.log_partition() - SoftTarget.loss(structure, [SoftTarget(*output[:2])])
     assert found.item() == pytest.approx(np.average(values, weights=weights), abs=1e-4)
 
 
 @pytest.mark.parametrize("settings", [{}, {"head": "softmax"}, {"height": 2}], ids=str)
-def test_a_lesson_is_a_whole_distribution_within_the_students_width(tmp_path, treebank, settings):
+def test_soft_targets_are_a_whole_distribution_within_the_students_width(
+    tmp_path, treebank, settings
+):
     docs = [*spanwise.read(treebank), marked("the old cat sat", pet="the old cat")]
     folder = teacher_of(tmp_path, docs, epochs=3, **settings)
     texts = [Doc("the old cat saw a dog"), Doc("cat")]
-    for number, lesson in teaching.Teacher(folder, TrainConfig(max_width=2)).teach(texts):
+    for number, output in teaching.Teacher(folder, TrainConfig(max_width=2)).teach(texts):
         cover, excess = Counter(), Counter()
-        for start, end, label, share in lesson.segments.tolist():
+        for start, end, label, chance in output.segments.tolist():
             assert end - start <= 2
-            cover.update(dict.fromkeys(range(int(start), int(end)), share))
-            excess[label] += share * (start > 0)
-        for _, label, count in lesson.steps.tolist():
+            cover.update(dict.fromkeys(range(int(start), int(end)), chance))
+            excess[label] += chance * (start > 0)
+        for _, label, count in output.steps.tolist():
             excess[label] -= count
         assert list(cover.values()) == pytest.approx([1] * (6, 1)[number], abs=1e-4)
         assert max(map(abs, excess.values())) < 1e-4

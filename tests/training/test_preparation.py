@@ -10,10 +10,9 @@ from safetensors.torch import load_file, save_file
 import spanwise
 from spanwise import ConfigError, DataError, DataWarning, Doc, ModelError
 from spanwise.config import TrainConfig, load_config
-from spanwise.nn.inputs import Inputs
 from spanwise.nn.pretrained import load_pretrained
-from spanwise.training.defaults import settle_shape
-from spanwise.training.examples import batches, split_dev
+from spanwise.training.sampling import batches, split_dev
+from spanwise.training.settings import resolve
 from spanwise.training.setup import set_up
 from tests.data import chinese, marked
 
@@ -24,7 +23,11 @@ def prepare(docs, **settings):
 
 def gold_spans(setup):
     labels = setup.featurizer.architecture.labels
-    path = [segment for example in setup.examples for segment in example.gold]
+    path = [
+        segment
+        for example in setup.examples
+        for segment in example.targets[0].gold.segments.tolist()
+    ]
     return [(start, end, labels[label].name) for start, end, label in path if labels[label].name]
 
 
@@ -119,9 +122,8 @@ def test_init_leaves_a_joint_models_scores_as_they_were_despite_new_labels(tmp_p
     for more in ([], spanwise.read(tmp_path / "new.ptb")):
         setup = prepare([docs[0], *more], init=str(tmp_path / "old"))
         batch = setup.featurizer.batch([setup.examples[0].sentence])
-        inputs = Inputs.of(batch, "cpu")
-        inputs.allowed[..., 5:] = False  # the new label, which alone leads to the new rules
-        losses.append(setup.network.eval()(inputs, [setup.examples[0].gold], [-1]).item())
+        batch["limits"][:, 5:] = 0  # the new label, which alone leads to the new rules
+        losses.append(setup.network.eval()(batch, [setup.examples[0].targets], [-1]).item())
     assert len(setup.featurizer.architecture.labels) == 5 + 1
     assert losses[1] == pytest.approx(losses[0], abs=1e-4)
 
@@ -144,8 +146,8 @@ def test_an_encoder_that_would_load_as_noise_is_refused(tmp_path, transformer, f
 
 def test_defaults_follow_the_script(trips):
     def chosen(docs):
-        config = settle_shape(TrainConfig(), docs, None)
-        return config.encoder.split("/")[1], config.units, config.simplify
+        settings = resolve(TrainConfig(), docs, None)
+        return settings["encoder"].split("/")[1], settings["units"], settings["simplify"]
 
     assert chosen(chinese()) == ("bert-base-chinese", "characters", True)
     assert chosen(trips) == ("roberta-base", "words", False)

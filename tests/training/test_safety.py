@@ -11,8 +11,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import spanwise
 from spanwise import ConfigError, ModelError
-from spanwise.training.identity import fingerprint, matches
-from spanwise.training.step import Stepper
+from spanwise.training.fingerprints import fingerprint, matches
+from spanwise.training.step import TrainingStep
 from spanwise.training.workspace import Workspace
 from tests.data import TRIPS, chinese
 
@@ -39,7 +39,7 @@ def weights(folder):
 
 
 def interrupt(monkeypatch, docs, out, **settings):
-    step, calls = Stepper.__call__, []
+    step, calls = TrainingStep.__call__, []
 
     def failing(*arguments):
         calls.append(None)
@@ -48,7 +48,7 @@ def interrupt(monkeypatch, docs, out, **settings):
         return step(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Stepper, "__call__", failing)
+        patch.setattr(TrainingStep, "__call__", failing)
         with pytest.raises(KeyboardInterrupt):
             spanwise.train(docs, out=out, **SETTINGS | settings)
 

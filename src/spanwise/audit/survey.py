@@ -12,7 +12,7 @@ from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.formats.annotation import standoff
 from spanwise.formats.notes import Notes, quote
 from spanwise.formats.tokens import tags
-from spanwise.text.align import Aligned, Changes, align, align_layers
+from spanwise.text.align import Aligned, Changes, align
 from spanwise.text.joined import Splitter
 from spanwise.text.units import choose_units, sample_texts
 
@@ -53,13 +53,14 @@ def survey(
 
 
 def _aligned(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
-    return (align_layers if doc.entities and doc.words else align)(doc, splitter, changes)
+    layers = [doc.words, doc.entities] if doc.entities and doc.words else [doc.spans]
+    return align(doc, layers, splitter, changes)
 
 
 def _unreachable(data: Sequence[Aligned]) -> Finding:
     cases = []
     for each in data:
-        segments = each.segments + (each.above.segments if each.above else [])
+        segments = (segment for layer in each.layers for segment in layer)
         kept = {(each.units[s.start][0], each.units[s.end - 1][1], s.name) for s in segments}
         lost = (span for span in each.doc.spans if (span.start, span.end, span.label) not in kept)
         cases += [Case(each.doc.source, quote(span.text)) for span in lost]

@@ -1,1 +1,1 @@
-"""Find the words of a lexicon or a dictionary in text, in compiled kernels."""
+"""Kernels that find a lexicon's or a dictionary's words in text, and apply the matches."""

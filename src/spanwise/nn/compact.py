@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from spanwise.nn.inputs import Inputs, SpanIndex
-from spanwise.nn.words import WordEmbedding, embedding, rows_of
+from spanwise.nn.inputs import Encoder, Inputs
+from spanwise.nn.words import WordEmbedding, WordSpans, embedding
 
 _DILATIONS = (1, 2, 1)
 _FEATURE_DROPOUT = 0.1
@@ -41,7 +41,7 @@ class _Convolution(nn.Module):
         return states + self.dropout(functional.gelu(self.mix(window)))
 
 
-class CompactEncoder(nn.Module):
+class CompactEncoder(Encoder):
     """Embeddings, the lexicon's words that start and end at each unit, and three convolutions.
 
     With ``recurrent``, a bidirectional LSTM then carries context across the whole sentence.
@@ -68,7 +68,6 @@ class CompactEncoder(nn.Module):
         self.norm = nn.LayerNorm(size)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """Unit states [B, N, size], and sentence states [B, size]."""
         mask = inputs.mask[..., None]
         states = self.dropout(self._with_words(self.units(inputs.ids), inputs.word_rows))
         for layer in self.layers:
@@ -84,8 +83,8 @@ class CompactEncoder(nn.Module):
     def _with_words(self, states: Tensor, word_rows: Tensor | None) -> Tensor:
         if self.words is None or self.word_edges is None or word_rows is None:
             return states
-        found = SpanIndex.where(word_rows > 0)
-        edges = self.word_edges(self.words(rows_of(word_rows, found))).to(states.dtype)
+        found = WordSpans.where(present := word_rows > 0)
+        edges = self.word_edges(self.words(word_rows[present])).to(states.dtype)
         base = found.item * states.shape[1]
         places = torch.stack([base + found.start, base + found.end - 1], dim=1).flatten()
         return states.flatten(0, 1).index_add(0, places, edges.view(-1, self.size)).view_as(states)

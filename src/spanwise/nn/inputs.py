@@ -1,80 +1,66 @@
-"""A batch as tensors, and lists of the spans in it."""
+"""The tensors that an encoder takes of a batch, and those that a head takes of its spans."""
 
-from dataclasses import dataclass, fields
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
-from spanwise.dp.charts import legal_cells
-from spanwise.text.features import Batch, legality, steering_of
+from spanwise.text.features import Batch
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """B sentences of at most N units, with segments up to W wide and C labels."""
+class Inputs(NamedTuple):
+    """B sentences of at most N units. See ``text.subwords`` for a transformer's tensors."""
 
-    lengths: Tensor
-    """[B]"""
-    allowed: Tensor
-    """[B, N, W, C], true for the legal segments."""
-    ids: Tensor
-    """Sub-words [rows, length] for a transformer; else unit features [B, N, features]."""
+    lengths: Tensor  # [B]
+    ids: Tensor  # unit features [B, N, features], or sub-words [rows, length] for a transformer
     id_mask: Tensor | None = None
     unit_index: Tensor | None = None
     sentence_index: Tensor | None = None
-    word_rows: Tensor | None = None
-    """[B, N, L], the lexicon's row for the word that starts at i and is w + 1 wide, or 0."""
-    steering: tuple[NDArray[np.float32], NDArray[np.int64]] | None = None
-    """A dictionary's ``breaks`` and ``wanted``; see ``dp.charts``."""
+    word_rows: Tensor | None = None  # [B, N, L]: the lexicon's row for units i to i + l, or 0
 
     @classmethod
     def of(cls, batch: Batch, device: torch.device) -> "Inputs":
-        """Move a featurizer's batch to a device."""
-        arrays = {each.name: batch[each.name] for each in fields(cls) if each.name in batch}
-        tensors = {
-            name: torch.from_numpy(array).to(device).long() for name, array in arrays.items()
-        }
-        allowed, steering = legal_cells(*legality(batch)), steering_of(batch)
-        if steering is not None:
-            first, last = steering[1].T
-            more = max((last - first).max(initial=0) + 1 - allowed.shape[2], 0)
-            allowed = np.pad(allowed, ((0, 0), (0, 0), (0, more), (0, 0)))
-            allowed[*np.divmod(first, allowed.shape[1]), last - first] = True
-        return cls(allowed=torch.from_numpy(allowed).to(device), steering=steering, **tensors)
+        return cls(**_tensors(batch, cls._fields, device))
 
     @property
     def mask(self) -> Tensor:
         """[B, N], true for real units."""
-        positions = torch.arange(self.allowed.shape[1], device=self.lengths.device)
-        return positions < self.lengths[:, None]
+        length = (self.ids if self.unit_index is None else self.unit_index).shape[1]
+        return torch.arange(length, device=self.lengths.device) < self.lengths[:, None]
 
 
-class SpanIndex(NamedTuple):
-    """S spans: the sentence of each, its first unit, and the unit after its last."""
+class Encoder(nn.Module):
+    """Turns ``Inputs`` into unit states [B, N, size] and sentence states [B, size]."""
 
-    item: Tensor
-    start: Tensor
-    end: Tensor
+    size: int
+
+
+class SpanInputs(NamedTuple):
+    """S spans, by the positions of their first and last units in the flattened [B * N]."""
+
+    first: Tensor  # [S]
+    last: Tensor  # [S]
+    span_words: Tensor | None = None  # [S]: the lexicon's row for each span, or 0
 
     @classmethod
-    def where(cls, mask: Tensor) -> "SpanIndex":
-        """The spans at which a [B, N, W] mask is true, in row-major order."""
-        item, start, extra = mask.nonzero(as_tuple=True)
-        return cls(item, start, start + extra + 1)
+    def of(cls, arrays: Batch, device: torch.device) -> "SpanInputs":
+        """From what ``structures.candidates.span_inputs`` gives."""
+        return cls(**_tensors(arrays, cls._fields, device))
+
+    def difference(self, fenceposts: Tensor) -> Tensor:
+        """[S, size] The value after each span less that before it, from [B, N + 1, size]."""
+        item = self.first // (fenceposts.shape[1] - 1)
+        return take(fenceposts, self.last + item + 1) - take(fenceposts, self.first + item)
+
+    def by_width(self, table: Tensor) -> Tensor:
+        """Each span's row of a table by width. A dictionary may force one wider than the last."""
+        return table.index_select(0, (self.last - self.first).clamp(max=len(table) - 1))
 
 
-def take(table: Tensor, item: Tensor, position: Tensor) -> Tensor:
-    """``table[item, position]``, with a gradient that is summed in a fixed order on a CPU."""
-    return table.flatten(0, 1).index_select(0, item * table.shape[1] + position)
+def take(states: Tensor, positions: Tensor) -> Tensor:
+    """Rows of [B, N, size] by position, with a gradient that a CPU sums in a fixed order."""
+    return states.flatten(0, 1).index_select(0, positions)
 
 
-def fill_chart(scores: Tensor, spans: SpanIndex, allowed: Tensor) -> Tensor:
-    """Spread span scores [S, C] over a float32 chart, with ``-inf`` wherever it is not allowed."""
-    batch, length, width, labels = allowed.shape
-    cells = (spans.item * length + spans.start) * width + spans.end - spans.start - 1
-    legal = torch.where(allowed.view(-1, labels)[cells], scores.float(), -torch.inf)
-    chart = legal.new_full((batch * length * width, labels), -torch.inf)
-    return chart.index_copy_(0, cells, legal).view(allowed.shape)
+def _tensors(batch: Batch, names: tuple[str, ...], device: torch.device) -> dict[str, Tensor]:
+    return {key: torch.from_numpy(batch[key]).to(device).long() for key in names if key in batch}

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from spanwise.nn.compact import UnitEmbedding, mirror, pool
-from spanwise.nn.inputs import Inputs, SpanIndex, take
-from spanwise.nn.words import WordEmbedding, rows_of
+from spanwise.nn.inputs import Encoder, Inputs, take
+from spanwise.nn.words import WordEmbedding, WordSpans
 
 
 class LatticeLSTM(nn.Module):
@@ -29,14 +29,14 @@ class LatticeLSTM(nn.Module):
         self.link_input = nn.Linear(unit_size, size)
         self.link_cell = nn.Linear(size, size, bias=False)
 
-    def forward(self, units: Tensor, words: Tensor, places: SpanIndex) -> Tensor:
+    def forward(self, units: Tensor, words: Tensor, places: WordSpans) -> Tensor:
         """States [B, N, size] for units [B, N, unit_size] and M words of two units or more."""
         batch, length, _ = units.shape
         order = (places.start * (length + 1) + places.end).argsort(stable=True)
         item, start, end = (column[order] for column in places)
         counts = start.bincount(minlength=length).tolist()
         word_inputs = self.word_input(words.index_select(0, order)).split(counts)
-        link_inputs = self.link_input(take(units, item, end - 1)).split(counts)
+        link_inputs = self.link_input(take(units, item * length + end - 1)).split(counts)
         items, lasts = item.split(counts), (end - 1).cpu().split(counts)
         ending = units.new_zeros(length, batch, 1, dtype=torch.bool)
         ending[end - 1, item] = True
@@ -50,9 +50,9 @@ class LatticeLSTM(nn.Module):
             states.append(state)
             if counts[time]:
                 own = items[time]
-                shares = self._words(word_inputs[time], link_inputs[time], state, memory, own)
+                weighted = self._words(word_inputs[time], link_inputs[time], state, memory, own)
                 targets, sizes = (x.tolist() for x in lasts[time].unique(return_counts=True))
-                groups = zip(own.split(sizes), shares.split(sizes), strict=True)
+                groups = zip(own.split(sizes), weighted.split(sizes), strict=True)
                 for last, group in zip(targets, groups, strict=True):
                     arriving[last].append(group)
         return torch.stack(states, dim=1)
@@ -68,9 +68,9 @@ class LatticeLSTM(nn.Module):
         admit, emit, candidate = self._gates(projected, state, self.unit_state)
         memory = torch.lerp(memory, candidate, admit)
         if arriving:
-            items, shares = (torch.cat(column) for column in zip(*arriving, strict=True))
+            items, weighted = (torch.cat(column) for column in zip(*arriving, strict=True))
             weight = admit.exp()
-            sums = torch.cat([weight * candidate, weight], dim=1).index_add_(0, items, shares)
+            sums = torch.cat([weight * candidate, weight], dim=1).index_add_(0, items, weighted)
             memory = torch.where(ending, torch.div(*sums.chunk(2, dim=1)), memory)
         return emit * memory.tanh(), memory
 
@@ -90,7 +90,7 @@ class LatticeLSTM(nn.Module):
         return first.sigmoid(), second.sigmoid(), third.contiguous().tanh()
 
 
-class LatticeEncoder(nn.Module):
+class LatticeEncoder(Encoder):
     """Two lattice LSTMs, one in each direction. Without a lexicon they are plain LSTMs."""
 
     def __init__(
@@ -111,12 +111,11 @@ class LatticeEncoder(nn.Module):
         self.back = LatticeLSTM(unit_size=embedding_size, word_size=embedding_size, size=size // 2)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """Unit states [B, N, size], and sentence states [B, size]."""
         with torch.autocast(inputs.lengths.device.type, enabled=False):
             units = self.dropout(self.embed(inputs))
             words, places = self._words(inputs, units)
             length = inputs.lengths[places.item]
-            mirrored = SpanIndex(places.item, length - places.end, length - places.start)
+            mirrored = WordSpans(places.item, length - places.end, length - places.start)
             back = self.back(mirror(units, inputs.lengths), words, mirrored)
             states = torch.cat([self.ahead(units, words, places), mirror(back, inputs.lengths)], -1)
         return states, pool(states, inputs.mask[..., None])
@@ -128,11 +127,10 @@ class LatticeEncoder(nn.Module):
             return units
         return units + self.words(inputs.word_rows[:, :, 0])
 
-    def _words(self, inputs: Inputs, units: Tensor) -> tuple[Tensor, SpanIndex]:
+    def _words(self, inputs: Inputs, units: Tensor) -> tuple[Tensor, WordSpans]:
         if self.words is None or inputs.word_rows is None:
             nowhere = inputs.lengths[:0]
-            return units.new_zeros(0, units.shape[2]), SpanIndex(nowhere, nowhere, nowhere)
+            return units.new_zeros(0, units.shape[2]), WordSpans(nowhere, nowhere, nowhere)
         present = inputs.word_rows > 0
         present[:, :, 0] = False
-        places = SpanIndex.where(present)
-        return self.dropout(self.words(rows_of(inputs.word_rows, places))), places
+        return self.dropout(self.words(inputs.word_rows[present])), WordSpans.where(present)

@@ -1,40 +1,64 @@
 """An encoder, a head and perhaps an intent classifier, assembled as an architecture says."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from spanwise.architecture import Architecture
-from spanwise.config import Loss
+from spanwise.architecture import TransformerSpec
 from spanwise.nn.compact import CompactEncoder
-from spanwise.nn.gate import Gate
-from spanwise.nn.inputs import Inputs
+from spanwise.nn.head import Head, HeadParts
+from spanwise.nn.inputs import Encoder, Inputs, SpanInputs
 from spanwise.nn.joint import JointHead
 from spanwise.nn.lattice import LatticeEncoder
-from spanwise.nn.partial import Knowledge, partial_loss
 from spanwise.nn.span_head import SpanHead
 from spanwise.nn.tag_head import BioCRFHead, ImportedHead, SoftmaxHead
+from spanwise.nn.targets import ExactTarget, Target, required_spans
 from spanwise.nn.words import WordEmbedding
-from spanwise.text.features import Featurizer
-from spanwise.text.grammar import Grammar
-from spanwise.text.tagsets import roles
+from spanwise.structures import LayerStructure, layer_structures
+from spanwise.structures.candidates import propose, span_inputs
+from spanwise.structures.scores import LabelledSpans, Positions, Scores
+from spanwise.text.features import Batch, Featurizer
+from spanwise.text.joined import Indices
 from spanwise.text.vocabulary import Vocabulary
 
+HEADS: dict[str, Callable[[Any, HeadParts], Head]] = {
+    "span": SpanHead,
+    "joint": JointHead,
+    "softmax": SoftmaxHead,
+    "bio-crf": BioCRFHead,
+    "imported": ImportedHead,
+}
 _WORD_SIZE = 32
 
 
 class Network(nn.Module):
     """Everything in a model that is learnt."""
 
-    def __init__(self, *, encoder: Any, head: Any, intents: int, dropout: float) -> None:
+    def __init__(
+        self,
+        *,
+        encoder: Encoder,
+        head: Head,
+        layers: Sequence[LayerStructure],
+        intents: int,
+        dropout: float,
+    ) -> None:
         super().__init__()
         self.encoder = encoder
         self.head = head
+        self.layers = layers
         self.intent = nn.Linear(encoder.size, intents) if intents else None
         self.dropout = nn.Dropout(dropout)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.head.parameters()).device
 
     def encode(self, inputs: Inputs) -> tuple[Tensor, Tensor | None]:
         """Unit states [B, N, size], zero in the padding, and intent scores [B, intents]."""
@@ -42,13 +66,40 @@ class Network(nn.Module):
         intents = None if self.intent is None else self.intent(self.dropout(sentences)).float()
         return self.dropout(states) * inputs.mask[..., None], intents
 
-    def forward(self, inputs: Inputs, gold: Sequence[Any], intents: Sequence[int]) -> Tensor:
-        """The loss of each sentence, [B]. An intent of -1 is unknown."""
-        states, intent_scores = self.encode(inputs)
-        if isinstance(gold[0], Knowledge):
-            loss = partial_loss(self.head, states, inputs, gold)
-        else:
-            loss = self.head.loss(states, inputs, gold)
+    def score(self, states: Tensor, batch: Batch) -> tuple[Scores, Tensor | None]:
+        """The candidates' scores, illegal labels included, and the gate's log probabilities."""
+        head, gate = self.head, self.head.gate
+        tags = None if gate is None else gate(states)
+        probabilities = None if tags is None else tags.exp().numpy(force=True)
+        candidates = propose(batch, probabilities, 0.0 if gate is None else gate.threshold)
+
+        def inputs(spans: Positions) -> SpanInputs:
+            return SpanInputs.of(span_inputs(batch, *spans), states.device)
+
+        values = head.score_spans(states, inputs((candidates.first, candidates.last))).float()
+        scores = Scores(candidates, values, head.transition_scores())
+        if isinstance(head, JointHead):
+            tables = partial(head.tree_tables, states)
+            scores = scores._replace(tree_tables=lambda *spans: tables(*map(inputs, spans)))
+        return scores, tags
+
+    def forward(
+        self, batch: Batch, targets: Sequence[Sequence[Target]], intents: Sequence[int]
+    ) -> Tensor:
+        """[B] The losses, from each sentence's target in each layer. An intent of -1 is unknown."""
+        states, intent_scores = self.encode(Inputs.of(batch, self.device))
+        groups: defaultdict[tuple[type, ...], list[int]] = defaultdict(list)
+        for item, own in enumerate(targets):
+            groups[tuple(map(type, own))].append(item)
+        loss = states.new_zeros(len(targets), dtype=torch.float32)
+        for items in groups.values():
+            part = batch | {
+                key: batch[key][items] for key in ("lengths", "chunks", "word_rows") if key in batch
+            }
+            own_states = states if len(groups) == 1 else states[items]
+            loss[items] = self._loss(
+                own_states, part, list(zip(*(targets[at] for at in items), strict=True))
+            )
         if intent_scores is None:
             return loss
         target = torch.tensor(intents, device=loss.device)
@@ -56,16 +107,53 @@ class Network(nn.Module):
             intent_scores, target, ignore_index=-1, reduction="none"
         )
 
+    def _loss(self, states: Tensor, batch: Batch, by_layer: Sequence[Sequence[Target]]) -> Tensor:
+        """[B] For sentences that have the same kind of target, layer by layer."""
+        exact = [each.gold for each in by_layer[0] if isinstance(each, ExactTarget)]
+        if exact and isinstance(self.head, SoftmaxHead):
+            return self.head.tag_loss(states, exact)
+        if (gate := self.head.gate) is not None:
+            required = [np.column_stack(required_spans(each, states.shape[1])) for each in by_layer]
+            batch = batch | {"required": np.concatenate(required)}
+        scores, tags = self.score(states, batch)
+        losses, true_spans = [], []
+        for layer, targets in zip(self.layers, by_layer, strict=True):
+            structure, kind = layer.over(_of_layer(scores, layer.columns)), type(targets[0])
+            losses.append(kind.loss(structure, targets))
+            if gate is not None:
+                spans = kind.probabilities(structure, targets)
+                true_spans.append(spans._replace(column=layer.columns[spans.column]))
+        if gate is not None and tags is not None:
+            losses.append(gate.loss(tags, batch["lengths"], LabelledSpans.joined(true_spans)))
+        return sum(losses[1:], losses[0])
 
-def build_network(
-    featurizer: Featurizer, *, encoder: nn.Module | None = None, loss: Loss = "likelihood"
-) -> Network:
+
+def _of_layer(scores: Scores, columns: Indices) -> Scores:
+    """A layer's columns, for the candidates that may have one, with the illegal cells forbidden."""
+    candidates, values, transitions = scores.candidates, scores.values, scores.transitions
+    if len(columns) < values.shape[1]:
+        candidates = candidates._replace(limits=candidates.limits.take(columns, 1))
+        rows = np.flatnonzero(candidates.legal.any(1))
+        chosen_rows, chosen = (torch.from_numpy(each).to(values.device) for each in (rows, columns))
+        candidates = candidates.only(rows)
+        values = values.index_select(0, chosen_rows).index_select(1, chosen)
+        if transitions is not None:
+            transitions = transitions.index_select(0, chosen).index_select(1, chosen)
+    values = values.where(torch.from_numpy(candidates.legal).to(values.device), -torch.inf)
+    return scores._replace(candidates=candidates, values=values, transitions=transitions)
+
+
+def build_network(featurizer: Featurizer, *, encoder: Encoder | None = None) -> Network:
     """A network for a featurizer's batches. All is random except an ``encoder`` that is given."""
     architecture = featurizer.architecture
-    chosen: Any = encoder or _encoder(featurizer)
-    head = _head(architecture, chosen.size, _words(featurizer, _WORD_SIZE), loss)
+    encoder = encoder or _encoder(featurizer)
+    parts = HeadParts(architecture.labels, encoder.size, _words(featurizer, _WORD_SIZE))
     return Network(
-        encoder=chosen, head=head, intents=len(architecture.intents), dropout=architecture.dropout
+        encoder=encoder,
+        head=HEADS[architecture.head.kind](architecture.head, parts),
+        layers=layer_structures(architecture.with_temperatures([1.0] * len(architecture.layers))),
+        intents=len(architecture.intents),
+        dropout=architecture.dropout,
     )
 
 
@@ -75,62 +163,20 @@ def _words(featurizer: Featurizer, size: int) -> WordEmbedding | None:
     return WordEmbedding(featurizer.lexicon, size=size, dropout=featurizer.architecture.dropout)
 
 
-def _encoder(featurizer: Featurizer) -> nn.Module:
-    architecture = featurizer.architecture
-    if architecture.transformer is not None:
+def _encoder(featurizer: Featurizer) -> Encoder:
+    architecture, spec = featurizer.architecture, featurizer.architecture.encoder
+    if isinstance(spec, TransformerSpec):
         from spanwise.nn.transformer import TransformerEncoder  # transformers is slow to import
 
-        return TransformerEncoder.blank(architecture.transformer)
+        return TransformerEncoder.blank(spec.config)
     assert isinstance(featurizer.symbols, Vocabulary)
-    assert architecture.embedding_size is not None
-    assert architecture.encoder_size is not None
-    common: dict[str, Any] = {
-        "vocabulary_size": len(featurizer.symbols),
-        "size": architecture.encoder_size,
-        "words": _words(featurizer, architecture.embedding_size),
-        "dropout": architecture.dropout,
-    }
-    if architecture.encoder == "lattice":
-        return LatticeEncoder(embedding_size=architecture.embedding_size, **common)
-    return CompactEncoder(recurrent=architecture.units == "words", **common)
-
-
-def _head(
-    architecture: Architecture, input_size: int, words: WordEmbedding | None, loss: Loss
-) -> nn.Module:
-    labels = len(architecture.labels)
-    if architecture.tags is not None:
-        return ImportedHead(
-            input_size=input_size, roles=roles(architecture.tags, architecture.labels)
-        )
-    if architecture.head == "softmax":
-        return SoftmaxHead(input_size=input_size, labels=labels)
-    if architecture.head == "bio-crf":
-        return BioCRFHead(input_size=input_size, labels=labels)
-    if architecture.head == "joint":
-        assert architecture.grammar is not None
-        assert architecture.pruning is not None
-        return JointHead(
-            input_size=input_size,
-            grammar=Grammar.from_json(architecture.grammar),
-            height=architecture.height or 0,
-            max_width=architecture.max_width,
-            span_features=architecture.span_features,
-            words=words,
-            hidden_size=architecture.hidden_size,
-            dropout=architecture.dropout,
-            pruning=architecture.pruning,
-        )
-    threshold = architecture.gate
-    return SpanHead(
-        input_size=input_size,
-        labels=labels,
-        span_features=architecture.span_features,
-        words=words,
-        hidden_size=architecture.hidden_size,
-        label_correlation=architecture.label_correlation,
-        unit_scores=architecture.unit_scores,
-        loss=loss,
-        layers=architecture.layers,
-        gate=Gate(input_size, architecture.labels, threshold) if threshold else None,
+    if spec.kind == "lattice":
+        build: Callable[..., Encoder] = partial(LatticeEncoder, embedding_size=spec.embedding_size)
+    else:
+        build = partial(CompactEncoder, recurrent=architecture.units == "words")
+    return build(
+        vocabulary_size=len(featurizer.symbols),
+        size=spec.encoder_size,
+        words=_words(featurizer, spec.embedding_size),
+        dropout=architecture.dropout,
     )

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
-from spanwise.nn.inputs import SpanIndex, take
+from spanwise.nn.inputs import SpanInputs, take
 
 _ATTENTION_SIZE = 100
 ATTENTION_BOUND = 6.0
@@ -27,9 +27,9 @@ class _Boundaries(nn.Module):
         self.first = nn.Linear(input_size, output_size)
         self.last = nn.Linear(input_size, output_size, bias=False)
 
-    def forward(self, states: Tensor, spans: SpanIndex) -> Tensor:
-        first = take(self.first(states), spans.item, spans.start)
-        return first + take(self.last(states), spans.item, spans.end - 1)
+    def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
+        first = take(self.first(states), spans.first)
+        return first + take(self.last(states), spans.last)
 
 
 class Endpoints(nn.Module):
@@ -40,10 +40,10 @@ class Endpoints(nn.Module):
         self.boundaries = _Boundaries(input_size, output_size)
         self.product = nn.Linear(input_size, output_size, bias=False)
 
-    def forward(self, states: Tensor, spans: SpanIndex) -> Tensor:
+    def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
         linear = self.boundaries(states, spans)
         states = states.to(linear.dtype)
-        first, last = take(states, spans.item, spans.start), take(states, spans.item, spans.end - 1)
+        first, last = take(states, spans.first), take(states, spans.last)
         return linear + self.product(first * last)
 
 
@@ -54,11 +54,10 @@ class Subtraction(nn.Module):
         super().__init__()
         self.project = nn.Linear(input_size, output_size, bias=False)
 
-    def forward(self, states: Tensor, spans: SpanIndex) -> Tensor:
+    def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
         ahead, back = states.chunk(2, dim=-1)
         posts = [functional.pad(ahead, (0, 0, 1, 0)), -functional.pad(back, (0, 0, 0, 1))]
-        fence = self.project(torch.cat(posts, dim=-1))
-        return take(fence, spans.item, spans.end) - take(fence, spans.item, spans.start)
+        return spans.difference(self.project(torch.cat(posts, dim=-1)))
 
 
 class Attention(nn.Module):
@@ -77,11 +76,9 @@ class Attention(nn.Module):
         salience = self.salience(states).double()
         return (ATTENTION_BOUND * torch.tanh(salience / ATTENTION_BOUND)).exp()
 
-    def forward(self, states: Tensor, spans: SpanIndex) -> Tensor:
+    def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
         def total(values: Tensor) -> Tensor:
-            running = functional.pad(values.cumsum(1), (0, 0, 1, 0))
-            upto = take(running, spans.item, spans.end)
-            return (upto - take(running, spans.item, spans.start)).float()
+            return spans.difference(functional.pad(values.cumsum(1), (0, 0, 1, 0))).float()
 
         weights = self.weights(states)
         attended = total(weights * self.project(states)) / total(weights)
@@ -98,14 +95,14 @@ class SpanRNN(nn.Module):
         self.back = nn.LSTM(_RNN_SIZE, _RNN_SIZE)
         self.project = nn.Linear(2 * _RNN_SIZE, output_size)
 
-    def forward(self, states: Tensor, spans: SpanIndex) -> Tensor:
-        if not len(spans.item):
+    def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
+        if not len(spans.first):
             return states.new_zeros(0, self.project.out_features)
         units = self.narrow(states).flatten(0, 1).float()
-        base, widths = spans.item * states.shape[1], spans.end - spans.start
+        widths = spans.last - spans.first + 1
         with torch.autocast(states.device.type, enabled=False):
-            ahead = _read(self.ahead, units, base + spans.start, widths, step=1)
-            back = _read(self.back, units, base + spans.end - 1, widths, step=-1)
+            ahead = _read(self.ahead, units, spans.first, widths, step=1)
+            back = _read(self.back, units, spans.last, widths, step=-1)
         return self.project(torch.cat([ahead, back], dim=-1))
 
 
@@ -138,6 +135,6 @@ class SpanFeatures(nn.ModuleDict):
     def __init__(self, kinds: Sequence[str], input_size: int, output_size: int) -> None:
         super().__init__({kind: _KINDS[kind](input_size, output_size) for kind in kinds})
 
-    def forward(self, states: Tensor, spans: SpanIndex) -> Tensor:
+    def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
         first, *rest = (feature(states, spans) for feature in self.values())
         return sum(rest, first)

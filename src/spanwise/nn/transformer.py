@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoModelForTokenClassification
 from transformers.utils import logging
 
-from spanwise.nn.inputs import Inputs
+from spanwise.nn.inputs import Encoder, Inputs
 
 
-class TransformerEncoder(nn.Module):
+class TransformerEncoder(Encoder):
     """A unit's state is that of its first sub-word; a sentence's, that of the opening token."""
 
     def __init__(self, model: Any, *after: nn.Module) -> None:
@@ -20,7 +20,7 @@ class TransformerEncoder(nn.Module):
         super().__init__()
         self.model = model
         self.after = nn.Sequential(*after)
-        self.size: int = model.config.hidden_size
+        self.size = model.config.hidden_size
 
     @classmethod
     def pretrained(cls, name: str) -> "TransformerEncoder":
@@ -50,7 +50,6 @@ class TransformerEncoder(nn.Module):
         return self.after(self.model(input_ids=ids, attention_mask=mask).last_hidden_state)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """Unit states [B, N, size], and sentence states [B, size]."""
         assert inputs.unit_index is not None
         assert inputs.sentence_index is not None
         flat = self.pieces(inputs.ids, inputs.id_mask).flatten(0, 1)

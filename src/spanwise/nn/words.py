@@ -1,9 +1,10 @@
 """Embeddings of a lexicon's words."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
-from spanwise.nn.inputs import SpanIndex
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
 
 _LENGTH_CLASSES = 5
@@ -59,8 +60,15 @@ def embedding(rows: int, size: int) -> nn.Embedding:
     return table
 
 
-def rows_of(word_rows: Tensor, spans: SpanIndex) -> Tensor:
-    """The lexicon row of each span, 0 for one that is no word."""
-    extra = spans.end - spans.start - 1
-    longest = word_rows.shape[2]
-    return word_rows[spans.item, spans.start, extra.clamp(max=longest - 1)] * (extra < longest)
+class WordSpans(NamedTuple):
+    """M occurrences of words: the sentence of each, its first unit, and the unit after its last."""
+
+    item: Tensor
+    start: Tensor
+    end: Tensor
+
+    @classmethod
+    def where(cls, mask: Tensor) -> "WordSpans":
+        """Those at which a mask like ``Inputs.word_rows`` is true, in row-major order."""
+        item, start, extra = mask.nonzero(as_tuple=True)
+        return cls(item, start, start + extra + 1)

@@ -34,7 +34,7 @@ def load(
 
 
 def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[Featurizer, Scorer]:
-    """The two parts of a model."""
+    """A model's featurizer, and the scorer that runs its network."""
     if threads is not None and threads < 1:
         raise ConfigError(f"threads is {threads}. Give 1 or more.")
     manifest = None if is_classifier(folder) else read_manifest(folder)
@@ -45,7 +45,7 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
             raise ConfigError(f"{folder} is exported, and runs on the CPU alone. Leave device out.")
         scorer = ExportedScorer(folder, manifest.architecture, threads)
         return read_featurizer(folder, manifest), scorer
-    is_own = manifest is not None and manifest.architecture.encoder != "transformer"
+    is_own = manifest is not None and manifest.architecture.encoder.kind != "transformer"
     needs = ["torch"] if is_own else ["torch", "transformers"]
     require("train", f"The model {folder}, which is not exported,", *needs)
     from spanwise.runtime.torch_scorer import TorchScorer, choose_device, read_trainable

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from spanwise.architecture import Architecture, Label
+from spanwise.architecture import Architecture, ImportedSpec, Label, TransformerSpec, one_layer
 from spanwise.errors import ModelError
 from spanwise.nn.network import Network, build_network
 from spanwise.nn.pretrained import load_pretrained
@@ -25,25 +25,21 @@ def read_classifier(folder: Path) -> tuple[Manifest, Featurizer, Network]:
         layer, settings = pretrained.classifier, pretrained.encoder.settings()
         assert layer is not None
         tags = _tags(folder, layer.out_features)
+        labels = _labels(tags)
+        encoder = TransformerSpec(config=settings, window=min(pretrained.limit, _WINDOW))
         architecture = Architecture(
             units="words",
             whole_runs=False,
             simplify=False,
-            encoder="transformer",
-            transformer=settings,
-            window=min(pretrained.limit, _WINDOW),
-            head="softmax",
-            tags=tags,
-            labels=_labels(tags),
-            intents=[],
-            label_correlation=False,
-            span_features=[],
-            hidden_size=0,
+            encoder=encoder,
+            head=ImportedSpec(tags=tags),
             dropout=0.0,
+            labels=labels,
+            layers=one_layer(labels, "imported"),
+            intents=[],
         )
-        featurizer = Featurizer(
-            architecture, subwords_for(architecture, pretrained.tokenizer_json), None
-        )
+        subwords = subwords_for(encoder, "words", pretrained.tokenizer_json)
+        featurizer = Featurizer(architecture, subwords, None)
         network = build_network(featurizer, encoder=pretrained.encoder)
     network.head.tag = layer
     name = (

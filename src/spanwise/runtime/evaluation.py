@@ -9,7 +9,8 @@ from spanwise.dp.forest import lost_atoms
 from spanwise.metrics import Report
 from spanwise.metrics.heights import evaluate_to_height
 from spanwise.runtime.decode import Decoder, Scorer
-from spanwise.text.align import Changes, align, stretches, with_outside
+from spanwise.structures.forest import TreeSequence
+from spanwise.text.align import Changes, align, label_numbers, numbered, stretches, with_outside
 from spanwise.text.features import Featurizer
 
 
@@ -21,7 +22,7 @@ def score(
     **known: Any,
 ) -> Report:
     """``known`` holds the options of ``metrics.evaluate``."""
-    height = featurizer.architecture.height
+    height = getattr(featurizer.architecture.head, "height", None)
     report = evaluate_to_height(gold, predicted, height, **known)
     if height is None:
         return report
@@ -33,19 +34,21 @@ def pruning_loss(gold: Iterable[Doc], featurizer: Featurizer, scorer: Scorer) ->
 
     A sentence with a label that the model lacks has no gold path, and is not counted.
     """
-    columns, decoder = featurizer.architecture.columns, Decoder(featurizer.architecture)
+    architecture, decoder = featurizer.architecture, Decoder(featurizer.architecture)
+    numbers = label_numbers(architecture.labels)
     sentences, paths = [], []
     for doc in gold:
-        whole = align(doc, featurizer.splitter, Changes())
-        whole.segments = list(with_outside(whole.segments, len(whole.units)))
+        whole = align(doc, [doc.spans], featurizer.splitter, Changes())
+        whole.layers = [list(with_outside(whole.layers[0], len(whole.units)))]
         for each in stretches(whole):
-            if all((segment.kind, segment.name) in columns for segment in each.segments):
+            if all((segment.kind, segment.name) in numbers for segment in each.layers[0]):
                 sentences.append(featurizer.encode(doc.text, each.units))
-                paths.append(each.path(columns))
+                paths.append(numbered(each.layers[0], numbers))
     lost = total = 0
     for chosen in featurizer.groups([len(sentence) for sentence in sentences]):
         batch = featurizer.batch([sentences[index] for index in chosen])
-        forest = decoder.prune(scorer.score(batch))
-        missing, count = lost_atoms(forest, [paths[index] for index in chosen])
+        trees = decoder.structure(0, decoder.prepared(scorer.score(batch)))
+        assert isinstance(trees, TreeSequence)
+        missing, count = lost_atoms(trees.pruned(), [paths[index] for index in chosen])
         lost, total = lost + missing, total + count
     return lost / total if total else None

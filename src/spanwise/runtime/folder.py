@@ -9,21 +9,23 @@ from typing import Any
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
-from spanwise.architecture import Architecture
+from spanwise.architecture import Architecture, TransformerSpec
+from spanwise.config import Units
 from spanwise.errors import ModelError
+from spanwise.runtime.migrations import migrate
 from spanwise.text.features import Featurizer
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.subwords import Subwords
 from spanwise.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED = Path(__file__).parents[1] / "models"
 MANIFEST = "spanwise.json"
 WEIGHTS = "model.safetensors"
 GRAPH = "network.onnx"
 SPAN_GRAPH = "spans.onnx"
 FOREST_GRAPH = "forest.onnx"
-PANELS = "network.safetensors"
+PACKED_WEIGHTS = "network.safetensors"
 _TOKENIZER = "tokenizer.json"
 _VOCABULARY = "vocabulary.json"
 _LEXICON = "lexicon.json"
@@ -33,7 +35,7 @@ _CLASSIFIER_FILES = ("*.json", "*.txt", "*.model")
 CARD = "README.md"
 LOGS = "logs"
 _GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
-_NEEDED = (WEIGHTS, PANELS, *_GRAPHS, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
+_NEEDED = (WEIGHTS, PACKED_WEIGHTS, *_GRAPHS, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
 OWN_NAMES = {MANIFEST, *_NEEDED, CARD, LOGS}
 
 
@@ -48,7 +50,7 @@ class Manifest(BaseModel):
     @property
     def exported(self) -> bool:
         """Whether the network runs without torch."""
-        return GRAPH in self.files or PANELS in self.files
+        return GRAPH in self.files or PACKED_WEIGHTS in self.files
 
 
 def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:
@@ -109,7 +111,7 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{folder} has format {version}, and this Spanwise reads up to {FORMAT_VERSION}. "
                 "Upgrade Spanwise."
             )
-        manifest = Manifest.model_validate(stored)
+        manifest = Manifest.model_validate(migrate(stored))
     except (ValidationError, ValueError, KeyError, TypeError):
         raise damaged(path, "it is not a valid manifest") from None
     for name, size in manifest.files.items():
@@ -130,8 +132,9 @@ def read_featurizer(folder: Path, manifest: Manifest) -> Featurizer:
     architecture = manifest.architecture
     symbols: Subwords | Vocabulary
     try:
-        if architecture.encoder == "transformer":
-            symbols = subwords_for(architecture, (folder / _TOKENIZER).read_text(encoding="utf-8"))
+        if isinstance(architecture.encoder, TransformerSpec):
+            tokenizer = (folder / _TOKENIZER).read_text(encoding="utf-8")
+            symbols = subwords_for(architecture.encoder, architecture.units, tokenizer)
         else:
             symbols = Vocabulary(json.loads((folder / _VOCABULARY).read_bytes()))
         lexicon: Lexicon | WordIndex | None = None
@@ -148,16 +151,10 @@ def read_featurizer(folder: Path, manifest: Manifest) -> Featurizer:
     return Featurizer(architecture, symbols, lexicon)
 
 
-def subwords_for(architecture: Architecture, tokenizer_json: str) -> Subwords:
-    """The sub-word encoder of a transformer model."""
-    assert architecture.transformer is not None
-    assert architecture.window is not None
-    return Subwords(
-        tokenizer_json,
-        spaced=architecture.units == "words",
-        window=architecture.window,
-        pad_id=architecture.transformer.get("pad_token_id") or 0,
-    )
+def subwords_for(spec: TransformerSpec, units: Units, tokenizer_json: str) -> Subwords:
+    """The sub-word tokenizer of a transformer model."""
+    pad_id = spec.config.get("pad_token_id") or 0
+    return Subwords(tokenizer_json, spaced=units == "words", window=spec.window, pad_id=pad_id)
 
 
 def write_description(folder: Path, featurizer: Featurizer, training: Mapping[str, Any]) -> None:

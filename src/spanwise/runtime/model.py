@@ -31,7 +31,7 @@ class Model:
         self._tag = Tagger(featurizer, scorer)
 
     def __repr__(self) -> str:
-        kind = f"{self._architecture.encoder} encoder over {self._architecture.units}"
+        kind = f"{self._architecture.encoder.kind} encoder over {self._architecture.units}"
         return f"<spanwise.Model: {kind}, {len(self.labels)} labels, {len(self.intents)} intents>"
 
     @property

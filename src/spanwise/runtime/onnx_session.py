@@ -1,14 +1,12 @@
 """Run one graph of an exported network with ONNX Runtime."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import onnxruntime
 
-from spanwise.runtime.decode import Floats
 from spanwise.runtime.folder import damaged
+from spanwise.text.features import Batch
 
 _SLOWER_FUSIONS = {"SkipLayerNormFusion", "BiasGeluFusion"}
 """On a CPU, what these make takes longer than the parts."""
@@ -32,7 +30,7 @@ class Session:
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
 
-    def __call__(self, offered: Mapping[str, Any]) -> dict[str, Floats]:
+    def __call__(self, offered: Batch) -> Batch:
         results = self._session.run(self._outputs, {name: offered[name] for name in self._inputs})
         return dict(zip(self._outputs, results, strict=True))
 

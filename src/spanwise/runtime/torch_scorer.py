@@ -1,7 +1,6 @@
 """Run a network with torch. This module is imported only when a model needs it."""
 
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -10,9 +9,7 @@ from torch import Tensor
 
 from spanwise.errors import ConfigError, ModelError
 from spanwise.nn.inputs import Inputs
-from spanwise.nn.joint import JointHead
 from spanwise.nn.network import Network, build_network
-from spanwise.runtime.decode import Floats, Scores
 from spanwise.runtime.folder import (
     WEIGHTS,
     Manifest,
@@ -21,6 +18,7 @@ from spanwise.runtime.folder import (
     read_featurizer,
     read_manifest,
 )
+from spanwise.structures.scores import Array, Positions, Scores
 from spanwise.text.features import Batch, Featurizer
 
 
@@ -29,32 +27,19 @@ class TorchScorer:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._device = next(network.parameters()).device
 
     @torch.no_grad()
     def score(self, batch: Batch) -> Scores:
-        """The span scores, transitions and intent scores of a batch."""
-        inputs = Inputs.of(batch, self._device)
-        states, intents = self._network.encode(inputs)
-        chart, transitions = self._network.head.chart(states, inputs)
+        states, intents = self._network.encode(Inputs.of(batch, self._network.device))
+        candidates, values, transitions, tables, _ = self._network.score(states, batch)[0]
 
         @torch.no_grad()
-        def score_forest(forest: Any) -> tuple[Floats, Floats]:
-            atoms, rules = self._network.head.score(states, inputs, forest)
-            return _array(atoms), _array(rules)
+        def tree_tables(leaves: Positions, children: Positions) -> dict[str, Array]:
+            assert tables is not None
+            return {name: _array(table) for name, table in tables(leaves, children).items()}
 
-        cells = chart.flatten(0, 1)
-        first, extra = (cells != -torch.inf).any(2).nonzero(as_tuple=True)
-        return Scores(
-            lengths=batch["lengths"],
-            length=chart.shape[1],
-            first=first.contiguous().cpu().numpy(),
-            last=(first + extra).cpu().numpy(),
-            values=_array(cells[first, extra]),
-            transitions=None if transitions is None else _array(transitions),
-            intents=None if intents is None else _array(intents),
-            score_forest=score_forest if isinstance(self._network.head, JointHead) else None,
-        )
+        arrays = _array(values), _array(transitions)
+        return Scores(candidates, *arrays, tables and tree_tables, _array(intents))
 
 
 def read_trainable(folder: Path) -> tuple[Manifest, Featurizer, Network]:
@@ -92,5 +77,5 @@ def choose_device(name: str | None, threads: int | None) -> torch.device:
     return torch.device(name or ("cuda" if gpus else "cpu"))
 
 
-def _array(tensor: Tensor) -> Floats:
-    return tensor.detach().float().contiguous().cpu().numpy()
+def _array(tensor: Tensor | None) -> Array:
+    return None if tensor is None else tensor.float().contiguous().numpy(force=True)

@@ -3,17 +3,19 @@
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from spanwise.architecture import WINDOW
+from spanwise.architecture import WINDOW, Label, LabelKind
 from spanwise.doc import Doc, Span, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
 from spanwise.text.joined import Splitter
-from spanwise.text.partial import scope_of
+from spanwise.text.partial import Scope, scope_of
 from spanwise.text.units import Offsets
+
+LabelNumbers = Mapping[tuple[LabelKind, str | None], int]
 
 
 class Segment(NamedTuple):
@@ -22,38 +24,33 @@ class Segment(NamedTuple):
     start: int
     end: int
     name: str | None
-    kind: Literal["outside", "word", "entity"]
+    kind: LabelKind
 
 
 @dataclass(slots=True)
 class Aligned:
-    """A document's units, and its spans as disjoint segments of them.
-
-    For a layered model the segments are words, and ``above`` has the entities.
-    """
+    """A document's units, and for each layer its spans as disjoint segments of them."""
 
     doc: Doc
     units: list[Offsets]
-    segments: list[Segment]
-    above: "Aligned | None" = None
+    layers: list[list[Segment]]
 
     @property
     def is_covered(self) -> bool:
-        """Whether the segments leave no gap, but where the annotation does."""
-        scope = scope_of(self.doc)
-        if scope is None:
-            return sum(each.end - each.start for each in self.segments) == len(self.units)
-        gaps = (
-            each for each in with_outside(self.segments, len(self.units)) if each.kind == "outside"
-        )
-        return scope.labels is not None or not any(
-            scope.touches(*self.units[gap.start]) for gap in gaps
-        )
+        """Whether the first layer's segments leave no gap, but where the annotation does."""
+        scope = scope_of(self.doc) or Scope()
+        filled = with_outside(self.layers[0], len(self.units))
+        gaps = (self.units[each.start] for each in filled if each.kind == "outside")
+        return scope.labels is not None or not any(scope.touches(*gap) for gap in gaps)
 
-    def path(self, columns: Mapping[tuple[str, str | None], int]) -> list[tuple[int, int, int]]:
-        """The segments with their labels as numbers, and then those above."""
-        segments = self.segments + (self.above.segments if self.above else [])
-        return [(start, end, columns[kind, name]) for start, end, name, kind in segments]
+
+def label_numbers(labels: Iterable[Label]) -> LabelNumbers:
+    return {(label.kind, label.name): at for at, label in enumerate(labels)}
+
+
+def numbered(segments: Iterable[Segment], numbers: LabelNumbers) -> list[tuple[int, int, int]]:
+    """Segments as (start, end, the number of the label)."""
+    return [(start, end, numbers[kind, name]) for start, end, name, kind in segments]
 
 
 class Changes:
@@ -75,19 +72,17 @@ class Changes:
             warnings.warn(message, DataWarning, stacklevel=2)
 
 
-def align(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
-    """Keep the outer of spans that overlap, and widen one that ends inside a unit."""
-    return _align(doc, doc.spans, list(splitter.offsets(doc.text, doc.tokens)), changes)
+def align(
+    doc: Doc, layers: Iterable[Sequence[Span]], splitter: Splitter, changes: Changes
+) -> Aligned:
+    """In each layer, keep the outer of overlapping spans, and widen one that ends inside a unit."""
+    units = list(splitter.offsets(doc.text, doc.tokens))
+    return Aligned(doc, units, [_segments(doc, spans, units, changes) for spans in layers])
 
 
-def align_layers(doc: Doc, splitter: Splitter, changes: Changes) -> Aligned:
-    """As ``align``, for the words and for the entities apart."""
-    words = _align(doc, doc.words, list(splitter.offsets(doc.text, doc.tokens)), changes)
-    words.above = _align(doc, doc.entities, words.units, changes)
-    return words
-
-
-def _align(doc: Doc, spans: Sequence[Span], units: list[Offsets], changes: Changes) -> Aligned:
+def _segments(
+    doc: Doc, spans: Sequence[Span], units: list[Offsets], changes: Changes
+) -> list[Segment]:
     starts, ends = [start for start, _ in units], [end for _, end in units]
     segments: list[Segment] = []
     for span in _disjoint(doc, spans, changes):
@@ -101,9 +96,10 @@ def _align(doc: Doc, spans: Sequence[Span], units: list[Offsets], changes: Chang
         if fitted != span.text.strip():
             case = f"{_quote(span.text)} starts or ends inside a word, and became {_quote(fitted)}"
             changes.note("Spans moved to the edges of words", doc, case)
-        kind: Literal["word", "entity"] = "word" if is_plain_word(span) else "entity"
-        segments.append(Segment(first, after, span.label, kind))
-    return Aligned(doc, units, segments)
+        segments.append(
+            Segment(first, after, span.label, "word" if is_plain_word(span) else "entity")
+        )
+    return segments
 
 
 def with_outside(segments: Sequence[Segment], length: int) -> Iterator[Segment]:
@@ -121,9 +117,7 @@ def stretches(each: Aligned) -> Iterator[Aligned]:
 
     Only the first part has the intent, as only the first window gives one.
     """
-    edges = {segment.end for segment in each.segments}
-    if each.above is not None:
-        edges &= {segment.end for segment in each.above.segments}
+    edges = set.intersection(*({segment.end for segment in layer} for layer in each.layers))
     cuts = [0]
     for before, edge in pairwise([0, *sorted(edges)]):
         if edge - cuts[-1] > WINDOW and before > cuts[-1]:
@@ -138,9 +132,11 @@ def _part(each: Aligned, low: int, high: int) -> Aligned:
     units = each.units[low:high]
     phrases = [p for p in each.doc.phrases if units[0][0] <= p.start < units[-1][1]]
     doc = replace(each.doc, phrases=phrases, intent=None if low else each.doc.intent)
-    first, after = (bisect_left(each.segments, (at,)) for at in (low, high))
-    own = [s._replace(start=s.start - low, end=s.end - low) for s in each.segments[first:after]]
-    return Aligned(doc, units, own, each.above and _part(each.above, low, high))
+    layers = []
+    for layer in each.layers:
+        own = layer[bisect_left(layer, (low,)) : bisect_left(layer, (high,))]
+        layers.append([s._replace(start=s.start - low, end=s.end - low) for s in own])
+    return Aligned(doc, units, layers)
 
 
 def _disjoint(doc: Doc, spans: Sequence[Span], changes: Changes) -> list[Span]:

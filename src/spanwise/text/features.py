@@ -53,14 +53,13 @@ class Featurizer:
         self.lexicon = lexicon if isinstance(lexicon, Lexicon) else None
         self.index = lexicon.index if isinstance(lexicon, Lexicon) else lexicon
         self.splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
-        labels = architecture.labels
         self._spans_a_unit = 1 if architecture.gate else architecture.max_width
-        small = architecture.encoder == "compact" and architecture.gate
+        small = architecture.encoder.kind == "compact" and architecture.gate
         self._batch_units = _KERNEL_BATCH_UNITS if small else _BATCH_UNITS
-        self._limits = np.array([label.max_width for label in labels])
-        self._unbroken = np.array(
-            [label.kind == "word" and architecture.units == "characters" for label in labels]
-        )
+        labels, characters = architecture.column_labels, architecture.units == "characters"
+        widths = np.array([label.max_width for label in labels])
+        may_hold_spaces = [not (characters and label.kind == "word") for label in labels]
+        self._limits = np.stack([widths, widths * may_hold_spaces])
 
     def describing(self, architecture: Architecture) -> "Featurizer":
         """The same, for a model that differs only in what comes after its network."""
@@ -100,14 +99,14 @@ class Featurizer:
         return self.read(joined, joined.bounds[:-1], np.diff(joined.bounds))
 
     def read(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Batch:
-        """Pad runs of units, none of them empty.
+        """Pad runs of units, none of them empty, for ``nn.inputs`` and ``structures.candidates``.
 
         ``units`` [B, N] has their numbers in ``joined``, and repeats a run's last in the padding.
         """
         steps, simplify = np.arange(lengths.max()), self.architecture.simplify
         units = firsts[:, None] + np.minimum(steps, lengths[:, None] - 1)
         batch: Batch = {"units": units, "lengths": lengths, "chunks": joined.chunks.take(units)}
-        batch |= {"limits": self._limits, "unbroken": self._unbroken}
+        batch |= {"limits": self._limits}
         if isinstance(self.symbols, Subwords):
             forms = self._forms(joined, firsts, lengths)
             batch |= self.symbols.batch([self.symbols.encode(each) for each in forms])
@@ -123,13 +122,3 @@ class Featurizer:
         simplify = self.architecture.simplify
         runs = (joined.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
         return ([normalise(unit, simplify=simplify) for unit in run] for run in runs)
-
-
-def legality(batch: Batch) -> tuple[Indices, Indices, Indices, NDArray[np.bool_]]:
-    """What ``dp.charts`` takes."""
-    return batch["lengths"], batch["chunks"], batch["limits"], batch["unbroken"]
-
-
-def steering_of(batch: Batch) -> tuple[NDArray[np.float32], Indices] | None:
-    """A dictionary's ``breaks`` and ``wanted``, if it has matches; see ``dp.charts``."""
-    return (batch["breaks"], batch["wanted"]) if "wanted" in batch else None

@@ -11,11 +11,11 @@ from spanwise.text.trees import STAR, Node
 Segment = tuple[int, int, int]
 
 
-class GoldForest(NamedTuple):
-    """One sentence's gold analysis, with positions counted in units."""
+class GoldAnalysis(NamedTuple):
+    """One layer of one sentence, with positions counted in units. Only trees have branches."""
 
-    segments: list[Segment]  # (start, end, label), covering the sentence in order
-    branches: NDArray[np.int32]  # [nodes, 4]: start, split, end, rule
+    segments: NDArray[np.int32]  # [M, 3]: start, end, label, in order
+    branches: NDArray[np.int32] = np.empty((0, 4), np.int32)  # [nodes, 4]: start, split, end, rule
 
 
 class Grammar:
@@ -84,7 +84,7 @@ class Grammar:
         numbers = [*range(len(other.labels)), *(self._phrase_ids[name] for name in other.phrases)]
         return np.array(numbers)[other.rules].tolist()
 
-    def encode(self, segments: Sequence[Segment], nodes: Sequence[Node]) -> GoldForest:
+    def encode(self, segments: Sequence[Segment], nodes: Sequence[Node]) -> GoldAnalysis:
         """Join a sentence's prepared nodes with its leaves, given in units and label ids.
 
         In a sentence that the grammar was not built from, a node whose rule is unknown is left
@@ -101,4 +101,6 @@ class Grammar:
                 branches.append(
                     (segments[first][0], segments[split][0], segments[end - 1][1], rule)
                 )
-        return GoldForest(list(segments), np.array(branches, np.int32).reshape(-1, 4))
+        return GoldAnalysis(
+            np.array(segments, np.int32), np.array(branches, np.int32).reshape(-1, 4)
+        )

@@ -11,7 +11,7 @@ from spanwise.extras import require
 from spanwise.runtime import Model, load
 from spanwise.training.distributed import ProcessGroup
 from spanwise.training.documents import File, check_overlays, documents
-from spanwise.training.identity import request_of
+from spanwise.training.fingerprints import request_of
 
 __all__ = ["train"]
 

@@ -1,4 +1,4 @@
-"""Fit the temperatures that make span scores honest. They never change which spans are found."""
+"""Calibrate span probabilities by temperature scaling, which never changes the spans found."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,8 @@ import numpy as np
 from spanwise.doc import Doc
 from spanwise.metrics.calibration import guesses
 from spanwise.runtime import Model
-from spanwise.runtime.decode import Scorer, Scores
+from spanwise.runtime.decode import Scorer
+from spanwise.structures.scores import Scores
 from spanwise.text.features import Batch, Featurizer
 
 _STEP = 2 ** (1 / 3)
@@ -19,7 +20,7 @@ _FEWEST_MISTAKES = 10
 _SUREST = 1 - 1e-4
 
 
-class _Replay:
+class _CachedScorer:
     """Runs the network once for a batch, however many temperatures are tried on it."""
 
     def __init__(self, scorer: Scorer) -> None:
@@ -40,10 +41,10 @@ def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc])
     dev = dev[:: 1 + sum(len(doc.text) for doc in dev) // _MOST_CHARACTERS]
     losses, mistakes = np.zeros((2, layers, len(_TEMPERATURES)))
     for at in range(0, len(dev), _BLOCK):
-        docs, replay = dev[at : at + _BLOCK], _Replay(scorer)
+        docs, cached = dev[at : at + _BLOCK], _CachedScorer(scorer)
         for trial, temperature in enumerate(_TEMPERATURES):
-            tempered = architecture.model_copy(update={"temperatures": [temperature] * layers})
-            model = Model(featurizer.describing(tempered), replay)
+            tempered = architecture.with_temperatures([temperature] * layers)
+            model = Model(featurizer.describing(tempered), cached)
             rows = np.array(list(guesses(docs, model.pipe(docs)))).reshape(-1, 3)
             score, is_right, is_word = rows.T
             chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)

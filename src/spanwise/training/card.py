@@ -44,7 +44,11 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
 def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dict[str, str]:
     settings, best = training["settings"], training["history"][training["best_epoch"] - 1]
     labels = [label.name for label in architecture.labels if label.name is not None]
-    head = architecture.head + (f", {settings['loss']} loss" if architecture.head == "span" else "")
+    head = (
+        f"span, {settings['loss']} loss"
+        if architecture.head.kind == "span"
+        else architecture.head.kind
+    )
     facts = {
         "Encoder": _code([settings["init"] or settings["encoder"]]),
         "Head": head,
@@ -62,8 +66,8 @@ def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dic
         facts["Dev intent accuracy"] = f"{best['intent_accuracy']:.2%}"
     if settings["loss"] in ("perceptron", "margin"):
         facts["Span scores"] = "not trained as probabilities under this loss"
-    if any(temperature != 1 for temperature in architecture.temperatures):
-        facts["Temperature"] = " and ".join(map(str, architecture.temperatures))
+    if any(layer.temperature != 1 for layer in architecture.layers):
+        facts["Temperature"] = " and ".join(str(layer.temperature) for layer in architecture.layers)
     if teacher := training.get("teacher"):
         taught = f"{teacher['documents']:,} of the documents are model-labelled by it"
         facts["Teacher"] = f"{_code([teacher['name']])}; {taught}"

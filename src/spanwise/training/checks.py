@@ -14,7 +14,7 @@ _TOKENS_TO_REPRODUCE = 0.8
 
 def check_targets(data: Sequence[Aligned], *, intents: bool, characters: bool) -> None:
     """Refuse data that leaves a model nothing to decide."""
-    segments = [segment for each in data for segment in each.segments]
+    segments = [segment for each in data for layer in each.layers for segment in layer]
     source = data[0].doc.source
     if intents and any(each.units for each in data):
         return

@@ -1,102 +1,101 @@
-"""Encoded training examples, and the batches that they come in."""
+"""Turn aligned documents into training examples: a sentence, with a target for each layer."""
 
-import math
-import random
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from spanwise.architecture import Architecture
+from spanwise.architecture import Architecture, Layer
+from spanwise.config import Loss
 from spanwise.doc import Doc
 from spanwise.errors import DataError
-from spanwise.nn.partial import Knowledge
-from spanwise.text.align import Aligned
+from spanwise.nn.targets import ExactTarget, PartialTarget, SoftTarget, Target
+from spanwise.text.align import Aligned, Segment, label_numbers, numbered
 from spanwise.text.features import Featurizer, Sentence
+from spanwise.text.grammar import GoldAnalysis
 from spanwise.text.partial import Scope, scope_of
-
-_SIZE_OF_A_SENTENCE = 96
-"""A batch of texts longer than this holds fewer of them."""
-_BATCHES_A_POOL = 64
-_MOST_DEV_DOCS = 2000
-_FEWEST_TO_SPLIT = 10
 
 
 @dataclass(slots=True)
 class Example:
-    """A sentence, the gold structure that the head takes, and the intent's id or -1."""
+    """A sentence, its target in each layer, and its intent's number or -1."""
 
     sentence: Sentence
-    gold: Any
+    targets: Sequence[Target]
     intent: int
 
 
-def split_dev(docs: Sequence[Doc], share: float) -> tuple[list[Doc], list[Doc]]:
-    """Hold out some documents, the same ones for every seed.
+@dataclass(slots=True)
+class TeacherDoc(Doc):
+    """A passage with a teacher's best spans, and its marginals for all layers' labels together."""
 
-    Copies of a text stay on one side, and the first document with each label stays in training.
-    """
-    seen: set[str | None] = set()
-    needed: set[str] = set()
-    for doc in docs:
-        if not seen >= (names := {doc.intent, *(span.label for span in doc.spans)}):
-            seen |= names
-            needed.add(doc.text)
-    free = list(dict.fromkeys(doc.text for doc in docs if doc.text not in needed))
-    if len(free) < _FEWEST_TO_SPLIT:
-        return list(docs), []
-    count = min(math.ceil(share * len(free)), _MOST_DEV_DOCS)
-    held = set(random.Random(0).sample(free, count))
-    return [doc for doc in docs if doc.text not in held], [doc for doc in docs if doc.text in held]
+    marginals: SoftTarget = field(kw_only=True, compare=False, repr=False)
 
 
 def make_examples(
-    data: Sequence[Aligned], featurizer: Featurizer, *, partial: bool = False
+    data: Sequence[Aligned],
+    featurizer: Featurizer,
+    loss: Loss,
+    trees: Sequence[GoldAnalysis] | None = None,
 ) -> list[Example]:
-    """Encode stretches whose segments have been fitted to the featurizer's labels."""
+    """``data`` has been fitted to the featurizer's labels. A joint model's comes with ``trees``."""
     architecture = featurizer.architecture
-    columns = architecture.columns
     intents: dict[str | None, int] = {name: at for at, name in enumerate(architecture.intents)}
-    return [
-        Example(
-            sentence=featurizer.encode(each.doc.text, each.units),
-            gold=_knowledge(each, architecture) if partial else each.path(columns),
-            intent=intents.get(each.doc.intent, -1),
+    makers = [_TargetMaker(architecture, layer, loss) for layer in architecture.layers]
+    examples = []
+    for at, each in enumerate(data):
+        if trees is None:
+            pairs = zip(makers, each.layers, strict=True)
+            targets = [make(each, segments) for make, segments in pairs]
+        else:
+            targets = [ExactTarget(trees[at], loss)]
+        sentence = featurizer.encode(each.doc.text, each.units)
+        examples.append(Example(sentence, targets, intents.get(each.doc.intent, -1)))
+    return examples
+
+
+class _TargetMaker:
+    """Chooses the kind of target that a document gives one layer, and builds it."""
+
+    def __init__(self, architecture: Architecture, layer: Layer, loss: Loss) -> None:
+        self._loss, self._copies = loss, architecture.columns_per_label
+        self._names = {label.name for label in architecture.labels}
+        self._labels = [architecture.labels[number] for number in layer.labels]
+        self._numbers = label_numbers(self._labels)
+        self._columns = np.full(len(architecture.labels), -1)
+        self._columns[layer.labels] = range(len(layer.labels))
+
+    def __call__(self, each: Aligned, segments: Sequence[Segment]) -> Target:
+        if isinstance(each.doc, TeacherDoc):
+            return self._soft(each.doc.marginals)
+        if (scope := scope_of(each.doc)) is not None:
+            return self._partial(each, segments, scope)
+        return ExactTarget(GoldAnalysis(self._array(segments)), self._loss)
+
+    def _soft(self, marginals: SoftTarget) -> SoftTarget:
+        segments, transitions = marginals.segments.copy(), marginals.transitions.copy()
+        segments[:, 2] = self._columns[segments[:, 2].astype(np.int64)]
+        transitions[:, :2] = self._columns[transitions[:, :2].astype(np.int64)]
+        return SoftTarget(segments[segments[:, 2] >= 0], transitions[transitions[:, 0] >= 0])
+
+    def _partial(self, each: Aligned, segments: Sequence[Segment], scope: Scope) -> PartialTarget:
+        if strays := sorted((scope.labels or set()) - self._names):
+            message = (
+                f"{strays[0]!r} is listed as annotated, but no span has it. Mend or remove it."
+            )
+            raise DataError(message, each.doc.source)
+        marked = self._array([segment for segment in segments if segment.kind != "outside"])
+        choices = marked[:, 2:] == np.arange(len(self._labels))
+        is_open = np.array(
+            [a.kind == "outside" or not scope.has_label(a.name) for a in self._labels]
         )
-        for each in data
-    ]
+        is_open |= scope.labels is not None and not is_open.any()  # some label must fill the gaps
+        return PartialTarget(
+            spans=marked[:, :2],
+            choices=choices.repeat(self._copies, 1),
+            annotated=scope.units(each.units),
+            open_columns=is_open.repeat(self._copies),
+        )
 
-
-def _knowledge(each: Aligned, architecture: Architecture) -> Knowledge:
-    scope = scope_of(each.doc) or Scope()
-    labels, columns = architecture.labels, architecture.columns
-    if strays := sorted((scope.labels or set()) - {label.name for label in labels}):
-        message = f"{strays[0]!r} is listed as annotated, but no span has it. Mend or remove it."
-        raise DataError(message, each.doc.source)
-    every = each.segments + (each.above.segments if each.above else [])
-    marked = [
-        (start, end, columns[kind, name]) for start, end, name, kind in every if kind != "outside"
-    ]
-    is_open = np.array(
-        [label.kind == "outside" or not scope.has_label(label.name) for label in labels]
-    )
-    layers = architecture.layers if architecture.layered else [list(range(len(labels)))]
-    for layer in layers:  # some label must fill the gaps
-        is_open[layer] |= scope.labels is not None and not is_open[layer].any()
-    return Knowledge(marked, scope.units(each.units), is_open, layers)
-
-
-def batches(examples: Sequence[Example], size: int, seed: str) -> list[list[Example]]:
-    """One epoch's batches, each of like length, in an order that follows from the seed."""
-    shuffler = random.Random(seed)
-    shuffled = shuffler.sample(examples, len(examples))
-    result: list[list[Example]] = []
-    for at in range(0, len(shuffled), size * _BATCHES_A_POOL):
-        pool = sorted(shuffled[at : at + size * _BATCHES_A_POOL], key=lambda x: -x.sentence.size)
-        while pool:
-            count = max(1, min(size, size * _SIZE_OF_A_SENTENCE // pool[0].sentence.size))
-            result.append(pool[:count])
-            del pool[:count]
-    shuffler.shuffle(result)
-    return result
+    def _array(self, segments: Sequence[Segment]) -> np.ndarray:
+        return np.array(numbered(segments, self._numbers), np.int32).reshape(-1, 3)

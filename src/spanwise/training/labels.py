@@ -3,10 +3,10 @@
 import logging
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal
 
-from spanwise.architecture import WINDOW, Label
+from spanwise.architecture import WINDOW, Label, LabelKind
 from spanwise.text.align import Aligned, Changes, Segment, with_outside
 
 _log = logging.getLogger("spanwise")
@@ -24,9 +24,9 @@ def plan_labels(
 ) -> list[Label]:
     """The data's labels with their width limits. An earlier model's labels keep their places."""
     longest = {"word": 1, "entity": 1}
-    found: set[tuple[Literal["outside", "word", "entity"], str | None]] = set()
+    found: set[tuple[LabelKind, str | None]] = set()
     for each in data:
-        for segment in each.segments:
+        for segment in chain(*each.layers):
             longest[segment.kind] = max(longest[segment.kind], segment.end - segment.start)
             found.add((segment.kind, segment.name))
     given = WINDOW if max_width == "none" else max_width
@@ -38,7 +38,7 @@ def plan_labels(
         else:  # leave room for a span longer than any seen
             roomy = min(max(_NARROWEST_LIMIT, math.ceil(1.25 * width)), _WIDEST_LIMIT)
             limits[kind] = given or max([roomy, *before])
-    bare = any(not each.is_covered for each in data) or any(each.above for each in data)
+    bare = any(len(each.layers) > 1 or not each.is_covered for each in data)
     if bare or all(kind == "entity" for kind, _ in found):
         found.add(("outside", None))
     new = sorted(found, key=lambda key: (key[0] != "outside", key[0], key[1] or ""))
@@ -49,16 +49,16 @@ def plan_labels(
 def fit_segments(
     data: Sequence[Aligned], labels: Sequence[Label], *, characters: bool, changes: Changes
 ) -> None:
-    """Make each document's segments a legal path that covers it, and say how many were not.
+    """Make each layer's segments a legal path that covers it, and say how many were not.
 
     An entity that no path can hold becomes outside text. A word, or an entity in data that has no
     outside text, is cut into pieces.
     """
     limits = {label.kind: label.max_width for label in labels}
     total = unreachable = 0
-    for each in data:
+    for each, segments in ((doc, layer) for doc in data for layer in doc.layers):
         fitted: list[Segment] = []
-        for segment in each.segments:
+        for segment in segments:
             unbroken = characters and segment.kind == "word"
             pieces = list(_pieces(each, segment, limits[segment.kind], unbroken))
             if len(pieces) > 1:
@@ -66,8 +66,8 @@ def fit_segments(
                 pieces = [] if segment.kind == "entity" and "outside" in limits else pieces
                 _note_unreachable(each, segment, bool(pieces), changes)
             fitted += pieces
-        total += len(each.segments)
-        each.segments = list(with_outside(fitted, len(each.units)))
+        total += len(segments)
+        segments[:] = list(with_outside(fitted, len(each.units)))
     widest = max(limits.values())
     _log.info(f"Width limit {widest}: {unreachable:,} of {total:,} gold spans are unreachable.")
 

@@ -54,9 +54,9 @@ def _jieba_path() -> str:
 def report_matches(lexicon: Lexicon, sentences: Sequence[Sequence[str]], name: str) -> None:
     """Say how much the lexicon has to do with the data: a file of another form matches nothing."""
     sample = sentences[:: 1 + len(sentences) // _SAMPLE]
-    share = sum(lexicon.match(forms).any() for forms in sample) / len(sample)
-    _log.info(f"Lexicon: {len(lexicon.words):,} words, found in {share:.0%} of the sentences.")
-    if not share:
+    fraction = sum(lexicon.match(forms).any() for forms in sample) / len(sample)
+    _log.info(f"Lexicon: {len(lexicon.words):,} words, found in {fraction:.0%} of the sentences.")
+    if not fraction:
         message = (
             f"No entry, such as {lexicon.words[0][:40]!r}, was found in the data. "
             "Give a word a line, with any count and tag after tabs."

@@ -15,12 +15,13 @@ from spanwise.errors import ConfigError
 from spanwise.metrics import evaluate
 from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
-from spanwise.training.board import Board
 from spanwise.training.distributed import ProcessGroup
-from spanwise.training.examples import Example, batches
-from spanwise.training.identity import FREE_ON_RESUME, matches
+from spanwise.training.examples import Example
+from spanwise.training.fingerprints import FREE_ON_RESUME, matches
+from spanwise.training.sampling import batches
 from spanwise.training.setup import Setup
-from spanwise.training.step import Stepper
+from spanwise.training.step import TrainingStep
+from spanwise.training.tensorboard_log import EventWriter
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
@@ -54,22 +55,24 @@ class Loop:
         device: torch.device,
         processes: ProcessGroup,
         fingerprint: str,
-        stop_early: bool,
     ) -> None:
         self._setup = setup
-        self._config = config = setup.config
+        self._config = setup.config
         self._dev = dev
         self._workspace = workspace
-        self._stop_early = stop_early
+        self._stop_early = setup.config.epochs is None
         self._processes = processes
-        self._stepper = Stepper(setup, device, processes)
+        self._step = TrainingStep(setup, device, processes)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
-        self._sizes = [len(self._batches(epoch)) for epoch in range(config.epochs or 0)]
+        self._sizes = [len(self._batches(epoch)) for epoch in range(setup.schedule.epochs)]
         self._total = sum(self._sizes)
-        self._state = State(config.model_dump(exclude=FREE_ON_RESUME), fingerprint)
+        self._state = State(
+            {key: value for key, value in setup.settings.items() if key not in FREE_ON_RESUME},
+            fingerprint,
+        )
         self._ticked = self._saved = time.monotonic()
-        length = "at most " * stop_early + _counted(len(self._sizes), "epoch")
-        precision = "bf16" if self._stepper.bf16 else "float32"
+        length = "at most " * self._stop_early + _counted(len(self._sizes), "epoch")
+        precision = "bf16" if self._step.bf16 else "float32"
         place = f"{device}, in {processes.size} processes" if processes.size > 1 else device
         steps = _counted(self._sizes[0], "step")
         _log.info(f"Training for {length} of {steps}, in {precision} on {place}.")
@@ -87,7 +90,7 @@ class Loop:
                 f"The unfinished run in {self._workspace.root} had {cause}. Repeat its command "
                 "with --resume, or use --overwrite in place of --resume to start again."
             )
-        self._workspace.restore(self._setup.network, self._stepper.optimizer)
+        self._workspace.restore(self._setup.network, self._step.optimizer)
         self._processes.barrier()  # the checkpoint stays until all have read it
         self._state = replace(stored, data=self._state.data)
         _log.info(f"Resuming after step {stored.step:,} of {self._total:,}.")
@@ -96,31 +99,31 @@ class Loop:
         """Train to the end, leaving the best weights in the workspace."""
         state = self._state
         logs = self._workspace.logs if self._processes.is_main else None
-        board = Board(logs, first_step=state.step + 1)
+        events = EventWriter(logs, first_step=state.step + 1)
         while len(state.history) < len(self._sizes) and not self._stalled():
             with Bar(total=self._total, done=state.step, shown=progress) as bar:
-                self._train_epoch(board, bar)
-            self._validate(board)
+                self._train_epoch(events, bar)
+            self._validate(events)
             if len(state.history) < len(self._sizes):
                 self._checkpoint(after_seconds=min(10, 60 * self._config.checkpoint_minutes))
         return state
 
     def _batches(self, epoch: int) -> list[list[Example]]:
-        size, seed = self._config.batch_size or 1, f"{self._config.seed}/{epoch}"
+        size, seed = self._setup.schedule.batch_size, f"{self._config.seed}/{epoch}"
         return batches(self._setup.examples, size, seed)
 
-    def _train_epoch(self, board: Board, bar: Bar) -> None:
+    def _train_epoch(self, events: EventWriter, bar: Bar) -> None:
         state, epoch = self._state, len(self._state.history)
-        self._stepper.train_mode()
+        self._step.train_mode()
         for batch in self._batches(epoch)[state.step - sum(self._sizes[:epoch]) :]:
             digest = hashlib.sha256(f"{self._config.seed}/{state.step}".encode()).digest()
             torch.manual_seed(int.from_bytes(digest[:7]) + self._processes.rank)
-            loss = self._stepper(batch, self._rate_factor())
+            loss = self._step(batch, self._rate_factor())
             state.step += 1
             state.loss_sum += loss
             self._tick()
             if state.step % _STEPS_A_LOG_POINT == 0:
-                board.add(state.step, {"train/loss": loss, "train/rate": self._rate_factor()})
+                events.add(state.step, {"train/loss": loss, "train/rate": self._rate_factor()})
             name = f"Epoch {epoch + 1}/{len(self._sizes)}"
             bar.update(state.step, name, f"loss {loss:.2f}, {self._time_left()} left")
             self._checkpoint(after_seconds=60 * self._config.checkpoint_minutes)
@@ -130,7 +133,7 @@ class Loop:
         step, rise = self._state.step, int(self._config.warmup * self._total)
         return (step + 1) / rise if step < rise else (self._total - step) / (self._total - rise)
 
-    def _validate(self, board: Board) -> None:
+    def _validate(self, events: EventWriter) -> None:
         state, epoch = self._state, len(self._state.history) + 1
         self._setup.network.eval()
         tagged = list(self._model.pipe(self._processes.shard(self._dev)))
@@ -138,7 +141,7 @@ class Loop:
         record = {"loss": state.loss_sum / self._sizes[epoch - 1], "f1": report.f1}
         if report.intent_accuracy is not None:
             record["intent_accuracy"] = report.intent_accuracy
-        if self._setup.featurizer.architecture.layered and report.tagged_words is not None:
+        if len(self._setup.network.layers) > 1 and report.tagged_words is not None:
             record["tagged_words"] = report.tagged_words.f1
         best = not state.history or _merit(record) >= _merit(state.history[state.best_epoch - 1])
         if best:
@@ -149,7 +152,7 @@ class Loop:
         state.loss_sum = 0.0
         self._tick()
         curves = {f"{'epoch' if key == 'loss' else 'dev'}/{key}": record[key] for key in record}
-        board.add(state.step, curves)
+        events.add(state.step, curves)
         names = {"intent_accuracy": "intent", "tagged_words": "words with tags"}
         rest = "".join(f", {names[key]} {record[key]:.2%}" for key in names if key in record)
         _log.info(
@@ -169,7 +172,7 @@ class Loop:
 
     def _checkpoint(self, *, after_seconds: float) -> None:
         if self._processes.is_main and time.monotonic() - self._saved >= after_seconds:
-            network, optimizer = self._setup.network, self._stepper.optimizer
+            network, optimizer = self._setup.network, self._step.optimizer
             self._workspace.save_checkpoint(network, optimizer, asdict(self._state))
             self._saved = time.monotonic()
 

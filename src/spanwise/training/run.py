@@ -17,12 +17,13 @@ from spanwise.text.features import Featurizer
 from spanwise.training.calibration import fit_temperatures
 from spanwise.training.card import model_card
 from spanwise.training.checks import check_dev
-from spanwise.training.defaults import settle_schedule
+from spanwise.training.distilling.teacher import Teacher
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
-from spanwise.training.examples import batches, split_dev
-from spanwise.training.identity import fingerprint
+from spanwise.training.examples import TeacherDoc
+from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop
-from spanwise.training.setup import Setup, Teaching, set_up
+from spanwise.training.sampling import split_dev
+from spanwise.training.setup import Setup, set_up
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -38,7 +39,7 @@ def run(
     resume: bool,
     progress: bool,
     encoding: str,
-    teaching: Teaching | None = None,
+    teacher: Teacher | None = None,
     processes: ProcessGroup = SINGLE_PROCESS,
 ) -> None:
     """Train, and rename the best model into the workspace's destination."""
@@ -46,14 +47,13 @@ def run(
     if not config.labelled:
         docs, dev = _unlabelled(docs), dev and _unlabelled(dev)
     docs, dev, origin = _with_dev(docs, dev, config.dev_share)
-    if teaching is not None and any(id(doc) in teaching.expectations for doc in dev):
+    if any(isinstance(doc, TeacherDoc) for doc in dev):
         origin += ", model-labelled by the teacher"
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
-    setup = set_up(docs, config, encoding, teaching)
+    resume = resume and workspace.resumable
+    loss = workspace.stored_state()["settings"]["loss"] if resume else None
+    setup = set_up(docs, config, encoding, teacher.architecture if teacher else None, loss)
     check_dev(docs, dev)
-    steps = len(batches(setup.examples, setup.config.batch_size or 1, ""))
-    architecture = setup.featurizer.architecture
-    setup = replace(setup, config=settle_schedule(setup.config, architecture, steps))
     _describe(setup)
     lexicon = setup.featurizer.lexicon
     loop = Loop(
@@ -63,9 +63,8 @@ def run(
         device=device,
         processes=processes,
         fingerprint=fingerprint([*docs, *dev], lexicon and lexicon.stored),
-        stop_early=config.epochs is None,
     )
-    if resume and workspace.resumable:
+    if resume:
         loop.resume()
     elif processes.is_main:
         workspace.start_afresh()
@@ -73,7 +72,7 @@ def run(
     if not processes.is_main:
         return
     featurizer = _calibrated(setup, dev, workspace)
-    settings = setup.config.model_dump()
+    settings = dict(setup.settings)
     for key in ("encoder", "init", "lexicon"):  # a shared model tells nothing of its maker's disk
         if settings[key] is not None and Path(settings[key]).exists():
             settings[key] = Path(settings[key]).resolve().name
@@ -87,9 +86,9 @@ def run(
         "history": state.history,
         "seconds": round(state.seconds, 1),
     }
-    if teaching is not None:
-        taught = sum(id(doc) in teaching.expectations for doc in docs)
-        training["teacher"] = {"name": teaching.name, "documents": taught}
+    if teacher is not None:
+        taught = sum(isinstance(doc, TeacherDoc) for doc in docs)
+        training["teacher"] = {"name": teacher.name, "documents": taught}
     card = model_card(featurizer.architecture, training)
     (workspace.model / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
     write_description(workspace.model, featurizer, training)
@@ -102,16 +101,15 @@ def _calibrated(setup: Setup, dev: Sequence[Doc], workspace: Workspace) -> Featu
     """With the temperatures of the best epoch's weights."""
     setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
     fitted = fit_temperatures(setup.featurizer, TorchScorer(setup.network.eval()), dev)
-    architecture = setup.featurizer.architecture.model_copy(update={"temperatures": fitted})
-    return setup.featurizer.describing(architecture)
+    return setup.featurizer.describing(setup.featurizer.architecture.with_temperatures(fitted))
 
 
 def _with_dev(
-    docs: list[Doc], dev: list[Doc] | None, share: float
+    docs: list[Doc], dev: list[Doc] | None, fraction: float
 ) -> tuple[list[Doc], list[Doc], str]:
     if dev is not None:
         return docs, dev, f"{len(dev):,} documents, given"
-    docs, dev = split_dev(docs, share)
+    docs, dev = split_dev(docs, fraction)
     if dev:
         return docs, dev, f"{len(dev):,} documents, held out"
     message = "Too few documents to hold any out, so scores are on the training data. Give --dev."
@@ -129,11 +127,11 @@ def _unlabelled(docs: Sequence[Doc]) -> list[Doc]:
 
 
 def _describe(setup: Setup) -> None:
-    architecture, config = setup.featurizer.architecture, setup.config
+    architecture, settings = setup.featurizer.architecture, setup.settings
     labels = sum(label.name is not None for label in architecture.labels)
     size = sum(parameter.numel() for parameter in setup.network.parameters())
     intents = f", {len(architecture.intents)} intents" if architecture.intents else ""
     _log.info(
-        f"Model: {config.init or config.encoder} over {architecture.units}, {architecture.head} "
-        f"head, {labels} labels{intents}, {size:,} parameters."
+        f"Model: {settings['init'] or settings['encoder']} over {architecture.units}, "
+        f"{architecture.head.kind} head, {labels} labels{intents}, {size:,} parameters."
     )

@@ -7,13 +7,12 @@ from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
 from spanwise.errors import ConfigError
-from spanwise.nn.inputs import Inputs
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import Example
 from spanwise.training.setup import Setup
 
 
-class Stepper:
+class TrainingStep:
     """AdamW on a network, with one learning rate for its encoder and one for the rest."""
 
     def __init__(
@@ -26,15 +25,14 @@ class Stepper:
         self.optimizer = _optimizer(setup.network.to(device), setup)
         self._rates = [group["lr"] for group in self.optimizer.param_groups]
         self._network: nn.Module = setup.network
-        if (
-            processes.size > 1
-        ):  # which parameters a batch uses depends on its words, intents and trees
+        if processes.size > 1:
+            # Which parameters a batch uses depends on its words, intents and trees.
             self._network = DistributedDataParallel(setup.network, find_unused_parameters=True)
 
     def train_mode(self) -> None:
         """Turn dropout on. A ``dropout`` of 0 also leaves off that which an encoder has inside."""
         network = self._setup.network.train()
-        if self._setup.config.dropout == 0:
+        if self._setup.featurizer.architecture.dropout == 0:
             for module in network.encoder.modules():
                 module.training = isinstance(module, nn.RNNBase)  # else cuDNN keeps no gradient
 
@@ -44,10 +42,9 @@ class Stepper:
         weight = len(own) / len(batch)
         own = own or batch[:1]  # a process without a shard still joins in summing the gradients
         arrays = self._setup.featurizer.batch([example.sentence for example in own])
-        inputs = Inputs.of(arrays, self._device)
-        gold, intents = [example.gold for example in own], [example.intent for example in own]
+        targets, intents = [example.targets for example in own], [example.intent for example in own]
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self.bf16):
-            loss = self._network(inputs, gold, intents).mean() * weight
+            loss = self._network(arrays, targets, intents).mean() * weight
         (loss * self._processes.size).backward()  # the processes' gradients are averaged
         limit = self._setup.config.max_gradient_norm
         if not nn.utils.clip_grad_norm_(self._network.parameters(), limit).isfinite():
@@ -60,11 +57,13 @@ class Stepper:
 
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
-    config = setup.config
-    groups: dict[tuple[float | None, float], list[nn.Parameter]] = {}
+    schedule = setup.schedule
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
-        rate = config.learning_rate if name.startswith("encoder.") else config.head_learning_rate
-        decay = config.weight_decay if parameter.ndim > 1 else 0.0
+        rate = (
+            schedule.learning_rate if name.startswith("encoder.") else schedule.head_learning_rate
+        )
+        decay = setup.config.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(
         [{"params": group, "lr": lr, "weight_decay": wd} for (lr, wd), group in groups.items()],
@@ -76,7 +75,7 @@ def _use_bf16(setup: Setup, device: torch.device) -> bool:
     """By default only for a transformer, and where the processor computes in bf16 natively."""
     if setup.config.precision is not None:
         return setup.config.precision == "bf16"
-    if setup.featurizer.architecture.encoder != "transformer":
+    if setup.featurizer.architecture.encoder.kind != "transformer":
         return False
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)

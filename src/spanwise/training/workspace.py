@@ -24,9 +24,10 @@ from spanwise.runtime.folder import (
     read_manifest,
     unfinished_folder,
 )
-from spanwise.training.identity import matches
+from spanwise.training.fingerprints import matches
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
+"""Version 1 differs only in its fingerprint; see ``fingerprints.matches``."""
 
 
 class Workspace:

@@ -1,5 +1,7 @@
 """Exact inference over sequences of height-limited trees whose leaves are labelled segments.
 
+This is the inference of Wang et al. (2019), stated as parsing over a lattice of labelled spans.
+
     forest = build(chart, transitions, lengths, grammar, height, rate=0.001)
     atom_scores, branch_scores = ...  # one for each row of forest.atoms and of forest.branches
     parses = decode(forest, atom_scores, branch_scores)

@@ -13,7 +13,7 @@ from spanwise.dp.forest.graph import Graph
 from spanwise.dp.forest.pruning import Floats, Ints
 from spanwise.dp.semimarkov import Paths
 
-Scores = NDArray[Any]
+Array = NDArray[Any]
 
 
 class Parses(NamedTuple):
@@ -33,8 +33,8 @@ class Analysis(NamedTuple):
 
 
 def marginals(
-    forest: Forest, atom_scores: Scores, branch_scores: Scores
-) -> tuple[Floats, Scores, Scores]:
+    forest: Forest, atom_scores: Array, branch_scores: Array
+) -> tuple[Floats, Array, Array]:
     """The log partition function [B], and the posterior of each atom and of each branch."""
     totals = np.empty(len(forest.graphs))
     of_atoms, of_branches = np.empty_like(atom_scores), np.empty_like(branch_scores)
@@ -46,7 +46,7 @@ def marginals(
     return totals, of_atoms, of_branches
 
 
-def decode(forest: Forest, atom_scores: Scores, branch_scores: Scores) -> Parses:
+def decode(forest: Forest, atom_scores: Array, branch_scores: Array) -> Parses:
     """Viterbi, with the posterior of each leaf and phrase. No legal analysis gives no leaves."""
     paths, phrases = [], [np.empty((0, 4), np.int64)]
     of_leaves: list[float] = []
@@ -67,9 +67,7 @@ def decode(forest: Forest, atom_scores: Scores, branch_scores: Scores) -> Parses
     )
 
 
-def topk(
-    forest: Forest, atom_scores: Scores, branch_scores: Scores, k: int
-) -> list[list[Analysis]]:
+def topk(forest: Forest, atom_scores: Array, branch_scores: Array, k: int) -> list[list[Analysis]]:
     """Each item's ``k`` best sequences of leaves, ranked by their best trees."""
     if k < 1:
         raise ValueError(f"k must be at least 1, but is {k}")
@@ -81,8 +79,8 @@ def topk(
             forced = scores.copy()
             forced[: len(graph.atoms)] = -np.inf
             forced[used] = scores[used]
-            share = math.exp(min(_inside(graph, forced)[0] - total, 0.0))
-            analyses.append(Analysis(list(map(tuple, _leaves(graph, used).tolist())), share))
+            probability = math.exp(min(_inside(graph, forced)[0] - total, 0.0))
+            analyses.append(Analysis(list(map(tuple, _leaves(graph, used).tolist())), probability))
         batch.append(analyses)
     return batch
 
@@ -91,7 +89,7 @@ def _own(offsets: Longs, item: int) -> slice:
     return slice(offsets[item], offsets[item + 1])
 
 
-def _scored(forest: Forest, atoms: Scores, branches: Scores) -> Iterator[tuple[Graph, Floats]]:
+def _scored(forest: Forest, atoms: Array, branches: Array) -> Iterator[tuple[Graph, Floats]]:
     """Each graph with the scores of its inputs."""
     expected = (len(forest.atoms),), (len(forest.branches),)
     if (atoms.shape, branches.shape) != expected:

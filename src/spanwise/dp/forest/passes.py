@@ -53,7 +53,7 @@ def inside(edges: Ints, items: int, one: int, inputs: Ints, scores: Floats) -> t
 
 @kernel
 def outside(edges: Ints, weight: Floats, inputs: Ints) -> Floats:
-    """The posterior of each input: an item hands its own down to its hyperedges, by their share."""
+    """The posterior of each input: an item hands its own down to its hyperedges, in proportion."""
     posterior = np.zeros(len(weight))
     posterior[-1] = 1.0
     for e in range(len(edges) - 1, -1, -1):
@@ -63,11 +63,11 @@ def outside(edges: Ints, weight: Floats, inputs: Ints) -> Floats:
             continue
         shift = weight[a, 1] + weight[b, 1] - weight[head, 1]
         if shift == 0.0:
-            share = factor / weight[head, 0]
+            fraction = factor / weight[head, 0]
         else:
-            share = math.exp(math.log(factor) - math.log(weight[head, 0]) + shift)
-        posterior[a] += share * posterior[head]
-        posterior[b] += share * posterior[head]
+            fraction = math.exp(math.log(factor) - math.log(weight[head, 0]) + shift)
+        posterior[a] += fraction * posterior[head]
+        posterior[b] += fraction * posterior[head]
     found = np.empty(len(inputs))
     for index in range(len(inputs)):
         found[index] = posterior[inputs[index]]

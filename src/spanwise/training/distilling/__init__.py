@@ -14,7 +14,7 @@ from spanwise.runtime import Model, load
 from spanwise.runtime.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
 from spanwise.training.distributed import ProcessGroup
 from spanwise.training.documents import File, check_overlays, documents
-from spanwise.training.identity import request_of
+from spanwise.training.fingerprints import request_of
 
 _OF_THE_TEACHER = ("units", "labelled", "init", "head", "height", "loss")
 

@@ -1,4 +1,4 @@
-"""A whole distillation: the teacher reads the text once, and the student trains on its lessons."""
+"""A whole distillation: the teacher reads the text once, and the student learns its output."""
 
 import logging
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ import safetensors.numpy
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
-from spanwise.text.expectations import Expectations
+from spanwise.nn.targets import SoftTarget
 from spanwise.training import run as training
 from spanwise.training.distilling.passages import passages
-from spanwise.training.distilling.teacher import Lesson, Teacher
-from spanwise.training.examples import split_dev
-from spanwise.training.setup import Teaching
+from spanwise.training.distilling.teacher import Teacher, TeacherOutput
+from spanwise.training.examples import TeacherDoc
+from spanwise.training.sampling import split_dev
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
@@ -41,19 +41,15 @@ def run(
     stored = workspace.root / f"lessons-{how['request']}.safetensors"
     if not stored.exists():
         _log.info(f"{teacher.name} reads {len(taught):,} passages.")
-        _save(_lessons(teacher, taught, how["progress"]), stored)
-    expectations = {}
-    for doc, lesson in zip(taught, _read(stored), strict=True):
-        _label(doc, lesson, teacher)
-        expectations[id(doc)] = Expectations(lesson.segments, lesson.steps)
+        _save(_outputs(teacher, taught, how["progress"]), stored)
+    labelled = [_labelled(*pair, teacher) for pair in zip(taught, _read(stored), strict=True)]
     if dev is None and gold:
         gold, held = split_dev(gold, config.dev_share)
         dev = held or None
     settings = {"encoder": "compact", "units": architecture.units, "loss": "likelihood"}
     settings |= config.model_dump(exclude_none=True)
-    teaching = Teaching(teacher.name, architecture, expectations)
     config = TrainConfig.model_validate(settings)
-    training.run([*taught, *gold], dev, config, workspace, teaching=teaching, **how)
+    training.run([*labelled, *gold], dev, config, workspace, teacher=teacher, **how)
 
 
 def _check_labels(gold: Sequence[Doc], teacher: Teacher) -> None:
@@ -67,32 +63,40 @@ def _check_labels(gold: Sequence[Doc], teacher: Teacher) -> None:
                 raise DataError(message, doc.source)
 
 
-def _lessons(teacher: Teacher, docs: Sequence[Doc], progress: bool) -> list[Lesson]:
-    lessons: dict[int, Lesson] = {}
+def _outputs(teacher: Teacher, docs: Sequence[Doc], progress: bool) -> list[TeacherOutput]:
+    outputs: dict[int, TeacherOutput] = {}
     with Bar(total=len(docs), done=0, shown=progress) as bar:
-        for number, lesson in teacher.teach(docs):
-            lessons[number] = lesson
-            bar.update(len(lessons), "Teacher", f"{len(lessons):,} passages")
-    return [lessons[number] for number in range(len(docs))]
+        for number, output in teacher.teach(docs):
+            outputs[number] = output
+            bar.update(len(outputs), "Teacher", f"{len(outputs):,} passages")
+    return [outputs[number] for number in range(len(docs))]
 
 
-def _label(doc: Doc, lesson: Lesson, teacher: Teacher) -> None:
-    """Give a passage the teacher's best answer, which plans the student and scores it."""
-    units = list(teacher.featurizer.splitter.offsets(doc.text, doc.tokens))
-    for first, after, column in lesson.best.tolist():
-        label = teacher.architecture.labels[column]
+def _labelled(doc: Doc, output: TeacherOutput, teacher: Teacher) -> TeacherDoc:
+    """With the teacher's best analysis, which plans the student's labels and scores it."""
+    units, spans = list(teacher.featurizer.splitter.offsets(doc.text, doc.tokens)), []
+    for first, after, number in output.best.tolist():
+        label = teacher.architecture.labels[number]
         start, end = units[first][0], units[after - 1][1]
         if label.kind != "outside":
-            is_word = label.kind == "word"
-            doc.spans.append(Span(start, end, label.name, doc.text[start:end], None, is_word))
-    doc.spans = in_order(doc.spans)
-    if len(lesson.intent):
-        doc.intent = teacher.architecture.intents[lesson.intent[0]]
+            spans.append(
+                Span(start, end, label.name, doc.text[start:end], None, label.kind == "word")
+            )
+    intent = teacher.architecture.intents[output.intent[0]] if len(output.intent) else None
+    marginals = SoftTarget(output.segments, output.steps)
+    return TeacherDoc(
+        doc.text,
+        in_order(spans),
+        tokens=doc.tokens,
+        intent=intent,
+        source=doc.source,
+        marginals=marginals,
+    )
 
 
-def _save(lessons: Sequence[Lesson], path: Path) -> None:
+def _save(outputs: Sequence[TeacherOutput], path: Path) -> None:
     arrays = {}
-    for name, parts in zip(Lesson._fields, zip(*lessons, strict=True), strict=True):
+    for name, parts in zip(TeacherOutput._fields, zip(*outputs, strict=True), strict=True):
         arrays[name] = np.ascontiguousarray(np.concatenate(parts))
         arrays[f"{name}/ends"] = np.cumsum([len(part) for part in parts])
     draft = path.with_suffix(".draft")
@@ -100,7 +104,9 @@ def _save(lessons: Sequence[Lesson], path: Path) -> None:
     draft.replace(path)
 
 
-def _read(path: Path) -> list[Lesson]:
+def _read(path: Path) -> list[TeacherOutput]:
     arrays = safetensors.numpy.load_file(path)
-    columns = (np.split(arrays[name], arrays[f"{name}/ends"][:-1]) for name in Lesson._fields)
-    return [Lesson(*parts) for parts in zip(*columns, strict=True)]
+    columns = (
+        np.split(arrays[name], arrays[f"{name}/ends"][:-1]) for name in TeacherOutput._fields
+    )
+    return [TeacherOutput(*parts) for parts in zip(*columns, strict=True)]

@@ -1,8 +1,8 @@
-"""What a model of any kind believes of a sentence, in a form that a student can learn."""
+"""A teacher's marginals and best analysis for each passage, whatever kind of model it is."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,24 +10,20 @@ from numpy.typing import NDArray
 from spanwise.architecture import WINDOW
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
-from spanwise.dp import forest, semimarkov
 from spanwise.runtime import open_folder
-from spanwise.runtime.decode import Decoder, Floats, Scores, layer_of
-from spanwise.text.joined import Indices
+from spanwise.runtime.decode import Decoder
+from spanwise.structures.scores import LabelledSpans, Scores
 
 UNLIKELY = 1e-3
-"""Less likely segments are forbidden, and the rest is normalised again, to keep a lesson small."""
-
-Belief = tuple[Floats, Floats, list[tuple[int, int, int]]]
-"""The parts of ``Expectations``, and the best path."""
+"""Less likely spans are forbidden, and the rest is normalised again, to keep the output small."""
 
 
-class Lesson(NamedTuple):
-    """The teacher's distribution for a passage, and its best answer."""
+class TeacherOutput(NamedTuple):
+    """All that is kept of one passage. Labels have their numbers in the teacher's architecture."""
 
-    segments: Floats  # as in `Expectations`
-    steps: Floats
-    best: NDArray[np.int32]  # [., 3]: start, end, label
+    segments: NDArray[np.float32]  # as in `SoftTarget`
+    steps: NDArray[np.float32]  # its transitions
+    best: NDArray[np.int32]  # [M, 3]: start, end, label
     intent: NDArray[np.int32]  # its number, or empty
 
 
@@ -41,8 +37,8 @@ class Teacher:
         self._decoder = Decoder(self.architecture)
         self._widest = config.max_width if isinstance(config.max_width, int) else WINDOW
 
-    def teach(self, passages: Sequence[Doc]) -> Iterator[tuple[int, Lesson]]:
-        """Each passage's number and lesson, in the order in which they are computed."""
+    def teach(self, passages: Sequence[Doc]) -> Iterator[tuple[int, TeacherOutput]]:
+        """Each passage's number and output, in the order in which they are computed."""
         featurizer = self.featurizer
         units = [list(featurizer.splitter.offsets(doc.text, doc.tokens)) for doc in passages]
         for chosen in featurizer.groups([len(each) for each in units]):
@@ -50,53 +46,37 @@ class Teacher:
                 [featurizer.encode(passages[i].text, units[i]) for i in chosen]
             )
             batch["limits"] = batch["limits"].clip(max=self._widest)
-            scores = self._decoder.tempered(self._scorer.score(batch))
-            if self.architecture.head == "joint":
-                layers = [self._of_forest(scores)]
-            else:
-                layers = [self._of_chart(scores, np.array(c)) for c in self.architecture.layers]
-            for item, beliefs in enumerate(zip(*layers, strict=True)):
-                segments, steps, best = map(np.concatenate, zip(*beliefs, strict=True))
+            scores = self._decoder.prepared(self._scorer.score(batch))
+            layers = [self._of_layer(number, scores) for number in range(len(self._decoder.layers))]
+            for item, parts in enumerate(zip(*layers, strict=True)):
+                segments, steps, best = (
+                    np.concatenate(each, dtype=np.float32) for each in zip(*parts, strict=True)
+                )
                 intent = [] if scores.intents is None else [scores.intents[item].argmax()]
-                answer = best.astype(np.int32), np.array(intent, np.int32)
-                yield int(chosen[item]), Lesson(segments, steps, *answer)
+                answer = best[:, :3].astype(np.int32), np.array(intent, np.int32)
+                yield int(chosen[item]), TeacherOutput(segments, steps, *answer)
 
-    def _of_chart(self, scores: Scores, columns: Indices) -> Iterator[Belief]:
-        label = columns // (len(self.architecture.chart_labels) // len(self.architecture.labels))
-        values, steps = layer_of(scores, columns)
-        chart, lengths = scores._replace(values=values).chart(), scores.lengths
-        paths = semimarkov.viterbi(chart, steps, lengths).tolist()
-        likely = semimarkov.marginals(chart, steps, lengths) >= UNLIKELY
-        for item, path in enumerate(paths):
-            start, end, column = np.array(path).T
-            likely[item, start, end - start - 1, column] = True
-        chart[~likely] = -np.inf
-        shares, counts = semimarkov.expected_counts(chart, steps, lengths)
-        for share, count, path in zip(shares, counts, paths, strict=True):
-            start, extra, column = cells = share.nonzero()
-            previous, following = pairs = count.nonzero()
-            yield (
-                _rows(start, start + extra + 1, label[column], share[cells]),
-                _rows(label[previous], label[following], count[pairs]),
-                [(start, end, label[column]) for start, end, column in path],
+    def _of_layer(self, number: int, scores: Scores) -> Iterator[tuple[NDArray[Any], ...]]:
+        """Each sentence's marginals of spans and of transitions, and its best spans."""
+        layer, candidates = self._decoder.layers[number], scores.candidates
+        label = layer.columns // self.architecture.columns_per_label
+        structure = self._decoder.structure(number, scores)
+        best, likely = structure.decode()[0], structure.marginals().spans >= UNLIKELY
+        likely[candidates.rows(best.first, best.last), best.column] = True
+        marginals = layer.over(structure.scores.within(likely)).marginals()
+        rows, columns = cells = marginals.spans.nonzero()
+        spans = LabelledSpans(
+            candidates.first[rows], candidates.last[rows], columns, marginals.spans[cells]
+        )
+
+        def of_item(found: LabelledSpans, item: int) -> NDArray[Any]:
+            base = item * candidates.length
+            own = found.only(slice(*found.first.searchsorted([base, base + candidates.length])))
+            return np.column_stack(
+                [own.first - base, own.last + 1 - base, label[own.column], own.probability]
             )
 
-    def _of_forest(self, scores: Scores) -> Iterator[Belief]:
-        """Trees are summed over: a student learns only their leaves."""
-        pruned = self._decoder.prune(scores)
-        assert scores.score_forest is not None
-        atoms, branches = scores.score_forest(pruned)
-        paths = forest.decode(pruned, atoms, branches).leaves.tolist()
-        likely = forest.marginals(pruned, atoms, branches)[1] >= UNLIKELY
-        for item, path in enumerate(paths):
-            likely[forest.locate(pruned, item, path, np.empty((0, 4), np.int32))[0]] = True
-        shares = forest.marginals(pruned, np.where(likely, atoms, -np.inf), branches)[1]
-        owned = np.split(shares, pruned.atom_offsets[1:-1])
-        for graph, share, path in zip(pruned.graphs, owned, paths, strict=True):
-            (start, end, previous, label), share = graph.atoms[share > 0].T, share[share > 0]
-            steps = _rows(previous, label, share)[start > 0]
-            yield _rows(start, end, label, share), steps, path
-
-
-def _rows(*columns: NDArray[np.generic]) -> Floats:
-    return np.column_stack(columns).astype(np.float32)
+        for item, counts in enumerate(marginals.transitions):
+            previous, following = pairs = counts.nonzero()
+            steps = np.column_stack([label[previous], label[following], counts[pairs]])
+            yield of_item(spans, item), steps, of_item(best, item)

@@ -11,7 +11,8 @@ from spanwise.doc import Doc
 from spanwise.errors import DataError, ModelError
 from spanwise.metrics import evaluate
 from spanwise.runtime import Model
-from spanwise.runtime.decode import Scores
+from spanwise.structures.candidates import span_keys
+from spanwise.structures.scores import Scores
 from spanwise.text.features import Batch, Featurizer
 
 _TOLERABLE_LOSS = 0.002
@@ -81,7 +82,7 @@ def probe(docs: Sequence[Doc], featurizer: Featurizer) -> Batch:
 
 def check_scores(expected: Scores, found: Scores) -> None:
     """A traced encoder may have kept something of the example that it was traced with."""
-    keys = [each.first * each.length + each.last for each in (expected, found)]
+    keys = [span_keys(c.first, c.last, c.length) for c in (expected.candidates, found.candidates)]
     _, mine, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)  # a gate may differ
     if not np.allclose(found.values[theirs], expected.values[mine], rtol=1e-3, atol=1e-2):
         raise ModelError(

@@ -8,7 +8,7 @@ import torch
 from spanwise.architecture import WINDOW
 from spanwise.nn.joint import JointHead
 from spanwise.nn.span_head import SpanHead
-from spanwise.nn.tag_head import LEAST_SHARE, BioCRFHead, ImportedHead
+from spanwise.nn.tag_head import LEAST_PROBABILITY, BioCRFHead, ImportedHead
 from spanwise.training.exporting.graph import Graph, Value
 from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.span_features import Spans, span_features
@@ -28,7 +28,7 @@ def span_graph(head: Any, words: Words | None) -> Graph:
         scores = _tags(head, states, spans)
     if isinstance(head, BioCRFHead):
         scores = _by_last_tag(head, scores, spans)
-        graph.output("transitions", head.segment_transitions())
+        graph.output("transitions", head.transition_scores())
     elif transitions is not None:
         graph.output("transitions", transitions)
     graph.output("scores", scores)
@@ -40,16 +40,15 @@ def forest_graph(head: JointHead, words: Words | None) -> Graph:
     graph, atoms = Graph(prefix="forest/"), head.atoms
     states, spans = graph.input("states", np.float32), Spans.given(graph)
     hidden = span_features(atoms.features, states, spans) + _by_width(atoms.length(), spans)
-    graph.output("cheap", _pruner(head, states, spans, words))
     graph.output("leaves", _with_words(hidden, head, atoms.word, words))
-    graph.output("previous", atoms.previous_labels())
+    graph.output("previous", atoms.previous().roll(-1, 0))
     graph.output("labels", atoms.label())
     graph.output("atom_output", atoms.output)
     if head.rules is not None:
         children = span_features(head.rules.features, states, Spans.given(graph, "child_"))
         for name, side in zip(("left", "right"), children.chunks(2), strict=True):
             graph.output(name, side)
-        graph.output("rules", head.rules.table())
+        graph.output("rules", head.rules.rule() + head.rules.label()[head.rules.parents])
         graph.output("rule_output", head.rules.output)
     return graph
 
@@ -77,7 +76,7 @@ def _tags(head: Any, states: Value, spans: Spans) -> Value:
         shares = states.through(head.tag).op("Softmax", axis=2)
         begin, inside, is_open = (shares.op("MatMul", role) for role in head.roles)
         begin += inside - inside * is_open.part(1, 0, -1).padded(1, 1, 0)
-        begin, inside = (each.op("Max", LEAST_SHARE).op("Log") for each in (begin, inside))
+        begin, inside = (each.op("Max", LEAST_PROBABILITY).op("Log") for each in (begin, inside))
     else:
         tags = states.through(head.tag).op("Reshape", [0, 0, -1, 2])
         begin, inside = (tags.op("Gather", tag, axis=3) for tag in (0, 1))
@@ -86,7 +85,9 @@ def _tags(head: Any, states: Value, spans: Spans) -> Value:
 
 
 def _by_last_tag(head: BioCRFHead, scores: Value, spans: Spans) -> Value:
-    inner, single = head.inner_transitions(WINDOW), torch.arange(WINDOW)[:, None] == 0
+    extra, steps = torch.arange(WINDOW)[:, None], head.transitions
+    inner = (extra > 0) * (steps[::2, 1::2].diag() + (extra - 1) * steps[1::2, 1::2].diag())
+    single = extra == 0
     table = torch.stack([inner.where(single, -torch.inf), inner.where(~single, -torch.inf)], -1)
     return (scores.op("Unsqueeze", [2]) + _by_width(table, spans)).op("Flatten")
 

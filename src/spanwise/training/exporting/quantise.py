@@ -14,7 +14,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from spanwise.runtime.decode import Floats
+from spanwise.structures.scores import Array as Floats
 from spanwise.training.exporting.graph import Graph, Value
 
 _SMALLEST = 16_384

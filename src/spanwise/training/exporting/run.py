@@ -12,25 +12,25 @@ from spanwise.architecture import Architecture
 from spanwise.doc import Doc
 from spanwise.errors import ModelError
 from spanwise.runtime import Model, load
-from spanwise.runtime.decode import Floats
+from spanwise.runtime.compiled_network import Arrays
 from spanwise.runtime.exported_scorer import ExportedScorer
 from spanwise.runtime.folder import (
     CARD,
     GRAPH,
     MANIFEST,
-    PANELS,
+    PACKED_WEIGHTS,
     SPAN_GRAPH,
     write_description,
 )
-from spanwise.runtime.kernel_network import Arrays
 from spanwise.runtime.onnx_session import Session
 from spanwise.runtime.torch_scorer import TorchScorer, read_trainable
+from spanwise.structures.scores import Array as Floats
 from spanwise.text.features import Batch, Featurizer
 from spanwise.training.card import model_card
 from spanwise.training.exporting.comparison import Judge, check_scores, probe
 from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.network import convert
-from spanwise.training.exporting.panels import arrange, suits_kernels, with_int8_tables
+from spanwise.training.exporting.packing import arrange, suits_kernels, with_int8_tables
 from spanwise.training.exporting.quantise import Layer, calibrate, float_choices, products, quantise
 from spanwise.training.exporting.samples import samples
 from spanwise.training.workspace import Workspace
@@ -83,9 +83,9 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
 
 def _for_kernels(arrays: Arrays, place: Path) -> Iterator[str]:
     """Store the network in float and then in int8, and name each precision."""
-    (place / PANELS).write_bytes(safetensors.numpy.save(arrays))
+    (place / PACKED_WEIGHTS).write_bytes(safetensors.numpy.save(arrays))
     yield "float32"
-    (place / PANELS).write_bytes(safetensors.numpy.save(with_int8_tables(arrays)))
+    (place / PACKED_WEIGHTS).write_bytes(safetensors.numpy.save(with_int8_tables(arrays)))
     yield "int8 tables and float32 layers"
 
 
@@ -96,7 +96,7 @@ def _for_onnx(
     _save(graphs, place)
     yield "float32"
     layers: dict[str, Layer] = {}
-    inputs = ExportedScorer(place, architecture, None).encode(batch)
+    inputs = ExportedScorer(place, architecture, None).encode(batch)[0]
     for name in GRAPH, SPAN_GRAPH:
         layers |= calibrate(graphs[name], _product_inputs(graphs[name], inputs, place / name))
     for kept in float_choices(layers):

@@ -10,16 +10,18 @@ from torch.nn import functional
 from spanwise.architecture import Architecture
 from spanwise.kernels.lanes import LANES
 from spanwise.nn.network import Network
-from spanwise.runtime.kernel_network import STEPS, TABLES, Arrays
+from spanwise.runtime.compiled_network import SCALES, TABLES, Arrays
 from spanwise.training.exporting.layers import Words
 from spanwise.training.exporting.quantise import rounded_rows
 
 
 def suits_kernels(architecture: Architecture) -> bool:
-    shape = architecture.encoder, architecture.units, architecture.head, *architecture.span_features
-    usual = shape == ("compact", "characters", "span", "endpoints")
-    extras = architecture.intents or architecture.unit_scores
-    return usual and not extras and (architecture.encoder_size or 0) % LANES == 0
+    """Whether ``compiled.compact`` can run a model."""
+    encoder, head = architecture.encoder, architecture.head
+    if encoder.kind != "compact" or head.kind != "span" or architecture.units != "characters":
+        return False
+    extras = architecture.intents or head.unit_scores or head.span_features != ["endpoints"]
+    return not extras and encoder.encoder_size % LANES == 0
 
 
 @torch.no_grad()
@@ -34,7 +36,7 @@ def with_int8_tables(arrays: Arrays) -> Arrays:
     result = dict(arrays)
     for name in TABLES:
         if arrays[name].size:
-            result[name], result[name + STEPS] = rounded_rows(arrays[name])
+            result[name], result[name + SCALES] = rounded_rows(arrays[name])
     return result
 
 
@@ -48,10 +50,10 @@ def _encoder(encoder: Any, words: Words | None) -> dict[str, Tensor]:
     return {
         "units": encoder.units.table.weight,
         "words": table,
-        "edges": _panels(edges, torch.zeros(size)),
+        "edges": _packed(edges, torch.zeros(size)),
         "edge_biases": biases,
         "norms": torch.stack([torch.stack([norm.weight, norm.bias]) for norm in norms]),
-        "mixes": torch.stack([_panels(each.mix.weight, each.mix.bias) for each in encoder.layers]),
+        "mixes": torch.stack([_packed(each.mix.weight, each.mix.bias) for each in encoder.layers]),
         "gaps": torch.tensor([layer.dilation for layer in encoder.layers]),
     }
 
@@ -72,15 +74,15 @@ def _head(head: Any, words: Words | None, size: int) -> dict[str, Tensor]:
     if head.gate is not None:
         gate = head.gate.tag.weight, head.gate.tag.bias
     return {
-        "gate": _panels(*gate),
+        "gate": _packed(*gate),
         "counts": torch.tensor([len(gate[1]) // 3, len(bias)]),
         "span_words": table,
-        "hidden": _panels(torch.cat(parts, dim=1), first.bias),
-        "output": _panels(_widened(weight), bias),
+        "hidden": _packed(torch.cat(parts, dim=1), first.bias),
+        "output": _packed(_widened(weight), bias),
     } | ({} if head.transitions is None else {"transitions": head.transitions})
 
 
-def _panels(weight: Tensor, bias: Tensor) -> Tensor:
+def _packed(weight: Tensor, bias: Tensor) -> Tensor:
     rows = _widened(torch.cat([weight.T, bias[None]]))
     return rows.view(len(rows), rows.shape[1] // LANES, LANES).transpose(0, 1)
 

@@ -1,4 +1,4 @@
-"""A dictionary's matches as changes to the scores of a list of spans; see ``sparse``.
+"""A dictionary's matches as changes to a batch's candidates and to their scores [S, C].
 
 Each match has a rule, and each rule has:
 
@@ -37,11 +37,11 @@ def place(
     """From matches in joined texts to those in a batch, whose items start at units ``origins``.
 
     A forced match that runs past its window is clipped. Also returned are the ``breaks`` [B, N] and
-    the ``wanted`` spans [., 2] of ``charts``.
+    the ``required`` spans [M, 2] of ``structures.candidates``.
     """
     lows, highs = _ranks(first, origins), _ranks(first, origins + lengths)
     most = sum(highs - lows)
-    found, wanted = np.empty((3, most), np.int64), np.empty((3 * most, 2), np.int64)
+    found, required = np.empty((3, most), np.int64), np.empty((3 * most, 2), np.int64)
     breaks, size, count = np.zeros((len(lengths), length), np.float32), 0, 0
     for item in range(len(lengths)):
         base, end = item * length, lengths[item]
@@ -53,17 +53,17 @@ def place(
             )
             if j >= end and weight < math.inf:
                 continue
-            j, share = min(j, end - 1), 1.0 if weight == math.inf else 0.5
+            j, strength = min(j, end - 1), 1.0 if weight == math.inf else 0.5
             found[0, size], found[1, size], found[2, size] = base + i, base + j, rule[match]
             size += 1
             for at in range(i, min(j + 2, end)):
                 if (at == i or at == j + 1) == (weight > 0):
-                    breaks[item, at] = max(breaks[item, at], share)
+                    breaks[item, at] = max(breaks[item, at], strength)
             for way in range(3 if weight < 0 and i == j else 1):  # a lone unit must join another
                 a, b = i - (way == 1), j + (way == 2)
-                wanted[count, 0], wanted[count, 1] = base + a, base + b
+                required[count, 0], required[count, 1] = base + a, base + b
                 count += a >= 0 and b < end
-    return found[0, :size], found[1, :size], found[2, :size], breaks, wanted[:count]
+    return found[0, :size], found[1, :size], found[2, :size], breaks, required[:count]
 
 
 @kernel
@@ -80,11 +80,11 @@ def _ranks(ordered: Places, values: Places) -> Places:
 
 
 @kernel
-def steer(
+def apply(
     scores: Floats,
     first: Places,
     last: Places,
-    places: int,
+    positions: int,
     rows: Places,
     unmasked: Floats,
     rule: Places,
@@ -99,8 +99,8 @@ def steer(
     ``rows`` are the matches' spans, and ``unmasked`` their scores without any limit on width.
     """
     columns, picked = scores.shape[1], np.full(len(rows), -1)
-    owner, walls = np.full(places, -1), np.zeros(places + 1, np.int64)
-    pulls = np.zeros((2, places), np.float32)
+    owner, edges = np.full(positions, -1), np.zeros(positions + 1, np.int64)
+    bonuses = np.zeros((2, positions), np.float32)
     for match, row in enumerate(rows):
         own, weight, best = rule[match], weights[rule[match]], -math.inf
         for c in range(columns if renames[own] >= 0 else 0):
@@ -117,23 +117,23 @@ def steer(
                     scores[row, c] = unmasked[match, c]
                 scores[row, c] += weight if weight < math.inf else 0.0
         if weight == math.inf:
-            walls[first[row]] = walls[last[row] + 1] = 1
+            edges[first[row]] = edges[last[row] + 1] = 1
             for at in range(first[row], last[row] + 1):
                 owner[at] = match
         elif needs_words[own]:
-            pulls[0, first[row]] = max(pulls[0, first[row]], weight / 2)
-            pulls[1, last[row]] = max(pulls[1, last[row]], weight / 2)
-    for at in range(places):
-        walls[at + 1] += walls[at]
+            bonuses[0, first[row]] = max(bonuses[0, first[row]], weight / 2)
+            bonuses[1, last[row]] = max(bonuses[1, last[row]], weight / 2)
+    for at in range(positions):
+        edges[at + 1] += edges[at]
     for row in range(len(scores)):
-        match, pull = owner[first[row]], pulls[0, first[row]] + pulls[1, last[row]]
-        if walls[last[row]] != walls[first[row]]:
+        match, bonus = owner[first[row]], bonuses[0, first[row]] + bonuses[1, last[row]]
+        if edges[last[row]] != edges[first[row]]:
             for c in range(columns):
                 scores[row, c] = -math.inf
         elif match >= 0 and rows[match] != row:
             for c in range(columns):
                 scores[row, c] = scores[row, c] if masks[rule[match], _INSIDE, c] else -math.inf
-        elif pull > 0:
+        elif bonus > 0:
             for c in range(columns):
-                scores[row, c] += pull * is_word[c]
+                scores[row, c] += bonus * is_word[c]
     return picked

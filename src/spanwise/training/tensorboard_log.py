@@ -9,7 +9,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 
-class Board:
+class EventWriter:
     """Writes as it is called. TensorBoard's own writer would meet a full disk in another thread.
 
     Without a folder it writes nothing.

@@ -14,14 +14,14 @@ from spanwise.text.features import Batch
 Arrays = dict[str, NDArray[Any]]
 
 TABLES = ("units", "words", "span_words")
-STEPS = "/steps"
-"""A table in int8 has this beside it: the step that each row counts in."""
+SCALES = "/steps"
+"""A table in int8 has this beside it: the scale of each row."""
 _ENCODER = ("units", "words", "edges", "edge_biases", "norms", "mixes", "gaps", "gate")
 _HEAD = ("span_words", "hidden", "output")
 _CACHE_LINE = 64
 
 
-class KernelNetwork:
+class CompiledNetwork:
     """Gives what the graphs of an ONNX export give."""
 
     def __init__(self, path: Path) -> None:
@@ -30,8 +30,8 @@ class KernelNetwork:
         except safetensors.SafetensorError as error:
             raise damaged(path, error) from None
         for name in TABLES:
-            if name + STEPS in arrays:
-                arrays[name] = arrays[name] * arrays[name + STEPS]
+            if name + SCALES in arrays:
+                arrays[name] = arrays[name] * arrays[name + SCALES]
         self._encoder = [_aligned(arrays[name]) for name in _ENCODER]
         self._head = [_aligned(arrays[name]) for name in _HEAD]
         self._kinds, self._labels = arrays["counts"].tolist()

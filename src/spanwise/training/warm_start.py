@@ -8,7 +8,7 @@ from spanwise.nn.network import Network
 _RULE_TABLE = "head.rules.rule.table"
 
 
-def inherit(network: Network, earlier: Network) -> None:
+def copy_weights(network: Network, earlier: Network) -> None:
     """Copy what the two share. New labels, intents and words come last, and stay as they were made.
 
     Only a grammar's rules are numbered afresh, as they are kept sorted.
@@ -20,6 +20,7 @@ def inherit(network: Network, earlier: Network) -> None:
             continue
         if name == _RULE_TABLE:
             assert isinstance(network.head, JointHead)
+            assert isinstance(earlier.head, JointHead)
             tensor[torch.tensor(network.head.grammar.places_of(earlier.head.grammar))] = old
         else:
             shared = tuple(slice(min(pair)) for pair in zip(old.shape, tensor.shape, strict=True))

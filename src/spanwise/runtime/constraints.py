@@ -1,0 +1,101 @@
+"""Apply a dictionary's matches to a batch's candidates and scores, before these are decoded."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from spanwise.architecture import Architecture, Label
+from spanwise.errors import ConfigError
+from spanwise.matching import constraints
+from spanwise.runtime.decode import Analyses
+from spanwise.runtime.dictionary import Matches, Rule
+from spanwise.structures.candidates import span_keys
+from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.text.features import Batch
+
+_PENALTY = -1000.0
+"""Forbids. It is finite so that a text still has an analysis where none avoids the entry."""
+
+
+class RuleTable:
+    """A dictionary's rules in terms of one model's columns; see ``matching.constraints``.
+
+    ``labels`` are those of the columns, and then those that only the dictionary has.
+    """
+
+    def __init__(self, rules: Sequence[Rule], architecture: Architecture) -> None:
+        self.labels = list(architecture.column_labels)
+        self._added: dict[Label, int] = {}
+        self._names = np.array([label.name for label in self.labels], object)
+        self._is_entity = np.array([label.kind == "entity" for label in self.labels])
+        self._layer = np.zeros(len(self.labels), np.int64)
+        for number, layer in enumerate(architecture.layers):
+            self._layer[architecture.columns(layer)] = number
+        self.is_word = np.array([label.kind == "word" for label in self.labels])
+        self.masks = np.zeros((len(rules), 3, len(self.labels)), np.bool_)
+        self.renames = np.full(len(rules), -1)
+        self.weights = np.array([max(rule.weight, _PENALTY) for rule in rules])
+        self.needs_words = np.zeros(len(rules), np.bool_)
+        for number, rule in enumerate(rules):
+            self._add(number, rule)
+        self.labels += self._added
+
+    def _add(self, number: int, rule: Rule) -> None:
+        words, entities = self.is_word, self._is_entity
+        as_word = words.any() and (rule.is_word or not entities.any())
+        named = (self._names == rule.label) & (words | entities)
+        if rule.label is None:
+            target = (words | entities) & ((self._layer == 0) | (rule.weight <= 0))
+        elif named.any():
+            preferred = named & (words if as_word else entities)
+            target = preferred if preferred.any() else named
+        elif rule.weight > 0:
+            target = words if as_word else entities
+            label = Label(name=rule.label, kind="word" if as_word else "entity", max_width=0)
+            self.renames[number] = len(words) + self._added.setdefault(label, len(self._added))
+        else:
+            raise ConfigError(f"The dictionary is against {rule.label!r}, a label the model lacks.")
+        # Other layers stay free, except that no entity lies inside a word or relabels it.
+        others = ~np.isin(self._layer, self._layer[target])
+        inside = others & ~entities if (target & words).any() else others
+        self.masks[number] = target, others if rule.label is None else inside, inside
+        self.needs_words[number] = rule.weight > 0 and (others & words).any()
+
+
+class Constraints:
+    """The matches that lie in one batch. Making this adds their spans to the batch's candidates."""
+
+    def __init__(self, rules: RuleTable, matches: Matches, batch: Batch) -> None:
+        self._rules, self._length = rules, batch["units"].shape[1]
+        windows = np.ascontiguousarray(batch["units"][:, 0]), batch["lengths"], self._length
+        found = constraints.place(*matches, rules.weights, *windows)
+        self._first, self._last, self._rule, batch["breaks"], batch["required"] = found
+
+    def apply(self, scores: Scores) -> None:
+        """Change calibrated scores in place, and forbid the illegal cells that no match wants."""
+        table, candidates = self._rules, scores.candidates
+        rows = candidates.rows(self._first, self._last)
+        unmasked = scores.values[rows]
+        scores.forbid_illegal()
+        spans = scores.values, candidates.first, candidates.last, candidates.chunks.size
+        rules: Any = table.weights, table.masks, table.renames, table.needs_words, table.is_word
+        self._picked = constraints.apply(*spans, rows, unmasked, self._rule, *rules)
+
+    def finish(self, analyses: Analyses) -> Analyses:
+        """Give the dictionary's own labels to its matches, and the forced ones a score of 1."""
+        return analyses._replace(layers=list(map(self._finished, analyses.layers)))
+
+    def _finished(self, spans: LabelledSpans) -> LabelledSpans:
+        table, column, probability = self._rules, spans.column.copy(), spans.probability.copy()
+        keys = np.append(span_keys(spans.first, spans.last, self._length), -1)
+        own = span_keys(self._first, self._last, self._length)
+        places = keys[:-1].searchsorted(own)
+        matches = np.flatnonzero(keys[places] == own)
+        at, rule = places[matches], self._rule[matches]
+        is_free = table.needs_words[rule] & table.is_word[column[at]]
+        probability[at[(table.weights[rule] == math.inf) & ~is_free]] = 1.0
+        renamed = column[at] == self._picked[matches]
+        column[at[renamed]] = table.renames[rule[renamed]]
+        return spans._replace(column=column, probability=probability)

@@ -1,0 +1,65 @@
+"""Cut long documents into windows that are decoded one after another, so memory stays bounded."""
+
+import numpy as np
+
+from spanwise.architecture import WINDOW
+from spanwise.runtime.decode import Analyses
+from spanwise.structures.scores import LabelledSpans
+from spanwise.text.joined import Indices, JoinedTexts
+
+OVERLAP = 96
+"""A window that is not the last is cut within this many units of its end."""
+_LOOKAHEAD = 24
+
+
+class Windows:
+    """How far into its units each document has been tagged."""
+
+    def __init__(self, joined: JoinedTexts) -> None:
+        self._done, self._ends = joined.bounds[:-1].copy(), joined.bounds[1:]
+
+    def upcoming(self) -> tuple[Indices, Indices, Indices]:
+        """The unfinished documents' numbers, and the first unit and length of the next window."""
+        left = self._ends - self._done
+        numbers = left.nonzero()[0]
+        return numbers, self._done[numbers], np.minimum(left[numbers], WINDOW)
+
+    def advance(self, numbers: Indices, analyses: Analyses) -> tuple[Indices, Analyses]:
+        """Where each window is cut, for the next to start there, and the analyses up to that."""
+        cuts = self._ends[numbers] - self._done[numbers]
+        if len(unfinished := np.flatnonzero(cuts > WINDOW)):
+            for item in unfinished.tolist():
+                cuts[item] = _likeliest_cut(analyses, item * WINDOW)
+            layers = [_before(each, cuts) for each in analyses.layers]
+            analyses = Analyses(layers, analyses.phrases and _before(analyses.phrases, cuts))
+        self._done[numbers] += cuts
+        return cuts, analyses
+
+
+def _likeliest_cut(analyses: Analyses, base: int) -> int:
+    """The boundary in the overlap, and under no entity or phrase, whose two segments are surest.
+
+    The window's last units lack their right context, so a boundary among them is a last resort.
+    """
+    segments, *above = (
+        _window(each, base) for each in (*analyses.layers, analyses.phrases) if each
+    )
+    confidence = np.full(WINDOW + 1, -1.0)
+    confidence[segments.first[1:] - base] = segments.probability[:-1] * segments.probability[1:]
+    for layer in above:
+        wide = layer.only(layer.last > layer.first)
+        for first, last in zip(wide.first - base, wide.last - base, strict=True):
+            confidence[first + 1 : last + 1] = -1
+    for low, high in (WINDOW - OVERLAP, WINDOW - _LOOKAHEAD + 1), (1, WINDOW):
+        if confidence[best := low + int(confidence[low:high].argmax())] >= 0:
+            return best
+    return WINDOW
+
+
+def _window(spans: LabelledSpans, base: int) -> LabelledSpans:
+    return spans.only(slice(*spans.first.searchsorted([base, base + WINDOW])))
+
+
+def _before(spans: LabelledSpans, cuts: Indices) -> LabelledSpans:
+    item, last = np.divmod(spans.last, WINDOW)
+    return spans.only(last < cuts[item])

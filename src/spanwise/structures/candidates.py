@@ -1,0 +1,139 @@
+"""Choose the spans of a batch that are worth scoring, and say which labels each may have.
+
+A batch has B sentences, padded to N units, and a position counts units in the flattened [B * N].
+This module reads these arrays of a batch:
+
+    lengths   [B]
+    chunks    [B, N]  how many stretches of whitespace lie before each unit
+    limits    [2, C]  each column's widest span: without whitespace inside, and with it
+
+and these, where a dictionary or the gold data adds them:
+
+    required  [M, 2]  the first and last positions of spans that are scored in any case
+    breaks    [B, N]  the part of a gate's probability of "inside" that is moved to "begin"
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.kernels.jit import kernel
+from spanwise.text.features import Batch
+from spanwise.text.joined import Indices
+
+Mask = NDArray[np.bool_]
+_NO_GATE = np.empty((0, 0, 0, 3), np.float32)
+
+
+class Candidates(NamedTuple):
+    """S spans, sorted by the position of their first unit and then of their last."""
+
+    first: Indices  # [S]
+    last: Indices  # [S]
+    lengths: Indices
+    chunks: Indices
+    limits: Indices
+
+    @property
+    def length(self) -> int:
+        """N, to which the sentences are padded."""
+        return self.chunks.shape[1]
+
+    @property
+    def legal(self) -> Mask:
+        """[S, C] Whether a span may have the label of a column."""
+        return _legal(self.first, self.last, self.chunks.ravel(), self.limits)
+
+    def only(self, rows: NDArray[Any]) -> "Candidates":
+        return self._replace(first=self.first[rows], last=self.last[rows])
+
+    def rows(self, first: Indices, last: Indices) -> Indices:
+        """Where the list has some of its spans."""
+        keys = span_keys(self.first, self.last, self.length)
+        return keys.searchsorted(span_keys(first, last, self.length))
+
+    def including(self, first: Indices, last: Indices) -> "Candidates":
+        """With more spans, in order and once each."""
+        keys = span_keys(self.first, self.last, self.length)
+        more = span_keys(first, last, self.length)
+        if not len(more := more[keys.take(keys.searchsorted(more), mode="clip") != more]):
+            return self
+        more.sort()
+        more = more[np.diff(more, prepend=-1) > 0]
+        first, extra = np.divmod(np.insert(keys, keys.searchsorted(more), more), self.length)
+        return self._replace(first=first, last=first + extra)
+
+    def covering(self, units: Mask) -> Mask:
+        """[S] Whether a span holds any of the positions at which a mask [B * N] is true."""
+        counts = np.concatenate([[0], units.cumsum()])
+        return counts[self.last + 1] > counts[self.first]
+
+
+def propose(batch: Batch, gate: NDArray[np.float32] | None, threshold: float) -> Candidates:
+    """The spans that have a legal label and pass the gate, and those that the batch requires.
+
+    ``gate`` [B, N, K, 3] holds, for K kinds of span, the probability that a unit is outside one,
+    begins one, or is inside one. A span of several units passes if that gives it ``threshold`` as
+    some kind. The gate prunes while the spans are listed, as most would be listed in vain.
+    """
+    gate = _NO_GATE if gate is None else gate
+    if gate.size and "breaks" in batch:
+        moved, gate = gate[..., 2] * batch["breaks"][..., None], gate.copy()
+        gate[..., 1] += moved
+        gate[..., 2] -= moved
+    bounds = batch["lengths"], batch["chunks"], batch["limits"]
+    found = Candidates(*_enumerate(*bounds, gate, threshold), *bounds)
+    return found.including(*batch["required"].T) if "required" in batch else found
+
+
+def span_keys(first: Indices, last: Indices, length: int) -> Indices:
+    """A number for each span, which sorts as candidates do."""
+    return first * length + (last - first)
+
+
+def span_inputs(batch: Batch, first: Indices, last: Indices) -> Batch:
+    """What a head takes of some spans: their positions, and the lexicon's row for each, or 0."""
+    inputs = {"first": first, "last": last}
+    if (rows := batch.get("word_rows")) is not None:
+        extra, longest = last - first, rows.shape[2]
+        inputs["span_words"] = rows.take(first * longest + extra, mode="clip") * (extra < longest)
+    return inputs
+
+
+@kernel
+def _enumerate(
+    lengths: Indices, chunks: Indices, limits: Indices, gate: NDArray[np.float32], threshold: float
+) -> tuple[Indices, Indices]:
+    length, widest = chunks.shape[1], (max(limits[0]), max(limits[1]))
+    most = sum(lengths) * min(widest[0], length)
+    first, last = np.empty(most, np.int64), np.empty(most, np.int64)
+    kinds, size = gate.shape[2], 0
+    running = np.empty(kinds)
+    for item in range(len(lengths)):
+        for i in range(lengths[item]):
+            for j in range(i, lengths[item]):
+                if j - i >= widest[int(chunks[item, j] != chunks[item, i])]:
+                    break
+                alive = passes = j == i or kinds == 0
+                for k in range(kinds):
+                    running[k] = running[k] * gate[item, j, k, 2] if j > i else gate[item, i, k, 1]
+                    stops = 1.0 - gate[item, j + 1, k, 2] if j + 1 < lengths[item] else 1.0
+                    alive |= running[k] >= threshold
+                    passes |= running[k] * stops >= threshold
+                if not alive:
+                    break
+                if passes:
+                    first[size], last[size] = item * length + i, item * length + j
+                    size += 1
+    return first[:size], last[:size]
+
+
+@kernel
+def _legal(first: Indices, last: Indices, chunks: Indices, limits: Indices) -> Mask:
+    legal = np.empty((len(first), limits.shape[1]), np.bool_)
+    for span in range(len(first)):
+        extra, spaced = last[span] - first[span], int(chunks[last[span]] != chunks[first[span]])
+        for column in range(limits.shape[1]):
+            legal[span, column] = extra < limits[spaced, column]
+    return legal

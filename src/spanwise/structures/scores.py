@@ -1,0 +1,77 @@
+"""What goes into a structure, which is span scores, and what comes out, which is labelled spans."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.structures.candidates import Candidates, Mask
+from spanwise.text.joined import Indices
+
+Array = Any
+"""A float32 array of NumPy in tagging, and a tensor of torch in training."""
+Positions = tuple[Indices, Indices]
+"""The positions of some spans' first units, and of their last."""
+
+
+class Scores(NamedTuple):
+    """A network's output for a batch. A value of ``-inf`` forbids a span to have a label.
+
+    A joint model also has ``tree_tables``, which takes the spans of leaves and of branches'
+    children, and gives the tables of ``nn.joint.JointHead.tree_tables``.
+    """
+
+    candidates: Candidates
+    values: Array  # [S, C]
+    transitions: Array | None = None  # [C, C], indexed [previous, next]
+    tree_tables: Callable[[Positions, Positions], dict[str, Array]] | None = None
+    intents: Array | None = None  # [B, intents]
+
+    def forbid_illegal(self) -> None:
+        """Put ``-inf`` in the cells that the candidates' limits rule out, in place."""
+        np.copyto(self.values, -np.inf, where=~self.candidates.legal)
+
+    def within(self, allowed: Mask) -> "Scores":
+        """With every cell forbidden that a mask [S, C] does not allow."""
+        return self._replace(values=np.where(allowed, self.values, -np.inf))
+
+    def of_columns(self, columns: Indices) -> "Scores":
+        """The scores of one layer."""
+        if len(columns) == self.values.shape[1]:
+            return self
+        candidates, steps = self.candidates, self.transitions
+        return Scores(
+            candidates._replace(limits=candidates.limits.take(columns, 1)),
+            self.values.take(columns, 1),
+            None if steps is None else steps.take(columns, 0).take(columns, 1),
+        )
+
+
+class LabelledSpans(NamedTuple):
+    """Spans in order, by the positions of their first and last units in the flattened [B * N]."""
+
+    first: Indices
+    last: Indices
+    column: Indices
+    probability: NDArray[np.float64]
+
+    @classmethod
+    def of_rows(cls, rows: Indices, probability: NDArray[Any], length: int) -> "LabelledSpans":
+        """From rows of (item, start, end, column), in a batch that is padded to ``length``."""
+        item, start, end, column = rows.T
+        base = item * length
+        return cls(base + start, base + end - 1, column, np.minimum(probability, 1.0))
+
+    @classmethod
+    def joined(cls, parts: Iterable["LabelledSpans"]) -> "LabelledSpans":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def only(self, chosen: NDArray[Any] | slice) -> "LabelledSpans":
+        return LabelledSpans._make(part[chosen] for part in self)
+
+
+def positions(spans: Indices, length: int) -> Positions:
+    """From rows of (item, start, end), in a batch that is padded to ``length``."""
+    item, start, end = spans.T
+    return item * length + start, item * length + end - 1

@@ -1,0 +1,125 @@
+"""The structure of a semi-Markov CRF (Sarawagi and Cohen, 2004): spans that tile the sentence."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spanwise.architecture import Architecture, Layer
+from spanwise.config import Loss
+from spanwise.dp import sparse
+from spanwise.structures import Evidence, Marginals, Ranked
+from spanwise.structures.candidates import Candidates, Mask
+from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.text.grammar import GoldAnalysis
+from spanwise.text.joined import Indices
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from spanwise.crf import SemiCRF
+
+
+def build(layer: Layer, architecture: Architecture) -> type["Segmentation"]:
+    return Segmentation
+
+
+class Segmentation:
+    """See ``Structure``. Decoding works on the list of candidates, and the rest on a chart.
+
+    The chart's kernels are imported where they are used, so that plain tagging starts sooner.
+    """
+
+    def __init__(self, scores: Scores) -> None:
+        self.scores = scores
+        self._posterior: tuple[NDArray[Any], NDArray[Any]] | None = None
+
+    def decode(self, barred: Mask | None = None) -> tuple[LabelledSpans, None]:
+        candidates, values = self.scores.candidates, self.scores.values
+        first, last = candidates.first, candidates.last
+        rest = self._transitions(), candidates.lengths, candidates.length
+        rows, columns = sparse.viterbi(first, last, self._without(barred).values, *rest)
+        probabilities = sparse.posteriors(first, last, values, *rest, rows, columns)
+        return LabelledSpans(first[rows], last[rows], columns, probabilities), None
+
+    def marginals(self) -> Marginals:
+        from spanwise.dp import semimarkov
+
+        spans, transitions = semimarkov.expected_counts(*self._arguments(None))
+        return Marginals(
+            spans.reshape(-1, spans.shape[3])[_cells(self.scores.candidates)[0]], transitions
+        )
+
+    def topk(self, k: int, barred: Mask | None = None) -> list[Ranked]:
+        from spanwise.dp import semimarkov
+
+        if self._posterior is None:
+            whole = self._arguments(None)
+            self._posterior = semimarkov.log_partition(*whole), semimarkov.marginals(*whole)
+        (totals, marginals), length = self._posterior, self.scores.candidates.length
+        ranked: list[Ranked] = [[] for _ in totals]
+        for paths in semimarkov.topk(*self._arguments(barred), k):
+            items = np.repeat(np.arange(len(totals)), np.diff(paths.offsets))
+            start, end, column = paths.segments.T
+            chances = marginals[items, start, end - start - 1, column].astype(np.float64)
+            spans = LabelledSpans.of_rows(np.column_stack([items, paths.segments]), chances, length)
+            for item in np.flatnonzero(np.diff(paths.offsets)).tolist():
+                own = spans.only(slice(*paths.offsets[item : item + 2]))
+                ranked[item].append((min(paths.scores[item] - totals[item], 0.0), own))
+        return ranked
+
+    def loss(self, gold: Sequence[GoldAnalysis], kind: Loss) -> "Tensor":
+        from spanwise.crf import segmentation_loss
+
+        return segmentation_loss(self.crf(), [each.segments.tolist() for each in gold], kind)
+
+    def log_partition(self, evidence: Evidence | None = None) -> "Tensor":
+        if evidence is None:
+            return self.crf().log_partition
+        candidates = self.scores.candidates
+        edges = np.zeros(candidates.chunks.size + 1, np.int64)
+        edges[candidates.first[evidence.rows]] += 1
+        edges[candidates.last[evidence.rows] + 1] -= 1
+        allowed = evidence.allowed & ~candidates.covering(edges.cumsum() > 0)[:, None]
+        allowed[evidence.rows] = evidence.choices
+        return self.crf(allowed).log_partition
+
+    def crf(self, allowed: Mask | None = None) -> "SemiCRF":
+        """The distribution in torch, over the cells that a mask [S, C] allows."""
+        import torch
+
+        from spanwise.crf import SemiCRF
+
+        candidates, values = self.scores.candidates, self.scores.values
+        if allowed is not None:
+            values = values.where(torch.from_numpy(allowed).to(values.device), -torch.inf)
+        cells, shape = _cells(candidates)
+        chart = values.new_full((np.prod(shape), values.shape[1]), -torch.inf)
+        chart.index_copy_(0, torch.from_numpy(cells).to(values.device), values)
+        return SemiCRF(chart.view(*shape, -1), self.scores.transitions, candidates.lengths)
+
+    def _without(self, barred: Mask | None) -> Scores:
+        return self.scores if barred is None else self.scores.within(~barred)
+
+    def _transitions(self) -> NDArray[np.float64]:
+        transitions, count = self.scores.transitions, self.scores.values.shape[1]
+        return np.zeros((count, count)) if transitions is None else transitions.astype(np.float64)
+
+    def _arguments(self, barred: Mask | None) -> tuple[NDArray[Any], NDArray[Any], Indices]:
+        return chart(self._without(barred)), self._transitions(), self.scores.candidates.lengths
+
+
+def chart(scores: Scores) -> NDArray[np.float32]:
+    """Span scores as [B, N, W, C], where cell ``[b, i, w]`` is units ``i`` to ``i + w``."""
+    cells, shape = _cells(scores.candidates)
+    dense = np.full((np.prod(shape), scores.values.shape[1]), -np.inf, np.float32)
+    dense[cells] = scores.values
+    return dense.reshape(*shape, -1)
+
+
+def _cells(candidates: Candidates) -> tuple[Indices, tuple[int, int, int]]:
+    """Each candidate's place in a flattened [B, N, W] that is just wide enough, and that shape."""
+    extra = candidates.last - candidates.first
+    width = int(extra.max()) + 1
+    return candidates.first * width + extra, (len(candidates.lengths), candidates.length, width)

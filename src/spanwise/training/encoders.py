@@ -1,0 +1,82 @@
+"""Prepare a new model's encoder for its data: the vocabulary or tokenizer, lexicon and window."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from spanwise.architecture import EncoderSpec, TransformerSpec
+from spanwise.errors import ConfigError
+from spanwise.nn.inputs import Encoder
+from spanwise.runtime.folder import MANIFEST, subwords_for
+from spanwise.text.align import Aligned
+from spanwise.text.features import Featurizer
+from spanwise.text.joined import Splitter
+from spanwise.text.lexicon import Lexicon
+from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
+from spanwise.text.vocabulary import Vocabulary
+from spanwise.training.lexicons import read_lexicon, report_matches
+from spanwise.training.settings import Settings, encoder_kind, spec_of
+
+_LONGEST_WINDOW = 512
+_SHORTEST_WINDOW = 128
+_USES_TO_LEARN_A_WORD = 3
+
+
+class EncoderPlan(NamedTuple):
+    """An encoder's spec, what it looks units up in, and its weights if they are pre-trained."""
+
+    spec: EncoderSpec
+    symbols: Subwords | Vocabulary
+    lexicon: Lexicon | None
+    pretrained: Encoder | None = None
+
+
+def plan_encoder(
+    data: Sequence[Aligned],
+    splitter: Splitter,
+    settings: Settings,
+    earlier: Featurizer | None,
+    encoding: str,
+) -> EncoderPlan:
+    """``earlier`` belongs to the model that ``init`` names."""
+    kind, min_count = encoder_kind(settings), settings.get("min_count")
+    sentences = [splitter.forms(each.doc.text, each.units) for each in data]
+    lexicon = None if earlier is None else earlier.lexicon
+    if earlier is None and settings["lexicon"] != "none":
+        lexicon = read_lexicon(settings["lexicon"], splitter, encoding)
+        report_matches(lexicon, sentences, settings["lexicon"])
+        if kind != "compact" or min_count:
+            lexicon = lexicon.learning(sentences, min_count=min_count or _USES_TO_LEARN_A_WORD)
+    if kind == "transformer":
+        return _transformer(sentences, settings, earlier)._replace(lexicon=lexicon)
+    known = Vocabulary() if earlier is None else earlier.symbols
+    assert isinstance(known, Vocabulary)
+    vocabulary = known.extended(chain.from_iterable(sentences), min_count or 1)
+    return EncoderPlan(spec_of(kind, settings), vocabulary, lexicon)
+
+
+def _transformer(
+    sentences: Sequence[Sequence[str]], settings: Settings, earlier: Featurizer | None
+) -> EncoderPlan:
+    name, encoder = settings["encoder"], None
+    if earlier is None:
+        from spanwise.nn.pretrained import load_pretrained  # transformers is slow to import
+
+        if (Path(name) / MANIFEST).exists():
+            raise ConfigError(f"{name} is a Spanwise model. To go on from it, use --init.")
+        pretrained = load_pretrained(name)
+        encoder, tokenizer = pretrained.encoder, pretrained.tokenizer_json
+        spec = spec_of("transformer", settings, config=encoder.settings(), window=pretrained.limit)
+    else:
+        spec, tokenizer = earlier.architecture.encoder, earlier.symbols.stored
+        assert isinstance(spec, TransformerSpec)
+        positions = spec.config.get("max_position_embeddings", 0) - RESERVED_POSITIONS
+        spec = spec.model_copy(update={"window": max(spec.window, positions)})
+    if (window := settings.get("window", 0)) > spec.window:
+        raise ConfigError(f"window is {window}, but the encoder reads at most {spec.window}.")
+    # Positions that fine-tuning never reaches are read badly, so the window follows the data.
+    longest = max(map(subwords_for(spec, settings["units"], tokenizer).count, sentences)) + 2
+    window = window or min(max(longest, _SHORTEST_WINDOW), _LONGEST_WINDOW, spec.window)
+    spec = spec.model_copy(update={"window": window})
+    return EncoderPlan(spec, subwords_for(spec, settings["units"], tokenizer), None, encoder)

@@ -1,0 +1,129 @@
+"""Resolve the settings that the user left open, from the data and from the model to start with."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, get_args
+
+from pydantic import BaseModel
+
+from spanwise.architecture import Architecture, EncoderSpec, HeadSpec, TransformerSpec
+from spanwise.config import TrainConfig
+from spanwise.doc import Doc
+from spanwise.errors import ConfigError
+from spanwise.text.units import choose_units, sample_texts, script_share
+
+Settings = dict[str, Any]
+"""The value of each setting that is given or chosen. A model and a checkpoint keep it on record."""
+
+SCRATCH_ENCODERS = ("compact", "lattice")
+_SPECS: dict[str, type[BaseModel]] = {
+    kind: spec
+    for spec in (*get_args(EncoderSpec), *get_args(HeadSpec))
+    for kind in get_args(spec.model_fields["kind"].annotation)
+}
+_FIXED_BY_INIT = ("encoder", "units", "simplify", "lexicon", "embedding_size", "encoder_size")
+_DEFAULTS = {
+    "loss": "softmax-margin",
+    "label_correlation": True,
+    "unit_scores": False,
+    "span_features": ["endpoints"],
+    "dropout": 0.2,
+    "batch_size": 16,
+}
+_DEFAULTS_OF: dict[str, Settings] = {
+    "transformer": {"hidden_size": 300},
+    "compact": {"hidden_size": 64, "embedding_size": 32, "encoder_size": 96},
+    "lattice": {"hidden_size": 128, "embedding_size": 50, "encoder_size": 200},
+    "joint": {"height": 3, "pruning": 0.001, "hidden_size": 128, "span_features": ["attention"]},
+}
+_DEFAULTS_OF["lattice"] |= {"dropout": 0.5, "batch_size": 32}
+
+
+class Schedule(NamedTuple):
+    """How long and how fast a network learns."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    head_learning_rate: float
+
+
+def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | None) -> Settings:
+    """Choose what shapes the network. Settings that could have no effect are refused."""
+    given = config.model_dump(exclude_none=True)
+    if "height" in given:
+        given.setdefault("head", "joint")
+    chosen = (
+        _of_data(given, sample_texts(docs)) if earlier is None else _of_model(given, earlier)
+    ) | given
+    encoder, head = encoder_kind(chosen), chosen["head"]
+    _refuse_idle(given, head, encoder)
+    return _DEFAULTS | _DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen
+
+
+def encoder_kind(settings: Settings) -> str:
+    return settings["encoder"] if settings["encoder"] in SCRATCH_ENCODERS else "transformer"
+
+
+def spec_of(kind: str, settings: Settings, **learnt: Any) -> Any:
+    """The spec of a kind of encoder or head: its settings, and what was ``learnt`` of the data."""
+    fields = settings | learnt | {"kind": kind}
+    return _SPECS[kind](**{key: fields[key] for key in _SPECS[kind].model_fields if key in fields})
+
+
+def schedule_of(settings: Settings, encoder: EncoderSpec, steps_an_epoch: int) -> Schedule:
+    """The learning rates that suit the encoder, and a number of epochs that suits the data."""
+    if isinstance(encoder, TransformerSpec):
+        width = encoder.config.get("hidden_size", 768)
+        rate, head_rate = 1e-4 if width < 512 else 5e-5 if width < 1024 else 2e-5, 1e-3
+        epochs = min(max(math.ceil(2500 / steps_an_epoch), 3), 30)
+    else:
+        rate = head_rate = 3e-3
+        epochs = min(max(math.ceil(6000 / steps_an_epoch), 10), 60)
+    chosen = {"learning_rate": rate, "head_learning_rate": head_rate, "epochs": epochs} | settings
+    return Schedule._make(chosen[key] for key in Schedule._fields)
+
+
+def _of_data(given: Settings, texts: Sequence[str]) -> Settings:
+    chinese = script_share(texts, r"\p{Han}") > 0.3
+    chinese = chinese and script_share(texts, r"\p{Hiragana}\p{Katakana}") < 0.02
+    chosen = {"units": choose_units(texts), "simplify": chinese, "head": "span"}
+    if chinese:
+        chosen["encoder"] = "google-bert/bert-base-chinese"
+    elif script_share(texts, "A-Za-z") < 0.995:
+        chosen["encoder"] = "FacebookAI/xlm-roberta-base"
+    elif script_share(texts, "A-Z") > 0:
+        chosen["encoder"] = "FacebookAI/roberta-base"
+    else:
+        chosen["encoder"] = "sentence-transformers/all-MiniLM-L6-v2"
+    chosen["lexicon"] = "jieba" if chinese and given.get("encoder") in SCRATCH_ENCODERS else "none"
+    return chosen
+
+
+def _of_model(given: Settings, earlier: Architecture) -> Settings:
+    stored = earlier.model_dump(include={"units", "simplify", "dropout"})
+    stored |= earlier.encoder.model_dump(exclude={"kind", "config", "window"})
+    stored |= {"encoder": earlier.encoder.kind, "head": earlier.head.kind}
+    fixed = stored | {"lexicon": earlier.lexicon or "none"}
+    for key in _FIXED_BY_INIT:
+        if key in given and given[key] != fixed.get(key):
+            raise ConfigError(f"{key} comes from the model that --init names. Leave {key} out.")
+    if given.get("head", earlier.head.kind) == earlier.head.kind:
+        stored |= earlier.head.model_dump(exclude={"kind", "grammar"}, exclude_defaults=True)
+    return stored
+
+
+def _refuse_idle(given: Settings, head: str, encoder: str) -> None:
+    """A setting is idle if it belongs to the spec of another kind of head or encoder."""
+    if "loss" in given and head != "span":
+        raise ConfigError(f"loss has no effect on the {head} head. Leave it out.")
+    for kind, specs, name in (
+        (head, HeadSpec, f"the {head} head"),
+        (encoder, EncoderSpec, f"a {encoder} encoder"),
+    ):
+        for key in (key for spec in get_args(specs) for key in spec.model_fields):
+            if key in given and key not in _SPECS[kind].model_fields:
+                raise ConfigError(f"{key} has no effect on {name}. Leave it out.")
+    is_tagger = head not in ("span", "joint")
+    if encoder == "transformer" and is_tagger and given.get("lexicon", "none") != "none":
+        raise ConfigError(f"A transformer with the {head} head reads no lexicon. Leave it out.")

@@ -1,0 +1,38 @@
+"""Batches of random states, and their span scores, for testing heads and structures alone."""
+
+import numpy as np
+import torch
+
+from spanwise.architecture import Label
+from spanwise.nn.inputs import SpanInputs
+from spanwise.structures.candidates import propose, span_inputs
+from spanwise.structures.scores import Scores
+from spanwise.text.grammar import GoldAnalysis
+
+
+def labels_of(*widths):
+    return [Label(name=str(at), kind="entity", max_width=width) for at, width in enumerate(widths)]
+
+
+def batch_of(lengths, widths):
+    """Sentences without whitespace, and a column for each width limit."""
+    chunks = np.zeros((len(lengths), max(lengths)), np.int64)
+    return {"lengths": np.array(lengths), "chunks": chunks, "limits": np.array([widths, widths])}
+
+
+def scores_of(head, states, batch):
+    candidates = propose(batch, None, 0.0)
+    spans = SpanInputs.of(span_inputs(batch, candidates.first, candidates.last), "cpu")
+    values = head.score_spans(states, spans).where(torch.from_numpy(candidates.legal), -torch.inf)
+    return Scores(candidates, values, head.transition_scores())
+
+
+def spans_of(candidates):
+    """Each candidate as (item, start, end)."""
+    item, start = np.divmod(candidates.first, candidates.length)
+    end = start + candidates.last - candidates.first + 1
+    return list(zip(item.tolist(), start.tolist(), end.tolist(), strict=True))
+
+
+def gold_of(paths):
+    return [GoldAnalysis(np.array(path, np.int32)) for path in paths]

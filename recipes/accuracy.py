@@ -1,9 +1,8 @@
 """The tables of the span model's accuracy, beside published figures and beside a token softmax."""
 
+from bootstrap import intervals
 from figures import bounded, counts, pooled
 from records import Record, Results, Table, settings_of
-
-from spanwise.metrics.bootstrap import intervals
 
 # The task, its recipe, the part of the report that scores it, and the published figure.
 _PUBLISHED = [

@@ -1,9 +1,9 @@
 """From records to the figures that several tables show."""
 
+from bootstrap import Counts, Interval
 from records import Record
 
 from spanwise.metrics import Score
-from spanwise.metrics.bootstrap import Counts, Interval
 
 
 def pooled(report: Record, lengths: list[str]) -> Score:

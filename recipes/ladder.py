@@ -2,10 +2,9 @@
 
 from statistics import mean
 
+from bootstrap import intervals
 from figures import bounded, counts
 from records import SEEDS, Record, Results, Table
-
-from spanwise.metrics.bootstrap import intervals
 
 _UNIFIED = "gsd-uner/height-3"
 RUNGS = {

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from bootstrap import sentence_counts
 from corpora import CORPORA, read_split
 from records import HERE, RESULTS, save, settings_of
 
 import spanwise
-from spanwise.metrics.bootstrap import sentence_counts
 from spanwise.runtime.folder import read_manifest
 
 

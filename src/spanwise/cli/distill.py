@@ -6,22 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import spanwise
-from spanwise.cli.options import (
-    Column,
-    Config,
-    Dev,
-    DevEntities,
-    Device,
-    Encoding,
-    Entities,
-    Epochs,
-    Format,
-    Out,
-    Overwrite,
-    Resume,
-    Seed,
-    Threads,
-)
+from spanwise.cli import options
 
 
 def distill(
@@ -32,26 +17,26 @@ def distill(
         list[Path],
         Option(metavar="FILE", help="Unlabelled text: a document a line, or JSON Lines."),
     ],
-    out: Out,
+    out: options.Out,
     more: Annotated[
         list[Path] | None, Argument(metavar="[FILE]...", help="More such text.", show_default=False)
     ] = None,
     data: Annotated[
         Path | None, Option("--data", metavar="DATA", help="Labelled data to mix in.")
     ] = None,
-    dev: Dev = None,
-    config: Config = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8",
-    column: Column = None,
-    entities: Entities = None,
-    dev_entities: DevEntities = None,
-    epochs: Epochs = None,
-    seed: Seed = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    threads: Threads = None,
-    device: Device = None,
+    dev: options.Dev = None,
+    config: options.Config = None,
+    format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
+    column: options.Column = None,
+    entities: options.Entities = None,
+    dev_entities: options.DevEntities = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
+    threads: options.Threads = None,
+    device: options.Device = None,
 ) -> None:
     """Teach a small, fast model from a large one, on unlabelled text."""
     spanwise.distill(

@@ -6,36 +6,21 @@ from typing import Annotated
 from typer import Argument, Option
 
 import spanwise
-from spanwise.cli.options import (
-    Column,
-    Config,
-    Dev,
-    DevEntities,
-    Device,
-    Encoding,
-    Entities,
-    Epochs,
-    Format,
-    Out,
-    Overwrite,
-    Resume,
-    Seed,
-    Threads,
-)
+from spanwise.cli import options
 
 _MODEL, _JOINT = "Model", "Joint model"
 
 
 def train(
     data: Annotated[Path, Argument(help="Labelled data: a file or a folder.")],
-    out: Out,
-    dev: Dev = None,
-    config: Config = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8",
-    column: Column = None,
-    entities: Entities = None,
-    dev_entities: DevEntities = None,
+    out: options.Out,
+    dev: options.Dev = None,
+    config: options.Config = None,
+    format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
+    column: options.Column = None,
+    entities: options.Entities = None,
+    dev_entities: options.DevEntities = None,
     encoder: Annotated[
         str | None,
         Option(
@@ -76,12 +61,12 @@ def train(
         int | None,
         Option(metavar="N", help="The trees' height limit; 3 by default.", rich_help_panel=_JOINT),
     ] = None,
-    epochs: Epochs = None,
-    seed: Seed = None,
-    resume: Resume = False,
-    overwrite: Overwrite = False,
-    threads: Threads = None,
-    device: Device = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
+    threads: options.Threads = None,
+    device: options.Device = None,
 ) -> None:
     """Train a model on labelled data."""
     spanwise.train(

@@ -15,10 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.kernels.jit import kernel
+from spanwise.matching.hashing import Indices
 
-Places = NDArray[np.int64]
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _TARGET, _EXACT, _INSIDE = range(3)
@@ -26,20 +24,22 @@ _TARGET, _EXACT, _INSIDE = range(3)
 
 @kernel
 def place(
-    first: Places,
-    last: Places,
-    rule: Places,
-    weights: Doubles,
-    origins: Places,
-    lengths: Places,
+    first: Indices,
+    last: Indices,
+    rule: Indices,
+    weights: NDArray[np.float64],
+    origins: Indices,
+    lows: Indices,
+    highs: Indices,
+    lengths: Indices,
     length: int,
-) -> tuple[Places, Places, Places, Floats, Places]:
+) -> tuple[Indices, Indices, Indices, NDArray[np.float32], Indices]:
     """From matches in joined texts to those in a batch, whose items start at units ``origins``.
 
+    Item ``b`` has the matches ``lows[b]:highs[b]``.
     A forced match that runs past its window is clipped. Also returned are the ``breaks`` [B, N] and
     the ``required`` spans [M, 2] of ``structures.candidates``.
     """
-    lows, highs = _ranks(first, origins), _ranks(first, origins + lengths)
     most = sum(highs - lows)
     found, required = np.empty((3, most), np.int64), np.empty((3 * most, 2), np.int64)
     breaks, size, count = np.zeros((len(lengths), length), np.float32), 0, 0
@@ -67,33 +67,20 @@ def place(
 
 
 @kernel
-def _ranks(ordered: Places, values: Places) -> Places:
-    """How many of ``ordered`` lie below each value."""
-    ranks = np.empty(len(values), np.int64)
-    for at in range(len(values)):
-        low, high = 0, len(ordered)
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if ordered[middle] < values[at] else (low, middle)
-        ranks[at] = low
-    return ranks
-
-
-@kernel
 def apply(
-    scores: Floats,
-    first: Places,
-    last: Places,
+    scores: NDArray[np.float32],
+    first: Indices,
+    last: Indices,
     positions: int,
-    rows: Places,
-    unmasked: Floats,
-    rule: Places,
-    weights: Doubles,
+    rows: Indices,
+    unmasked: NDArray[np.float32],
+    rule: Indices,
+    weights: NDArray[np.float64],
     masks: Mask,
-    renames: Places,
+    renames: Indices,
     needs_words: Mask,
     is_word: Mask,
-) -> Places:
+) -> Indices:
     """Change ``scores``, and return the column that stands for each match's new label, or -1.
 
     ``rows`` are the matches' spans, and ``unmasked`` their scores without any limit on width.

@@ -77,10 +77,7 @@ class PartialTarget:
         candidates = structure.scores.candidates
         total = structure.log_partition(cls.evidence(candidates, targets)).sum()
         marginals = torch.autograd.grad(total, structure.scores.values)[0].numpy(force=True)
-        rows, columns = cells = marginals.nonzero()
-        return LabelledSpans(
-            candidates.first[rows], candidates.last[rows], columns, marginals[cells]
-        )
+        return LabelledSpans.of_marginals(candidates, marginals)
 
     @classmethod
     def evidence(cls, candidates: Candidates, targets: Sequence[Self]) -> Evidence:

@@ -69,8 +69,9 @@ class Constraints:
 
     def __init__(self, rules: RuleTable, matches: Matches, batch: Batch) -> None:
         self._rules, self._length = rules, batch["units"].shape[1]
-        windows = np.ascontiguousarray(batch["units"][:, 0]), batch["lengths"], self._length
-        found = constraints.place(*matches, rules.weights, *windows)
+        origins, lengths = batch["units"][:, 0].copy(), batch["lengths"]
+        own: Any = matches.first.searchsorted([origins, origins + lengths])
+        found = constraints.place(*matches, rules.weights, origins, *own, lengths, self._length)
         self._first, self._last, self._rule, batch["breaks"], batch["required"] = found
 
     def apply(self, scores: Scores) -> None:

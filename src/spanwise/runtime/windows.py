@@ -42,7 +42,7 @@ def _likeliest_cut(analyses: Analyses, base: int) -> int:
     The window's last units lack their right context, so a boundary among them is a last resort.
     """
     segments, *above = (
-        _window(each, base) for each in (*analyses.layers, analyses.phrases) if each
+        each.between(base, base + WINDOW) for each in (*analyses.layers, analyses.phrases) if each
     )
     confidence = np.full(WINDOW + 1, -1.0)
     confidence[segments.first[1:] - base] = segments.probability[:-1] * segments.probability[1:]
@@ -54,10 +54,6 @@ def _likeliest_cut(analyses: Analyses, base: int) -> int:
         if confidence[best := low + int(confidence[low:high].argmax())] >= 0:
             return best
     return WINDOW
-
-
-def _window(spans: LabelledSpans, base: int) -> LabelledSpans:
-    return spans.only(slice(*spans.first.searchsorted([base, base + WINDOW])))
 
 
 def _before(spans: LabelledSpans, cuts: Indices) -> LabelledSpans:

@@ -67,6 +67,16 @@ class LabelledSpans(NamedTuple):
     def joined(cls, parts: Iterable["LabelledSpans"]) -> "LabelledSpans":
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
+    @classmethod
+    def of_marginals(cls, candidates: Candidates, marginals: NDArray[Any]) -> "LabelledSpans":
+        """The cells of [S, C] that are not 0."""
+        rows, columns = cells = marginals.nonzero()
+        return cls(candidates.first[rows], candidates.last[rows], columns, marginals[cells])
+
+    def between(self, low: int, high: int) -> "LabelledSpans":
+        """Those that start at these positions, which may be one sentence's."""
+        return self.only(slice(*self.first.searchsorted([low, high])))
+
     def only(self, chosen: NDArray[Any] | slice) -> "LabelledSpans":
         return LabelledSpans._make(part[chosen] for part in self)
 

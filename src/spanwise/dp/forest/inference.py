@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from spanwise.dp.forest import passes
 from spanwise.dp.forest.construction import Forest, Longs, Rules, Segments
 from spanwise.dp.forest.graph import Graph
-from spanwise.dp.forest.pruning import Floats, Ints
+from spanwise.dp.forest.pruning import Doubles, Ints
 from spanwise.dp.semimarkov import Paths
 
 Array = NDArray[Any]
@@ -20,9 +20,9 @@ class Parses(NamedTuple):
     """The best analysis of each item. Starred nodes are spliced out."""
 
     leaves: Paths
-    leaf_probabilities: Floats  # one a row of leaves.segments
+    leaf_probabilities: Doubles  # one a row of leaves.segments
     phrases: Longs  # [P, 4]: item, start, end, symbol; item after item, parents first
-    phrase_probabilities: Floats  # [P]
+    phrase_probabilities: Doubles  # [P]
 
 
 class Analysis(NamedTuple):
@@ -34,7 +34,7 @@ class Analysis(NamedTuple):
 
 def marginals(
     forest: Forest, atom_scores: Array, branch_scores: Array
-) -> tuple[Floats, Array, Array]:
+) -> tuple[Doubles, Array, Array]:
     """The log partition function [B], and the posterior of each atom and of each branch."""
     totals = np.empty(len(forest.graphs))
     of_atoms, of_branches = np.empty_like(atom_scores), np.empty_like(branch_scores)
@@ -89,7 +89,7 @@ def _own(offsets: Longs, item: int) -> slice:
     return slice(offsets[item], offsets[item + 1])
 
 
-def _scored(forest: Forest, atoms: Array, branches: Array) -> Iterator[tuple[Graph, Floats]]:
+def _scored(forest: Forest, atoms: Array, branches: Array) -> Iterator[tuple[Graph, Doubles]]:
     """Each graph with the scores of its inputs."""
     expected = (len(forest.atoms),), (len(forest.branches),)
     if (atoms.shape, branches.shape) != expected:
@@ -102,11 +102,11 @@ def _scored(forest: Forest, atoms: Array, branches: Array) -> Iterator[tuple[Gra
         yield graph, np.concatenate(own, dtype=np.float64)
 
 
-def _inside(graph: Graph, scores: Floats) -> tuple[float, Floats]:
+def _inside(graph: Graph, scores: Doubles) -> tuple[float, Doubles]:
     return passes.inside(graph.edges, graph.items, len(graph.atoms), graph.inputs, scores)
 
 
-def _best(graph: Graph, scores: Floats, length: int, k: int) -> list[tuple[float, Ints]]:
+def _best(graph: Graph, scores: Doubles, length: int, k: int) -> list[tuple[float, Ints]]:
     """The score and the inputs of each of the best derivations that differ in their atoms."""
     # Two sets of atoms have the same sum of random keys with a probability of 2 ** -64.
     keys = np.zeros(len(scores), np.uint64)
@@ -137,7 +137,7 @@ def _parents(graph: Graph, branches: NDArray[Any], grammar: Rules) -> Ints:
     return np.column_stack([graph.spans[left, 0], graph.spans[right, 1], grammar.rules[rule, 0]])
 
 
-def _totals(wanted: Longs, rows: Ints, posterior: Floats) -> list[float]:
+def _totals(wanted: Longs, rows: Ints, posterior: Doubles) -> list[float]:
     """For each wanted (start, end, symbol), the summed posterior of the rows that equal it."""
     if not len(wanted):
         return []

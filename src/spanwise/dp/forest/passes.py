@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.forest.pruning import Floats, Ints, put
+from spanwise.dp.forest.pruning import Doubles, Ints, put
 from spanwise.kernels.jit import kernel
 
 # An item's weight is kept as factor * exp(shift), where the shift is a multiple of _STEP and moves
@@ -20,7 +20,9 @@ _LOW = math.exp(-_STEP)
 
 
 @kernel
-def inside(edges: Ints, items: int, one: int, inputs: Ints, scores: Floats) -> tuple[float, Floats]:
+def inside(
+    edges: Ints, items: int, one: int, inputs: Ints, scores: Doubles
+) -> tuple[float, Doubles]:
     """The log partition function, and each item's (factor, shift)."""
     weight = np.zeros((items, 2))
     weight[one, 0] = 1.0
@@ -52,7 +54,7 @@ def inside(edges: Ints, items: int, one: int, inputs: Ints, scores: Floats) -> t
 
 
 @kernel
-def outside(edges: Ints, weight: Floats, inputs: Ints) -> Floats:
+def outside(edges: Ints, weight: Doubles, inputs: Ints) -> Doubles:
     """The posterior of each input: an item hands its own down to its hyperedges, in proportion."""
     posterior = np.zeros(len(weight))
     posterior[-1] = 1.0
@@ -95,10 +97,10 @@ def best_derivations(
     items: int,
     one: int,
     inputs: Ints,
-    scores: Floats,
+    scores: Doubles,
     keys: NDArray[np.uint64],
     k: int,
-) -> tuple[Floats, Ints, int]:
+) -> tuple[Doubles, Ints, int]:
     """The ``k`` best derivations of every item, and where those of the last item begin.
 
     A derivation has a score and a row (left part, right part, input, 0), with -1 for none. Of those

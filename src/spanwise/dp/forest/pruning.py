@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spanwise.kernels.jit import kernel
 
 Ints = NDArray[np.int32]
-Floats = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 
 _FLOOR = 4  # atoms a position, however low the rate
 _TOLERANCE = 1e-9
@@ -31,7 +31,7 @@ class Ranking:
     Ties may at most double the count. A sentence with no legal path has no atoms.
     """
 
-    def __init__(self, scores: NDArray[Any], transitions: Floats, count: int) -> None:
+    def __init__(self, scores: NDArray[Any], transitions: Doubles, count: int) -> None:
         # scores [n, W, C]; transitions [C + 1, C], whose last row leaves the start node.
         before, after, self._into, self._out_of, through = _best_paths(scores, transitions)
         # An atom scores no more than its segment, so the best atoms belong to the best segments.
@@ -66,7 +66,7 @@ def atom_keys(atoms: Ints, length: int, labels: int) -> NDArray[np.int64]:
     return ((start * (length + 1) + end) * labels + label) * (labels + 1) + previous
 
 
-def _highest(values: Floats, count: int) -> NDArray[np.intp]:
+def _highest(values: Doubles, count: int) -> NDArray[np.intp]:
     """Indices of the ``count`` highest finite values and their ties, ``2 * count`` at most."""
     bound = np.partition(values, -count)[-count] if 0 < count < len(values) else -np.inf
     chosen = np.flatnonzero(values > bound - _TOLERANCE * (1 + abs(bound)))
@@ -77,8 +77,8 @@ def _highest(values: Floats, count: int) -> NDArray[np.intp]:
 
 @kernel
 def _best_paths(
-    scores: NDArray[Any], transitions: Floats
-) -> tuple[Floats, Floats, Ints, Ints, Floats]:
+    scores: NDArray[Any], transitions: Doubles
+) -> tuple[Doubles, Doubles, Ints, Ints, Doubles]:
     n, widths, labels = scores.shape
     # The best score from the start to a node, and from a node to the end.
     before = np.full((n + 1, labels + 1), -np.inf)

@@ -74,24 +74,18 @@ def _outputs(teacher: Teacher, docs: Sequence[Doc], progress: bool) -> list[Teac
 
 def _labelled(doc: Doc, output: TeacherOutput, teacher: Teacher) -> TeacherDoc:
     """With the teacher's best analysis, which plans the student's labels and scores it."""
+    marginals = SoftTarget(output.segments, output.steps)
+    taught = TeacherDoc(doc.text, tokens=doc.tokens, source=doc.source, marginals=marginals)
     units, spans = list(teacher.featurizer.splitter.offsets(doc.text, doc.tokens)), []
     for first, after, number in output.best.tolist():
         label = teacher.architecture.labels[number]
         start, end = units[first][0], units[after - 1][1]
         if label.kind != "outside":
-            spans.append(
-                Span(start, end, label.name, doc.text[start:end], None, label.kind == "word")
-            )
-    intent = teacher.architecture.intents[output.intent[0]] if len(output.intent) else None
-    marginals = SoftTarget(output.segments, output.steps)
-    return TeacherDoc(
-        doc.text,
-        in_order(spans),
-        tokens=doc.tokens,
-        intent=intent,
-        source=doc.source,
-        marginals=marginals,
-    )
+            is_word = label.kind == "word"
+            spans.append(Span(start, end, label.name, doc.text[start:end], None, is_word))
+    taught.spans = in_order(spans)
+    taught.intent = teacher.architecture.intents[output.intent[0]] if len(output.intent) else None
+    return taught
 
 
 def _save(outputs: Sequence[TeacherOutput], path: Path) -> None:
@@ -106,7 +100,5 @@ def _save(outputs: Sequence[TeacherOutput], path: Path) -> None:
 
 def _read(path: Path) -> list[TeacherOutput]:
     arrays = safetensors.numpy.load_file(path)
-    columns = (
-        np.split(arrays[name], arrays[f"{name}/ends"][:-1]) for name in TeacherOutput._fields
-    )
+    columns = (np.split(arrays[key], arrays[f"{key}/ends"][:-1]) for key in TeacherOutput._fields)
     return [TeacherOutput(*parts) for parts in zip(*columns, strict=True)]

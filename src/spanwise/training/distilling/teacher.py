@@ -64,17 +64,12 @@ class Teacher:
         best, likely = structure.decode()[0], structure.marginals().spans >= UNLIKELY
         likely[candidates.rows(best.first, best.last), best.column] = True
         marginals = layer.over(structure.scores.within(likely)).marginals()
-        rows, columns = cells = marginals.spans.nonzero()
-        spans = LabelledSpans(
-            candidates.first[rows], candidates.last[rows], columns, marginals.spans[cells]
-        )
+        spans = LabelledSpans.of_marginals(candidates, marginals.spans)
 
         def of_item(found: LabelledSpans, item: int) -> NDArray[Any]:
             base = item * candidates.length
-            own = found.only(slice(*found.first.searchsorted([base, base + candidates.length])))
-            return np.column_stack(
-                [own.first - base, own.last + 1 - base, label[own.column], own.probability]
-            )
+            first, last, column, probability = found.between(base, base + candidates.length)
+            return np.column_stack([first - base, last + 1 - base, label[column], probability])
 
         for item, counts in enumerate(marginals.transitions):
             previous, following = pairs = counts.nonzero()

@@ -1,11 +1,12 @@
 import random
 from statistics import mean
 
+import bootstrap
 import numpy as np
 import pytest
 
 from spanwise.errors import DataError
-from spanwise.metrics import bootstrap, evaluate
+from spanwise.metrics import evaluate
 from tests.formats.samples import make
 
 TRAINING = [make("a", [(0, 1, "X")])]

@@ -20,10 +20,7 @@ def measure(name: str, gold: list[spanwise.Doc], *, fitted: bool) -> list[Bin]:
     """Of the kinds of span that the data has: words, entities or both."""
     featurizer, scorer = open_folder(find_folder(name), None, "cpu")
     if not fitted:
-        plain = featurizer.architecture.with_temperatures(
-            [1.0] * len(featurizer.architecture.layers)
-        )
-        featurizer = featurizer.describing(plain)
+        featurizer = featurizer.with_temperatures([1.0] * len(featurizer.architecture.layers))
     has_entities = any(doc.entities for doc in gold)
     found = guesses(gold, spanwise.Model(featurizer, scorer).pipe(gold))
     return reliability(guess for guess in found if guess.is_word or has_entities)

@@ -11,7 +11,6 @@ from spanwise.nn.network import Network
 from spanwise.nn.targets import ExactTarget
 from spanwise.runtime.decode import Decoder
 from spanwise.runtime.torch_scorer import TorchScorer
-from spanwise.structures import layer_structures
 from spanwise.text.grammar import Grammar
 from spanwise.text.trees import Node
 from tests.spans import batch_of, labels_of
@@ -46,9 +45,9 @@ class Example:
         spec = JointSpec(span_features=features, grammar=grammar.to_json(), **sizes)
         self.head = JointHead(spec, HeadParts(labels, 8, words))
         layers = one_layer(labels, "joint")
-        self.architecture = Architecture.model_construct(head=spec, labels=labels, layers=layers)
-        parts = {"head": self.head, "layers": layer_structures(self.architecture)}
-        self.network = Network(encoder=Lookup(), intents=0, dropout=0.0, **parts)
+        parts = {"labels": labels, "layers": layers, "intents": [], "dropout": 0.0}
+        self.architecture = Architecture.model_construct(head=spec, **parts)
+        self.network = Network(self.architecture, encoder=Lookup(), head=self.head)
         self.units = {
             "ids": np.arange(21).reshape(3, 7),
             "word_rows": torch.randint(5, (3, 7, 2)).numpy(),

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.nn.functional import cross_entropy
 
-from spanwise.architecture import TransformerSpec
+from spanwise.architecture import Architecture, TransformerSpec
 from spanwise.nn.compact import CompactEncoder
 from spanwise.nn.head import Head, HeadParts
 from spanwise.nn.inputs import Encoder, Inputs, SpanInputs
@@ -20,7 +20,7 @@ from spanwise.nn.span_head import SpanHead
 from spanwise.nn.tag_head import BioCRFHead, ImportedHead, SoftmaxHead
 from spanwise.nn.targets import ExactTarget, Target, required_spans
 from spanwise.nn.words import WordEmbedding
-from spanwise.structures import LayerStructure, layer_structures
+from spanwise.structures import layer_structures
 from spanwise.structures.candidates import propose, span_inputs
 from spanwise.structures.scores import LabelledSpans, Positions, Scores
 from spanwise.text.features import Batch, Featurizer
@@ -35,26 +35,22 @@ HEADS: dict[str, Callable[[Any, HeadParts], Head]] = {
     "imported": ImportedHead,
 }
 _WORD_SIZE = 32
+_OF_A_SENTENCE = ("lengths", "chunks", "word_rows")
+"""The arrays of a batch that a head reads, and that have a row for each sentence."""
 
 
 class Network(nn.Module):
     """Everything in a model that is learnt."""
 
-    def __init__(
-        self,
-        *,
-        encoder: Encoder,
-        head: Head,
-        layers: Sequence[LayerStructure],
-        intents: int,
-        dropout: float,
-    ) -> None:
+    def __init__(self, architecture: Architecture, *, encoder: Encoder, head: Head) -> None:
         super().__init__()
         self.encoder = encoder
         self.head = head
-        self.layers = layers
+        uncalibrated = architecture.with_temperatures([1.0] * len(architecture.layers))
+        self.layers = layer_structures(uncalibrated)
+        intents = len(architecture.intents)
         self.intent = nn.Linear(encoder.size, intents) if intents else None
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(architecture.dropout)
 
     @property
     def device(self) -> torch.device:
@@ -93,19 +89,13 @@ class Network(nn.Module):
             groups[tuple(map(type, own))].append(item)
         loss = states.new_zeros(len(targets), dtype=torch.float32)
         for items in groups.values():
-            part = batch | {
-                key: batch[key][items] for key in ("lengths", "chunks", "word_rows") if key in batch
-            }
-            own_states = states if len(groups) == 1 else states[items]
-            loss[items] = self._loss(
-                own_states, part, list(zip(*(targets[at] for at in items), strict=True))
-            )
+            part = batch | {key: batch[key][items] for key in _OF_A_SENTENCE if key in batch}
+            by_layer = list(zip(*(targets[at] for at in items), strict=True))
+            loss[items] = self._loss(states if len(groups) == 1 else states[items], part, by_layer)
         if intent_scores is None:
             return loss
         target = torch.tensor(intents, device=loss.device)
-        return loss + functional.cross_entropy(
-            intent_scores, target, ignore_index=-1, reduction="none"
-        )
+        return loss + cross_entropy(intent_scores, target, ignore_index=-1, reduction="none")
 
     def _loss(self, states: Tensor, batch: Batch, by_layer: Sequence[Sequence[Target]]) -> Tensor:
         """[B] For sentences that have the same kind of target, layer by layer."""
@@ -148,13 +138,8 @@ def build_network(featurizer: Featurizer, *, encoder: Encoder | None = None) -> 
     architecture = featurizer.architecture
     encoder = encoder or _encoder(featurizer)
     parts = HeadParts(architecture.labels, encoder.size, _words(featurizer, _WORD_SIZE))
-    return Network(
-        encoder=encoder,
-        head=HEADS[architecture.head.kind](architecture.head, parts),
-        layers=layer_structures(architecture.with_temperatures([1.0] * len(architecture.layers))),
-        intents=len(architecture.intents),
-        dropout=architecture.dropout,
-    )
+    head = HEADS[architecture.head.kind](architecture.head, parts)
+    return Network(architecture, encoder=encoder, head=head)
 
 
 def _words(featurizer: Featurizer, size: int) -> WordEmbedding | None:

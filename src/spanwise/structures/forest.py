@@ -26,6 +26,8 @@ from spanwise.text.joined import Indices
 if TYPE_CHECKING:
     from torch import Tensor
 
+_OF_ATOMS = "leaves", "previous", "labels", "atom_output"
+_OF_BRANCHES = "rules", "left", "right", "rule_output"
 _TRAINING_BUDGET = 1000
 """Hyperedges a position in training, where the gold atoms are kept whatever else is pruned."""
 
@@ -111,9 +113,8 @@ class TreeSequence:
         assert transitions is not None
         cells, steps = self._cells(pruned)
         atoms, branches = self._corrections(pruned, rectified.forward)
-        first_pass = self.scores.values.take(cells) + np.pad(transitions, ((0, 1), (0, 0))).take(
-            steps
-        )
+        from_start = np.pad(transitions, ((0, 1), (0, 0)))
+        first_pass = self.scores.values.take(cells) + from_start.take(steps)
         return pruned, first_pass + atoms / self._temperature, branches / self._temperature
 
     def _cells(self, pruned: forest.Forest) -> tuple[Indices, Indices]:
@@ -126,12 +127,10 @@ class TreeSequence:
         assert self.scores.tree_tables is not None
         spans = (positions(each, self._length) for each in (pruned.leaf_spans, pruned.child_spans))
         tables = self.scores.tree_tables(*spans)
-        atoms = dot(pruned.atoms, *map(tables.get, ("leaves", "previous", "labels", "atom_output")))
+        atoms = dot(pruned.atoms, *map(tables.get, _OF_ATOMS))
         if "rules" not in tables:
             return atoms, atoms[:0]
-        return atoms, dot(
-            pruned.branches, *map(tables.get, ("rules", "left", "right", "rule_output"))
-        )
+        return atoms, dot(pruned.branches, *map(tables.get, _OF_BRANCHES))
 
     def _marginals(self, pruned: forest.Forest, atoms: Array, branches: Array) -> Marginals:
         of_atoms, (cells, steps) = forest.marginals(pruned, atoms, branches)[1], self._cells(pruned)

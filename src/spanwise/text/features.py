@@ -61,8 +61,9 @@ class Featurizer:
         may_hold_spaces = [not (characters and label.kind == "word") for label in labels]
         self._limits = np.stack([widths, widths * may_hold_spaces])
 
-    def describing(self, architecture: Architecture) -> "Featurizer":
-        """The same, for a model that differs only in what comes after its network."""
+    def with_temperatures(self, temperatures: Sequence[float]) -> "Featurizer":
+        """The same, for a model that is calibrated otherwise."""
+        architecture = self.architecture.with_temperatures(temperatures)
         return Featurizer(architecture, self.symbols, self.lexicon or self.index)
 
     def encode(self, text: str, offsets: Sequence[Offsets]) -> Sentence:

@@ -88,10 +88,7 @@ class Lexicon:
 
     @cached_property
     def index(self) -> WordIndex:
-        keys = hashing.hashes(code_points("".join(self.words)), _sizes(self.words))
+        sizes = np.fromiter(map(len, self.words), np.int64, len(self.words))
+        keys = hashing.hashes(code_points("".join(self.words)), sizes)
         order = keys.argsort()
         return WordIndex(keys[order], order + 1, self.joiner)
-
-
-def _sizes(words: Sequence[str]) -> Indices:
-    return np.fromiter(map(len, words), np.int64, len(words))

@@ -36,15 +36,13 @@ class _CachedScorer:
 
 def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc]) -> list[float]:
     """For each layer, the temperature at which its spans' scores have the least log loss."""
-    architecture = featurizer.architecture
-    layers = len(architecture.layers)
+    layers = len(featurizer.architecture.layers)
     dev = dev[:: 1 + sum(len(doc.text) for doc in dev) // _MOST_CHARACTERS]
     losses, mistakes = np.zeros((2, layers, len(_TEMPERATURES)))
     for at in range(0, len(dev), _BLOCK):
         docs, cached = dev[at : at + _BLOCK], _CachedScorer(scorer)
         for trial, temperature in enumerate(_TEMPERATURES):
-            tempered = architecture.with_temperatures([temperature] * layers)
-            model = Model(featurizer.describing(tempered), cached)
+            model = Model(featurizer.with_temperatures([temperature] * layers), cached)
             rows = np.array(list(guesses(docs, model.pipe(docs)))).reshape(-1, 3)
             score, is_right, is_word = rows.T
             chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)

@@ -66,10 +66,8 @@ class Loop:
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
         self._sizes = [len(self._batches(epoch)) for epoch in range(setup.schedule.epochs)]
         self._total = sum(self._sizes)
-        self._state = State(
-            {key: value for key, value in setup.settings.items() if key not in FREE_ON_RESUME},
-            fingerprint,
-        )
+        fixed = {key: setup.settings[key] for key in setup.settings if key not in FREE_ON_RESUME}
+        self._state = State(fixed, fingerprint)
         self._ticked = self._saved = time.monotonic()
         length = "at most " * self._stop_early + _counted(len(self._sizes), "epoch")
         precision = "bf16" if self._step.bf16 else "float32"

@@ -101,7 +101,7 @@ def _calibrated(setup: Setup, dev: Sequence[Doc], workspace: Workspace) -> Featu
     """With the temperatures of the best epoch's weights."""
     setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
     fitted = fit_temperatures(setup.featurizer, TorchScorer(setup.network.eval()), dev)
-    return setup.featurizer.describing(setup.featurizer.architecture.with_temperatures(fitted))
+    return setup.featurizer.with_temperatures(fitted)
 
 
 def _with_dev(

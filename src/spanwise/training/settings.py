@@ -117,13 +117,10 @@ def _refuse_idle(given: Settings, head: str, encoder: str) -> None:
     """A setting is idle if it belongs to the spec of another kind of head or encoder."""
     if "loss" in given and head != "span":
         raise ConfigError(f"loss has no effect on the {head} head. Leave it out.")
-    for kind, specs, name in (
-        (head, HeadSpec, f"the {head} head"),
-        (encoder, EncoderSpec, f"a {encoder} encoder"),
-    ):
+    for part, kind, specs in ("head", head, HeadSpec), ("encoder", encoder, EncoderSpec):
         for key in (key for spec in get_args(specs) for key in spec.model_fields):
             if key in given and key not in _SPECS[kind].model_fields:
-                raise ConfigError(f"{key} has no effect on {name}. Leave it out.")
+                raise ConfigError(f"{key} has no effect on the {kind} {part}. Leave it out.")
     is_tagger = head not in ("span", "joint")
     if encoder == "transformer" and is_tagger and given.get("lexicon", "none") != "none":
         raise ConfigError(f"A transformer with the {head} head reads no lexicon. Leave it out.")

@@ -99,9 +99,8 @@ def set_up(
     if earlier_network is not None:
         copy_weights(network, earlier_network)
     examples = make_examples(gold.data, featurizer, settings["loss"], trees)
-    schedule = schedule_of(
-        settings, encoder.spec, len(batches(examples, settings["batch_size"], ""))
-    )
+    steps = len(batches(examples, settings["batch_size"], ""))
+    schedule = schedule_of(settings, encoder.spec, steps)
     settings = config.model_dump() | settings | schedule._asdict()
     return Setup(config, settings, schedule, featurizer, network, examples)
 
@@ -136,9 +135,8 @@ def _prepare(
         intents = list(dict.fromkeys([*earlier.intents, *intents]))
     in_one = len(data[0].layers) == 1
     layers = one_layer(labels, settings["head"]) if in_one else words_and_entities(labels)
-    return _Gold(
-        splitter, [part for each in data for part in stretches(each)], labels, layers, intents
-    )
+    sentences = [part for each in data for part in stretches(each)]
+    return _Gold(splitter, sentences, labels, layers, intents)
 
 
 def _in_two_layers(

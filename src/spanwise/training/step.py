@@ -57,12 +57,10 @@ class TrainingStep:
 
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
-    schedule = setup.schedule
+    encoder_rate, head_rate = setup.schedule.learning_rate, setup.schedule.head_learning_rate
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
-        rate = (
-            schedule.learning_rate if name.startswith("encoder.") else schedule.head_learning_rate
-        )
+        rate = encoder_rate if name.startswith("encoder.") else head_rate
         decay = setup.config.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(

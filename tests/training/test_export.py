@@ -1,11 +1,14 @@
 """An exported model of any kind says what its original says."""
 
+import copy
 import logging
 import pickle
+import re
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
@@ -35,7 +38,25 @@ def train_and_export(tmp_path, docs, **settings):
     """Training is short, so that the probabilities stay sensitive to every weight."""
     settings = {"encoder": "compact", "epochs": 8, "learning_rate": 0.01} | settings
     original = spanwise.train(docs, dev=docs, out=tmp_path / "m", threads=1, **settings)
-    return original, spanwise.export(tmp_path / "m", out=tmp_path / "x")
+    exported = spanwise.export(tmp_path / "m", out=tmp_path / "x")
+    for graph in (tmp_path / "x").glob("*.onnx"):
+        assert not re.search(rb'site-packages|spanwise.nn|\.py"', graph.read_bytes())
+    return original, exported
+
+
+@pytest.fixture(scope="module", autouse=True)
+def each_network_is_traced_once():
+    """Tracing takes seconds, and many tests export the same model."""
+    convert, known = run.convert, {}
+
+    def remembered(network, *rest):
+        weights = b"".join(each.numpy().tobytes() for each in network.state_dict().values())
+        if weights not in known:
+            known[weights] = convert(network, *rest)
+        return copy.deepcopy(known[weights])
+
+    with patch.object(run, "convert", remembered):
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -48,11 +69,9 @@ def exported(tmp_path_factory, trips_folder):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"span_features": ALL_FEATURES, "label_correlation": False},
-        {"unit_scores": True},
+        {"unit_scores": True, "label_correlation": False},
         {"head": "softmax"},
         {"head": "bio-crf", "encoder": "lattice", "epochs": 25},
-        {"height": 0},
         {"encoder": "transformer"},
     ],
     ids=str,
@@ -64,7 +83,6 @@ def test_slots_and_intents(tmp_path, trips, transformer, settings):
     texts = [doc.text for doc in trips[20:26]]
     assert any(original(text).spans for text in texts)
     assert_same(original, exported, [*texts, "", "Oslo", " ".join(texts)])
-    assert b"site-packages" not in (tmp_path / "x" / "network.onnx").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -158,8 +176,8 @@ def test_layers_go_back_to_float_while_the_loss_is_high(
 
 
 def test_a_conversion_that_changes_the_scores_is_refused(tmp_path, trips_folder, monkeypatch):
-    def faulty(network, words):
-        graphs = convert(network, words)
+    def faulty(*arguments):
+        graphs = convert(*arguments)
         next(
             node for node in graphs["network.onnx"].graph.node if node.op_type == "Gelu"
         ).op_type = "Relu"

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from spanwise.nn.inputs import Encoder, Inputs
-from spanwise.nn.words import WordEmbedding, WordSpans, embedding
+from spanwise.nn.words import WordEmbedding, WordSpans, embedding, ending_rows
 
 _DILATIONS = (1, 2, 1)
 _FEATURE_DROPOUT = 0.1
@@ -83,6 +83,14 @@ class CompactEncoder(Encoder):
     def _with_words(self, states: Tensor, word_rows: Tensor | None) -> Tensor:
         if self.words is None or self.word_edges is None or word_rows is None:
             return states
+        if torch.compiler.is_exporting():  # the same sums, in shapes that no value decides
+            sides = word_rows, ending_rows(word_rows)
+            weights, biases = self.word_edges.weight.chunk(2), self.word_edges.bias.chunk(2)
+            sums = [self.words(rows).sum(2) for rows in sides]
+            sums += [(rows > 0).float().sum(2, keepdim=True) for rows in sides]
+            return states + functional.linear(
+                torch.cat(sums, 2), torch.column_stack(weights + biases)
+            )
         found = WordSpans.where(present := word_rows > 0)
         edges = self.word_edges(self.words(word_rows[present])).to(states.dtype)
         base = found.item * states.shape[1]
@@ -93,7 +101,8 @@ class CompactEncoder(Encoder):
 def mirror(states: Tensor, lengths: Tensor) -> Tensor:
     """Reverse each sentence of [B, N, size] within its own length."""
     batch, length, _ = states.shape
-    source = (lengths[:, None] - 1 - torch.arange(length, device=states.device)) % length
+    source = lengths[:, None] - 1 - torch.arange(length, device=states.device)
+    source = source.where(source >= 0, source + length)
     source = source + torch.arange(batch, device=states.device)[:, None] * length
     return states.flatten(0, 1).index_select(0, source.flatten()).view_as(states)
 

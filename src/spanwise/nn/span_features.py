@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import PackedSequence
 from spanwise.nn.inputs import SpanInputs, take
 
 _ATTENTION_SIZE = 100
-ATTENTION_BOUND = 6.0
+_ATTENTION_BOUND = 6.0
 _RNN_SIZE = 48
 
 
@@ -74,7 +74,7 @@ class Attention(nn.Module):
     def weights(self, states: Tensor) -> Tensor:
         """``exp(a)``, [B, N, 1]. Bounding ``a`` keeps differences of running sums accurate."""
         salience = self.salience(states).double()
-        return (ATTENTION_BOUND * torch.tanh(salience / ATTENTION_BOUND)).exp()
+        return (_ATTENTION_BOUND * torch.tanh(salience / _ATTENTION_BOUND)).exp()
 
     def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
         def total(values: Tensor) -> Tensor:
@@ -96,7 +96,7 @@ class SpanRNN(nn.Module):
         self.project = nn.Linear(2 * _RNN_SIZE, output_size)
 
     def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
-        if not len(spans.first):
+        if not torch.compiler.is_exporting() and not len(spans.first):
             return states.new_zeros(0, self.project.out_features)
         units = self.narrow(states).flatten(0, 1).float()
         widths = spans.last - spans.first + 1
@@ -108,6 +108,11 @@ class SpanRNN(nn.Module):
 
 def _read(lstm: nn.LSTM, units: Tensor, origins: Tensor, widths: Tensor, *, step: int) -> Tensor:
     """The state after ``widths`` units from each origin. Spans of one origin share a run."""
+    if torch.compiler.is_exporting():  # ONNX packs no sequences, so all runs are the longest
+        count, longest = units.shape[0], functional.pad(widths, (1, 0), value=1).max().item()
+        torch._check(longest >= 1)
+        read = torch.arange(count) + step * torch.arange(longest)[:, None]
+        return take(lstm(units[read.clamp(0, count - 1)])[0], (widths - 1) * count + origins)
     reach = widths.new_zeros(len(units)).scatter_reduce(0, origins, widths, "amax")
     reach, order = reach.sort(descending=True, stable=True)
     running = torch.arange(int(reach[0]), device=units.device)[:, None] < reach

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
 
@@ -58,6 +59,15 @@ def embedding(rows: int, size: int) -> nn.Embedding:
     with torch.no_grad():
         table.weight.mul_(0.2)
     return table
+
+
+def ending_rows(rows: Tensor) -> Tensor:
+    """From the rows [B, N, L] of the words that start at each unit, those that end there."""
+    _, length, longest = rows.shape
+    extra = torch.arange(longest, device=rows.device)
+    starts = torch.arange(length, device=rows.device)[:, None] + (longest - extra)
+    padded = functional.pad(rows, (0, 0, longest, 0)).flatten(1)
+    return padded.index_select(1, (starts * longest + extra).flatten()).view_as(rows)
 
 
 class WordSpans(NamedTuple):

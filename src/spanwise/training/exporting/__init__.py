@@ -1,4 +1,4 @@
-"""Turn a trained model into one that runs without torch. Torch is loaded when that starts."""
+"""Export a trained model to run without torch, which is imported only once an export starts."""
 
 from collections.abc import Iterable
 from os import PathLike

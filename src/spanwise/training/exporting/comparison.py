@@ -1,4 +1,4 @@
-"""An exported model against its original: their scores, and what it lost of the answers."""
+"""Compare an exported model with its original, by their span scores and their predictions."""
 
 import math
 from collections.abc import Sequence
@@ -43,19 +43,19 @@ class Comparison(NamedTuple):
         return f"{text} F1 goes from {self.f1_before:.2%} to {self.f1_after:.2%}."
 
 
-class Judge:
-    """Holds the original's answers, to set other models' against them."""
+class Baseline:
+    """The original's predictions on some documents, to compare other models' with."""
 
     def __init__(self, original: Model, docs: Sequence[Doc], basis: str) -> None:
         self._docs, self._basis = docs, basis
-        self._answers, self._f1 = self._try(original)
+        self._answers, self._f1 = self._predict(original)
 
-    def __call__(self, model: Model) -> Comparison:
-        answers, f1 = self._try(model)
+    def compare(self, model: Model) -> Comparison:
+        answers, f1 = self._predict(model)
         changes = len(self._answers - answers), len(answers - self._answers)
         return Comparison(self._basis, len(self._answers), *changes, self._f1, f1)
 
-    def _try(self, model: Model) -> tuple[set[object], float | None]:
+    def _predict(self, model: Model) -> tuple[set[object], float | None]:
         predicted = list(model.pipe(self._docs))
         answers: set[object] = set()
         for number, doc in enumerate(predicted):
@@ -81,7 +81,7 @@ def probe(docs: Sequence[Doc], featurizer: Featurizer) -> Batch:
 
 
 def check_scores(expected: Scores, found: Scores) -> None:
-    """A traced encoder may have kept something of the example that it was traced with."""
+    """A traced network may have kept something of the example that it was traced with."""
     keys = [span_keys(c.first, c.last, c.length) for c in (expected.candidates, found.candidates)]
     _, mine, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)  # a gate may differ
     if not np.allclose(found.values[theirs], expected.values[mine], rtol=1e-3, atol=1e-2):

@@ -1,6 +1,6 @@
-"""Write an ONNX graph as expressions: ``graph.op("Tanh", left + right)``."""
+"""Write ONNX nodes as expressions, and cut a graph down to what some of its outputs need."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 OPSET = 20
 _IR_VERSION = 9
-_END = 2**62
 
 
 @dataclass(frozen=True)
@@ -38,60 +37,37 @@ class Value:
         """Apply an operator whose first input is this value."""
         return self.graph.op(kind, self, *others, **attributes)
 
-    def cast(self, dtype: type) -> "Value":
-        return self.op("Cast", to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
-
-    def size(self, axis: int) -> "Value":
-        """The length of an axis, as a scalar."""
-        return self.op("Shape").op("Gather", axis)
-
     def chunks(self, parts: int) -> list["Value"]:
         """Equal parts of the last axis."""
         return self.graph.ops("Split", [self], parts, axis=-1, num_outputs=parts)
 
-    def part(self, axis: int, start: int, end: int = _END) -> "Value":
-        return self.op("Slice", [start], [end], [axis])
-
-    def padded(self, axis: int, before: int, after: int) -> "Value":
-        """With zeros at the ends of an axis."""
-        return self.op("Pad", [before, after], None, [axis])
-
-    def take(self, places: "Value") -> "Value":
-        """Rows of [B, N, size], by their places in the flattened [B * N]."""
-        return self.op("Flatten", axis=2).op("Gather", places)
-
-    def through(self, layer: Any) -> "Value":
-        """Apply a linear layer or a layer norm."""
-        if isinstance(layer, nn.LayerNorm):
-            return self.op("LayerNormalization", layer.weight, layer.bias, epsilon=layer.eps)
+    def through(self, layer: nn.Linear) -> "Value":
         product = self.op("MatMul", layer.weight.T)
         return product if layer.bias is None else product + layer.bias
 
 
 class Graph:
-    """Nodes in the order of their making. The body of a loop has its ``outer`` graph's names."""
+    """Nodes in the order of their making. ``prefix`` keeps their names apart from others'."""
 
-    def __init__(self, outer: "Graph | None" = None, *, prefix: str = "") -> None:
-        self._prefix = prefix
-        self.proto = onnx.GraphProto(name="spanwise" if outer is None else "body")
-        self._numbers: Iterator[int] = count() if outer is None else outer._numbers
+    def __init__(self, prefix: str = "") -> None:
+        self.proto = onnx.GraphProto(name="spanwise")
+        self._names = (f"{prefix}{number}" for number in count())
 
-    def input(self, name: str, dtype: type = np.int64) -> Value:
-        """An input, declared on first use."""
-        if all(known.name != name for known in self.proto.input):
-            self.proto.input.append(_declaration(name, dtype))
+    def input(self, name: str) -> Value:
+        """Declare a float32 input."""
+        self.proto.input.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
         return Value(self, name)
 
     def output(self, name: str, value: Any, shape: Sequence[int | str] | None = None) -> None:
         """Declare a float32 output. That of a loop's body needs its shape."""
         self.proto.node.append(helper.make_node("Identity", [self._name(value)], [name]))
-        self.proto.output.append(_declaration(name, np.float32, shape))
+        self.proto.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
 
     def constant(self, value: Any) -> Value:
         array = np.asarray(value.detach().numpy() if isinstance(value, Tensor) else value)
         if isinstance(value, float):
             array = array.astype(np.float32)
-        name = f"{self._prefix}c{next(self._numbers)}"
+        name = next(self._names)
         self.proto.initializer.append(numpy_helper.from_array(array, name))
         return Value(self, name)
 
@@ -101,7 +77,7 @@ class Graph:
 
     def ops(self, kind: str, inputs: Sequence[Any], outputs: int, **attributes: Any) -> list[Value]:
         """Add a node with several outputs."""
-        names = [f"{self._prefix}v{next(self._numbers)}" for _ in range(outputs)]
+        names = [next(self._names) for _ in range(outputs)]
         sources = [self._name(value) for value in inputs]
         self.proto.node.append(helper.make_node(kind, sources, names, **attributes))
         return [Value(self, name) for name in names]
@@ -116,8 +92,24 @@ class Graph:
         return (value if isinstance(value, Value) else self.constant(value)).name
 
 
-def _declaration(
-    name: str, dtype: type, shape: Sequence[int | str] | None = None
-) -> onnx.ValueInfoProto:
-    kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-    return helper.make_tensor_value_info(name, kind, shape)
+def subgraph(model: onnx.ModelProto, outputs: Mapping[str, str]) -> onnx.ModelProto:
+    """The part of a model that computes some of its values, which ``outputs`` has by new names."""
+    graph, needed, nodes = Graph(), set(outputs.values()), []
+    for node in reversed(model.graph.node):
+        if needed.intersection(node.output):
+            needed.update(names_read([node]))
+            nodes.append(node)
+    graph.proto.node.extend(reversed(nodes))
+    for part in ("input", "initializer", "value_info"):
+        getattr(graph.proto, part).extend(x for x in getattr(model.graph, part) if x.name in needed)
+    for name, source in outputs.items():
+        graph.output(name, Value(graph, source))
+    return graph.model()
+
+
+def names_read(nodes: Iterable[onnx.NodeProto]) -> Iterator[str]:
+    """The inputs of some nodes, and of the nodes in their loops and branches."""
+    for node in nodes:
+        yield from filter(None, node.input)
+        for attribute in node.attribute:
+            yield from names_read(attribute.g.node)

@@ -1,66 +1,81 @@
-"""The lattice LSTM as an ONNX loop.
+"""The lattice LSTM's loop, which torch cannot trace, written out as an ONNX ``Scan``.
 
 Each step makes a cell for every width of word that could start at its unit, and gives weight 0 to
 those that are no word. ``pending[:, k]`` holds [weight * cell; weight] of the words that end ``k``
 steps later.
 """
 
-import numpy as np
+from typing import Any
 
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from spanwise.nn.compact import mirror, pool
+from spanwise.nn.inputs import Encoder, Inputs
 from spanwise.nn.lattice import LatticeEncoder, LatticeLSTM
+from spanwise.nn.words import ending_rows
 from spanwise.text.lexicon import LONGEST_WORD
-from spanwise.training.exporting.encoders import bag
 from spanwise.training.exporting.graph import Graph, Value
-from spanwise.training.exporting.layers import Words, ending_rows, swapped
 
 _WIDTHS = LONGEST_WORD - 1
 
 
-def lattice(graph: Graph, encoder: LatticeEncoder, words: Words | None) -> Value:
-    """Unit states [B, N, size]."""
+class ScannedLattice(Encoder):
+    """Traces to a placeholder for each direction's loop, which ``write_loops`` then fills."""
 
-    def mirror(value: Value) -> Value:
-        return value.op("ReverseSequence", graph.input("lengths"), batch_axis=0, time_axis=1)
+    def __init__(self, lattice: LatticeEncoder) -> None:
+        super().__init__()
+        self.lattice, self.size = lattice, lattice.size
 
-    units = bag(graph.input("ids", np.int32), encoder.units.table.weight)
-    ahead = back = None
-    if words is not None and encoder.words is not None:
-        rows, table = graph.input("word_rows", np.int32), graph.constant(words.table(encoder.words))
-        units += table.op("Gather", rows.op("Gather", 0, axis=2))
-        ahead, back = (table, rows), (table, mirror(ending_rows(rows)))
-    forwards = _read(encoder.ahead, units, ahead)
-    return forwards.op("Concat", mirror(_read(encoder.back, mirror(units), back)), axis=2)
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        units, rows, lengths = self.lattice.embed(inputs), inputs.word_rows, inputs.lengths
+        mirrored = None if rows is None else mirror(ending_rows(rows), lengths)
+        back = mirror(self._read("back", mirror(units, lengths), mirrored), lengths)
+        states = torch.cat([self._read("ahead", units, rows), back], dim=2)
+        return states, pool(states, inputs.mask[..., None])
 
-
-def _read(cell: LatticeLSTM, units: Value, words: tuple[Value, Value] | None) -> Value:
-    graph, units = units.graph, swapped(units)
-
-    def zeros(*shape: int) -> Value:
-        return units.op("Shape", start=1, end=2).op("Concat", shape, axis=0).op("ConstantOfShape")
-
-    carried = [zeros(cell.size), zeros(cell.size)]
-    scanned = [units.through(cell.unit_input)]
-    if words is not None:
-        table, rows = words[0], swapped(words[1].part(2, 1))
-        times = graph.op("Range", 0, units.size(0), 1).op("Unsqueeze", [1])
-        links = units.through(cell.link_input).padded(0, 0, _WIDTHS)
-        links = links.op("Gather", times + np.arange(1, LONGEST_WORD))
-        carried.append(zeros(_WIDTHS, 2 * cell.size))
-        scanned += [
-            table.op("Gather", rows),
-            links.op("Transpose", perm=[0, 2, 1, 3]),
-            rows.op("Greater", np.int32(0)).cast(np.float32).op("Unsqueeze", [3]),
-        ]
-    body = _step(Graph(graph), cell, with_words=words is not None)
-    options = {"body": body.proto, "num_scan_inputs": len(scanned)}
-    return swapped(graph.ops("Scan", [*carried, *scanned], len(carried) + 1, **options)[-1])
+    def _read(self, direction: str, units: Tensor, rows: Tensor | None) -> Tensor:
+        cell, units = getattr(self.lattice, direction), units.transpose(0, 1)
+        length, batch, _ = units.shape
+        carried, scanned = [units.new_zeros(batch, cell.size)] * 2, [cell.unit_input(units)]
+        if rows is not None and self.lattice.words is not None:
+            rows = rows[:, :, 1:].transpose(0, 1)
+            links = functional.pad(cell.link_input(units), (0, 0, 0, 0, 0, _WIDTHS))
+            links = links[torch.arange(length)[:, None] + torch.arange(1, LONGEST_WORD)]
+            carried.append(units.new_zeros(batch, _WIDTHS, 2 * cell.size))
+            scanned += [
+                self.lattice.words(rows),
+                links.transpose(1, 2),
+                rows[..., None].sign().float(),
+            ]
+        return torch.onnx.ops.symbolic_multi_out(
+            f"spanwise::{direction}",
+            [*carried, *scanned],
+            {"num_scan_inputs": len(scanned)},
+            dtypes=[units.dtype] * (len(carried) + 1),
+            shapes=[*(each.shape for each in carried), (length, batch, cell.size)],
+            version=1,
+        )[-1].transpose(0, 1)
 
 
-def _step(body: Graph, cell: LatticeLSTM, *, with_words: bool) -> Graph:
+def write_loops(model: onnx.ModelProto, network: nn.Module) -> None:
+    """Turn the placeholders in a traced network into loops."""
+    encoder: Any = network.encoder
+    for node in model.graph.node:
+        if node.domain == "spanwise":
+            cell, body = getattr(encoder.lattice, node.op_type), Graph(f"{node.op_type}/")
+            _step(body, cell, with_words=encoder.lattice.words is not None)
+            node.attribute.append(onnx.helper.make_attribute("body", body.proto))
+            node.domain, node.op_type = "", "Scan"
+
+
+def _step(body: Graph, cell: LatticeLSTM, *, with_words: bool) -> None:
     names = ["state", "memory", "unit"]
     if with_words:
         names = ["state", "memory", "pending", "unit", "words", "links", "present"]
-    given = {name: body.input(f"step/{name}", np.float32) for name in names}
+    given = {name: body.input(f"step/{name}") for name in names}
     admit, emit, candidate = _gates(given["unit"] + given["state"].through(cell.unit_state))
     memory = given["memory"] + admit * (candidate - given["memory"])
     if with_words:
@@ -78,11 +93,10 @@ def _step(body: Graph, cell: LatticeLSTM, *, with_words: bool) -> Graph:
         cells = keep * memory.op("Unsqueeze", [1]) + admit * candidate
         weights = (given["links"] + cells.through(cell.link_cell)).op("Sigmoid").op("Exp")
         weights *= given["present"]
-        later = given["pending"].part(1, 1).padded(1, 0, 1)
+        later = given["pending"].op("Pad", [-1, 1], None, [1])
         pending = later + (weights * cells).op("Concat", weights, axis=2)
         body.output("next/pending", pending, ["batch", _WIDTHS, 2 * cell.size])
     body.output("next/output", state, shape)
-    return body
 
 
 def _gates(total: Value) -> tuple[Value, Value, Value]:

@@ -1,4 +1,4 @@
-"""A compact network over characters as the arrays that ``compiled.compact`` takes."""
+"""Pack a compact character network's weights in the layout that the compiled kernels read."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from spanwise.architecture import Architecture
 from spanwise.kernels.lanes import LANES
 from spanwise.nn.network import Network
 from spanwise.runtime.compiled_network import SCALES, TABLES, Arrays
-from spanwise.training.exporting.layers import Words
-from spanwise.training.exporting.quantise import rounded_rows
+from spanwise.training.exporting.quantise import quantised_rows
+from spanwise.training.exporting.words import SharedWords
 
 
 def suits_kernels(architecture: Architecture) -> bool:
@@ -25,8 +25,8 @@ def suits_kernels(architecture: Architecture) -> bool:
 
 
 @torch.no_grad()
-def arrange(network: Network, words: Words | None) -> Arrays:
-    """The arrays of a network that is on the CPU and in evaluation mode."""
+def pack_weights(network: Network, words: SharedWords | None) -> Arrays:
+    """The packed weights of a network that is on the CPU and in evaluation mode."""
     tensors = _encoder(network.encoder, words) | _head(network.head, words, network.encoder.size)
     return {name: np.ascontiguousarray(each.detach().numpy()) for name, each in tensors.items()}
 
@@ -36,16 +36,16 @@ def with_int8_tables(arrays: Arrays) -> Arrays:
     result = dict(arrays)
     for name in TABLES:
         if arrays[name].size:
-            result[name], result[name + SCALES] = rounded_rows(arrays[name])
+            result[name], result[name + SCALES] = quantised_rows(arrays[name])
     return result
 
 
-def _encoder(encoder: Any, words: Words | None) -> dict[str, Tensor]:
+def _encoder(encoder: Any, words: SharedWords | None) -> dict[str, Tensor]:
     size = encoder.size
     table, edges, biases = torch.zeros(1, 0), torch.zeros(size, 0), torch.zeros(2, size)
     if words is not None:
-        table, biases = _widened(words.table(encoder.words)), encoder.word_edges.bias.view(2, size)
-        edges = torch.cat(_widened(encoder.word_edges.weight).chunk(2), dim=1)
+        table, biases = _padded(words.table(encoder.words)), encoder.word_edges.bias.view(2, size)
+        edges = torch.cat(_padded(encoder.word_edges.weight).chunk(2), dim=1)
     norms = [*(layer.norm for layer in encoder.layers), encoder.norm]
     return {
         "units": encoder.units.table.weight,
@@ -58,14 +58,14 @@ def _encoder(encoder: Any, words: Words | None) -> dict[str, Tensor]:
     }
 
 
-def _head(head: Any, words: Words | None, size: int) -> dict[str, Tensor]:
+def _head(head: Any, words: SharedWords | None, size: int) -> dict[str, Tensor]:
     """The composition score is the same for every label, so it is added to each one's weights."""
     endpoints = head.features["endpoints"]
     first, last = endpoints.boundaries.first, endpoints.boundaries.last
     parts, table = [first.weight, last.weight, endpoints.product.weight], torch.zeros(1, 0)
     if words is not None:
-        table = _widened(words.table(head.words))
-        parts.append(_widened(head.word_projection.weight))
+        table = _padded(words.table(head.words))
+        parts.append(_padded(head.word_projection.weight))
     weight, bias = head.composition.weight, head.composition.bias
     if head.label is not None:
         weight = torch.cat([weight.expand_as(head.label.weight), head.label.weight], dim=1)
@@ -78,14 +78,14 @@ def _head(head: Any, words: Words | None, size: int) -> dict[str, Tensor]:
         "counts": torch.tensor([len(gate[1]) // 3, len(bias)]),
         "span_words": table,
         "hidden": _packed(torch.cat(parts, dim=1), first.bias),
-        "output": _packed(_widened(weight), bias),
+        "output": _packed(_padded(weight), bias),
     } | ({} if head.transitions is None else {"transitions": head.transitions})
 
 
 def _packed(weight: Tensor, bias: Tensor) -> Tensor:
-    rows = _widened(torch.cat([weight.T, bias[None]]))
+    rows = _padded(torch.cat([weight.T, bias[None]]))
     return rows.view(len(rows), rows.shape[1] // LANES, LANES).transpose(0, 1)
 
 
-def _widened(matrix: Tensor) -> Tensor:
+def _padded(matrix: Tensor) -> Tensor:
     return functional.pad(matrix, (0, -matrix.shape[1] % LANES))

@@ -1,4 +1,4 @@
-"""A whole export: convert, check against torch, quantise as far as is safe, and publish."""
+"""The stages of an export: convert, check against torch, quantise as far as is safe, and save."""
 
 import logging
 import math
@@ -24,15 +24,21 @@ from spanwise.runtime.folder import (
 )
 from spanwise.runtime.onnx_session import Session
 from spanwise.runtime.torch_scorer import TorchScorer, read_trainable
-from spanwise.structures.scores import Array as Floats
 from spanwise.text.features import Batch, Featurizer
 from spanwise.training.card import model_card
-from spanwise.training.exporting.comparison import Judge, check_scores, probe
-from spanwise.training.exporting.layers import Words
-from spanwise.training.exporting.network import convert
-from spanwise.training.exporting.packing import arrange, suits_kernels, with_int8_tables
-from spanwise.training.exporting.quantise import Layer, calibrate, float_choices, products, quantise
+from spanwise.training.exporting.comparison import Baseline, check_scores, probe
+from spanwise.training.exporting.packing import pack_weights, suits_kernels, with_int8_tables
+from spanwise.training.exporting.quantise import (
+    Calibration,
+    Floats,
+    calibrate,
+    float_choices,
+    products,
+    quantise,
+)
 from spanwise.training.exporting.samples import samples
+from spanwise.training.exporting.tracing import convert
+from spanwise.training.exporting.words import SharedWords
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -50,24 +56,25 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     architecture, original = featurizer.architecture, TorchScorer(network)
     docs = samples(architecture.units) if dev is None else dev
     basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
-    words = None if featurizer.lexicon is None else Words(featurizer.lexicon)
+    words = None if featurizer.lexicon is None else SharedWords(featurizer.lexicon)
     exported = Featurizer(architecture, featurizer.symbols, None if words is None else words.index)
     place, batch = workspace.model, probe(docs, exported)
     _log.info(f"Converting {folder}.")
     workspace.start_afresh()
     if suits_kernels(architecture):
-        attempts = _for_kernels(arrange(network, words), place)
+        attempts = _for_kernels(pack_weights(network, words), place)
     else:
-        attempts = _for_onnx(convert(network, words), place, architecture, batch)
+        graphs = convert(network, words, probe(samples(architecture.units), exported))
+        attempts = _for_onnx(graphs, place, architecture, batch)
     unquantised = next(attempts)
     converted = ExportedScorer(place, architecture, None).score(batch)
     check_scores(original.score(probe(docs, featurizer)), converted)
-    judge = Judge(Model(featurizer, original), docs, basis)
+    baseline = Baseline(Model(featurizer, original), docs, basis)
     for precision in attempts if int8 else [unquantised]:
         write_description(place, exported, manifest.training)
         model = load(place)
         (place / MANIFEST).unlink()  # the folder is not finished yet
-        if (comparison := judge(model)).tolerable:
+        if (comparison := baseline.compare(model)).tolerable:
             break
         _log.info(f"Tried {precision}. {comparison.describe()}")
     training = manifest.training | {"export": f"{precision}. {comparison.describe()}"}
@@ -95,7 +102,7 @@ def _for_onnx(
     """Store the network in float, then in int8 with ever more layers in float, and name each."""
     _save(graphs, place)
     yield "float32"
-    layers: dict[str, Layer] = {}
+    layers: dict[str, Calibration] = {}
     inputs = ExportedScorer(place, architecture, None).encode(batch)[0]
     for name in GRAPH, SPAN_GRAPH:
         layers |= calibrate(graphs[name], _product_inputs(graphs[name], inputs, place / name))

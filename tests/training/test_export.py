@@ -178,9 +178,9 @@ def test_layers_go_back_to_float_while_the_loss_is_high(
 def test_a_conversion_that_changes_the_scores_is_refused(tmp_path, trips_folder, monkeypatch):
     def faulty(*arguments):
         graphs = convert(*arguments)
-        next(
-            node for node in graphs["network.onnx"].graph.node if node.op_type == "Gelu"
-        ).op_type = "Relu"
+        node = next(node for node in graphs["network.onnx"].graph.node if node.op_type == "Gelu")
+        node.op_type = "Relu"
+        del node.attribute[:]
         return graphs
 
     convert = run.convert

@@ -9,7 +9,6 @@ import torch
 
 from spanwise import DataWarning, Doc
 from spanwise.config import TrainConfig
-from spanwise.training.sampling import batches
 from spanwise.training.setup import set_up
 from spanwise.training.step import TrainingStep
 
@@ -21,7 +20,7 @@ class Trainee:
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             setup = set_up(docs, TrainConfig(**settings))
         self.examples = setup.examples
-        self.size = setup.schedule.batch_size
+        self.size, self._sampler = setup.settings["batch_size"], setup.sampler
         self._step = TrainingStep(setup, torch.device("cpu"))
         setup.network.train()
 
@@ -34,9 +33,8 @@ class Trainee:
 
     def batches(self) -> list[list[int]]:
         """The trainer's own batches, as indices, from the shortest to the longest."""
-        index_of = {id(example): index for index, example in enumerate(self.examples)}
-        epoch = sorted(batches(self.examples, self.size, "0"), key=lambda b: b[0].sentence.size)
-        return [[index_of[id(example)] for example in batch] for batch in epoch]
+        epoch = [batch.tolist() for batch in self._sampler.batches("0")]
+        return sorted(epoch, key=lambda batch: self.examples[batch[0]].sentence.size)
 
 
 def compare(trainees: Mapping[str, Trainee], steps: int) -> None:

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from spanwise.errors import ConfigError
 
@@ -18,13 +18,36 @@ SpanFeature = Literal["endpoints", "subtraction", "attention", "rnn"]
 
 _Count = Annotated[int, Field(ge=1)]
 _Rate = Annotated[float, Field(gt=0)]
-_Share = Annotated[float, Field(ge=0, lt=1)]
+_Fraction = Annotated[float, Field(ge=0, lt=1)]
+_Name = Annotated[str, Field(pattern=r"\S")]
+_Path = Annotated[str, BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path)]
+_STRICT = ConfigDict(
+    extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
+)
+
+
+class CorpusConfig(BaseModel):
+    """The settings of one corpus. The last five say how to read it, as the flags do."""
+
+    model_config = _STRICT
+
+    weight: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    rename: dict[_Name, _Name | list[_Name]] = {}
+    partial: bool = False
+    dev: _Path | None = None
+    format: str | None = None
+    encoding: str | None = None
+    column: int | str | None = None
+    entities: _Path | None = None
+    dev_entities: _Path | None = None
 
 
 class TrainConfig(BaseModel):
     """Every training setting. One left at ``None`` is chosen from the data."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    model_config = _STRICT
+
+    corpora: dict[str, CorpusConfig] | None = None
 
     # What the network sees.
     encoder: str | None = None
@@ -57,8 +80,8 @@ class TrainConfig(BaseModel):
     learning_rate: _Rate | None = None
     head_learning_rate: _Rate | None = None
     weight_decay: Annotated[float, Field(ge=0)] = 0.01
-    warmup: _Share = 0.1
-    dropout: _Share | None = None
+    warmup: _Fraction = 0.1
+    dropout: _Fraction | None = None
     max_gradient_norm: _Rate = 1.0
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
@@ -97,14 +120,18 @@ def _validate(settings: dict[str, Any], place: str) -> TrainConfig:
         return TrainConfig.model_validate(settings)
     except ValidationError as error:
         faults = error.errors()
-        key = str(faults[0]["loc"][0])
-        if key not in TrainConfig.model_fields:
-            raise ConfigError(f"{place}unknown setting {key!r}. {_suggestion(key)}") from None
-        reasons = " or ".join(fault["msg"] for fault in faults if fault["loc"][0] == key)
+        kind: type[BaseModel] = TrainConfig
+        key, *rest = map(str, faults[0]["loc"])
+        if key == "corpora" and len(rest) > 1:
+            kind, settings, place = CorpusConfig, settings[key][rest[0]], f"{place}{rest[0]}: "
+            key, faults = rest[1], faults[:1]
+        if key not in kind.model_fields:
+            raise ConfigError(f"{place}unknown setting {key!r}. {_suggestion(key, kind)}") from None
+        reasons = " or ".join(fault["msg"] for fault in faults if key in fault["loc"])
         raise ConfigError(f"{place}{key} = {settings[key]!r} is not allowed. {reasons}.") from None
 
 
-def _suggestion(key: str) -> str:
-    if close := difflib.get_close_matches(key, TrainConfig.model_fields, n=1):
+def _suggestion(key: str, kind: type[BaseModel]) -> str:
+    if close := difflib.get_close_matches(key, kind.model_fields, n=1):
         return f"Did you mean {close[0]!r}?"
-    return f"The settings are: {', '.join(TrainConfig.model_fields)}."
+    return f"The settings are: {', '.join(kind.model_fields)}."

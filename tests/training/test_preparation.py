@@ -11,9 +11,9 @@ import spanwise
 from spanwise import ConfigError, DataError, DataWarning, Doc, ModelError
 from spanwise.config import TrainConfig, load_config
 from spanwise.nn.pretrained import load_pretrained
-from spanwise.training.sampling import batches, split_dev
 from spanwise.training.settings import resolve
 from spanwise.training.setup import set_up
+from spanwise.training.validation import split_dev
 from tests.data import chinese, marked
 
 
@@ -165,11 +165,10 @@ def test_held_out_data_shares_no_text_with_training_and_takes_no_label_from_it(t
 
 @pytest.mark.parametrize("own", [True, False], ids=["units", "sub-words"])
 def test_an_epoch_holds_each_example_once_in_batches_of_like_length(trips, transformer, own):
-    examples = set_up(trips, TrainConfig(encoder="compact" if own else str(transformer))).examples
-    epoch = batches(examples, 16, "seed")
-    assert sorted(id(each) for batch in epoch for each in batch) == sorted(map(id, examples))
-    padded = sum(len(batch) * max(each.sentence.size for each in batch) for batch in epoch)
-    assert padded < 1.1 * sum(each.sentence.size for each in examples)
+    setup = set_up(trips, TrainConfig(encoder="compact" if own else str(transformer)))
+    epoch, sizes = setup.sampler.batches("seed"), [each.sentence.size for each in setup.examples]
+    assert sorted(at for batch in epoch for at in batch) == list(range(len(trips)))
+    assert sum(len(batch) * max(sizes[at] for at in batch) for batch in epoch) < 1.1 * sum(sizes)
 
 
 @pytest.mark.parametrize(

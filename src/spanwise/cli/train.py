@@ -14,6 +14,10 @@ _MODEL, _JOINT = "Model", "Joint model"
 def train(
     data: Annotated[Path, Argument(help="Labelled data: a file or a folder.")],
     out: options.Out,
+    more: Annotated[
+        list[Path] | None,
+        Argument(metavar="[DATA]...", help="More corpora for the same model.", show_default=False),
+    ] = None,
     dev: options.Dev = None,
     config: options.Config = None,
     format: options.Format = None,
@@ -70,7 +74,7 @@ def train(
 ) -> None:
     """Train a model on labelled data."""
     spanwise.train(
-        data,
+        [data, *(more or [])],
         out=out,
         dev=dev,
         config=config,

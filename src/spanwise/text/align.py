@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -106,10 +107,16 @@ def with_outside(segments: Sequence[Segment], length: int) -> Iterator[Segment]:
     """Fill the gaps between segments, so that they cover ``length`` units."""
     done = 0
     for segment in segments:
-        yield from (Segment(at, at + 1, None, "outside") for at in range(done, segment.start))
+        yield from map(_outside, range(done, segment.start))
         yield segment
         done = segment.end
-    yield from (Segment(at, at + 1, None, "outside") for at in range(done, length))
+    yield from map(_outside, range(done, length))
+
+
+@lru_cache(WINDOW)
+def _outside(at: int) -> Segment:
+    """Most segments are these, so all sentences use the same objects."""
+    return Segment(at, at + 1, None, "outside")
 
 
 def stretches(each: Aligned) -> Iterator[Aligned]:

@@ -1,17 +1,46 @@
 """Documents in which only some stretches, or only some labels, have been annotated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.doc import Doc, Span
+from spanwise.doc import Doc, Span, unfolded
 from spanwise.errors import DataError
 from spanwise.text.units import Offsets
 
 KEY = "partial"
 _FORM = '{"labels": [NAME, ...], "stretches": [[START, END], ...]}, or one of the two'
+
+
+class AnyOf(str):
+    """A gold label that stands for any one of several. As a string it is the first."""
+
+    choices: tuple[str, ...]
+
+    def __new__(cls, choices: Sequence[str]) -> "AnyOf":
+        label = super().__new__(cls, choices[0])
+        label.choices = tuple(choices)
+        return label
+
+
+def choices_of(label: str | None) -> tuple[str | None, ...]:
+    return label.choices if isinstance(label, AnyOf) else (label,)
+
+
+def decided(gold: Doc, predicted: Doc) -> Doc:
+    """For scoring: a gold span with a choice of labels has the predicted one, if that is one."""
+    if not any(isinstance(span.label, AnyOf) for span in gold.spans):
+        return gold
+    found = {(span.start, span.end, span.label) for span in unfolded(predicted).spans}
+
+    def label(span: Span) -> str | None:
+        right = (each for each in choices_of(span.label) if (span.start, span.end, each) in found)
+        return next(right, span.label)
+
+    return replace(gold, spans=[replace(span, label=label(span)) for span in gold.spans])
 
 
 class Scope(NamedTuple):

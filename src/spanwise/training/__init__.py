@@ -9,15 +9,16 @@ from spanwise.config import load_config
 from spanwise.doc import Doc
 from spanwise.extras import require
 from spanwise.runtime import Model, load
+from spanwise.training.corpora import Data, parts_of, read_corpora
 from spanwise.training.distributed import ProcessGroup
-from spanwise.training.documents import File, check_overlays, documents
+from spanwise.training.documents import File
 from spanwise.training.fingerprints import request_of
 
 __all__ = ["train"]
 
 
 def train(
-    data: File | Iterable[Doc],
+    data: Data,
     *,
     out: File,
     dev: File | Iterable[Doc] | None = None,
@@ -35,27 +36,30 @@ def train(
     """Train a model on a file or on documents, store it in the folder ``out``, and return it.
 
     ``config`` is a TOML file of settings, and any of them given as a keyword takes precedence:
-    ``train("data.conll", out="model", encoder="compact", epochs=10)``. Without ``dev``, a share of
+    ``train("data.conll", out="model", encoder="compact", epochs=10)``. Without ``dev``, some of
     the data is held out. ``resume`` continues an unfinished run, and only ``overwrite`` lets a
     finished model be replaced. ``progress`` shows a bar on a terminal. ``format``, ``encoding``,
     ``column`` and ``entities`` are those of ``spanwise.read``. The data may also be a ``datasets``
     table of tokens and tags, whose tag ``column`` goes by name.
+
+    For several corpora, ``data`` is a list of files, or maps names to files or documents. The
+    setting ``corpora`` then maps a name to that corpus's ``weight``, ``rename``, ``partial`` and
+    ``dev``.
 
     Under ``torchrun`` or ``accelerate launch``, call it alike in every process.
     """
     chosen = load_config(config, settings)
     require("train", "Training", "torch", "transformers", "tensorboard")
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "column": column}
-    check_overlays(dev, entities, dev_entities)
     with (processes := ProcessGroup.from_environment()).logging_on_main_only():
-        docs = documents(data, entities, reading)
-        held = None if dev is None else documents(dev, dev_entities, reading)
+        overlays = entities, dev_entities
+        corpora, held = read_corpora(data, dev, chosen.corpora or {}, overlays, reading)
 
         from spanwise.training.workspace import Workspace
 
         workspace = Workspace(Path(out), overwrite=overwrite)
         workspace.check(resume=resume)
-        request = request_of(chosen, [docs, held or []])
+        request = request_of(chosen, parts_of(corpora, held))
         finished = workspace.fulfils(request)
         processes.connect(chosen.device, request, on_disk=(finished, workspace.resumable))
         if not finished:
@@ -63,6 +67,6 @@ def train(
 
             with workspace.claimed() if processes.is_main else nullcontext():
                 how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
-                run(docs, held, chosen, workspace, request=request, processes=processes, **how)
+                run(corpora, held, chosen, workspace, request=request, processes=processes, **how)
         processes.barrier()
     return load(workspace.out, device=chosen.device)

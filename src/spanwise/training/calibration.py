@@ -10,6 +10,7 @@ from spanwise.runtime import Model
 from spanwise.runtime.decode import Scorer
 from spanwise.structures.scores import Scores
 from spanwise.text.features import Batch, Featurizer
+from spanwise.text.partial import decided
 
 _STEP = 2 ** (1 / 3)
 _TEMPERATURES = _STEP ** np.arange(-3, 9)
@@ -43,7 +44,8 @@ def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc])
         docs, cached = dev[at : at + _BLOCK], _CachedScorer(scorer)
         for trial, temperature in enumerate(_TEMPERATURES):
             model = Model(featurizer.with_temperatures([temperature] * layers), cached)
-            rows = np.array(list(guesses(docs, model.pipe(docs)))).reshape(-1, 3)
+            tagged = list(model.pipe(docs))
+            rows = np.array(list(guesses(map(decided, docs, tagged), tagged))).reshape(-1, 3)
             score, is_right, is_word = rows.T
             chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)
             layer = (is_word == 0) * (layers - 1)

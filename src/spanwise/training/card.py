@@ -58,6 +58,8 @@ def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dic
         "Dev F1": f"{best['f1']:.2%} after epoch {training['best_epoch']}, before any export. "
         "It was chosen for that, so expect less on new text.",
     }
+    if own := [f"{_code([key[3:]])} {best[key]:.2%}" for key in best if key.startswith("f1/")]:
+        facts["Dev F1 of each corpus"] = ", ".join(own)
     if "intent_accuracy" in best:
         facts["Dev intent accuracy"] = f"{best['intent_accuracy']:.2%}"
     if settings["loss"] in ("perceptron", "margin"):

@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Sequence
 
+from spanwise.architecture import Label
 from spanwise.doc import Doc
 from spanwise.errors import DataError, DataWarning, located
 from spanwise.text.align import Aligned
 from spanwise.text.joined import Splitter
+from spanwise.text.partial import choices_of, scope_of
 
 _SAMPLE = 500
 _TOKENS_TO_REPRODUCE = 0.8
@@ -24,6 +26,15 @@ def check_targets(data: Sequence[Aligned], *, intents: bool, characters: bool) -
     if not characters and all(s.name is None and s.end - s.start == 1 for s in segments):
         remedy = "To learn word boundaries, use --units characters; else check --format."
         raise DataError(f"The data has only words, and those are the units. {remedy}", source)
+
+
+def check_scopes(docs: Sequence[Doc], earlier: Sequence[Label]) -> None:
+    """Refuse partial annotation of a label that occurs nowhere, which is likely misspelt."""
+    known = {name for _, name in _names(docs)} | {label.name for label in earlier}
+    for doc in docs:
+        if (scope := scope_of(doc)) and (strays := (scope.labels or set()) - known):
+            message = f"{min(strays)!r} is listed as annotated, but no span has it."
+            raise DataError(f"{message} Mend or remove it.", doc.source)
 
 
 def warn_of_foreign_tokens(docs: Sequence[Doc], splitter: Splitter) -> None:
@@ -50,4 +61,5 @@ def check_dev(docs: Sequence[Doc], dev: Sequence[Doc]) -> None:
 
 def _names(docs: Sequence[Doc]) -> set[tuple[str, str | None]]:
     intents = {("intent", doc.intent) for doc in docs if doc.intent is not None}
-    return {("span", span.label) for doc in docs for span in doc.spans}.union(intents)
+    labels = (name for doc in docs for span in doc.spans for name in choices_of(span.label))
+    return {("span", name) for name in labels}.union(intents)

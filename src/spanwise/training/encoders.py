@@ -1,6 +1,6 @@
 """Prepare a new model's encoder for its data: the vocabulary or tokenizer, lexicon and window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from spanwise.text.vocabulary import Vocabulary
 from spanwise.training.lexicons import read_lexicon, report_matches
 from spanwise.training.settings import Settings, encoder_kind, spec_of
 
+_SAMPLE = 500
 _LONGEST_WINDOW = 512
 _SHORTEST_WINDOW = 128
 _USES_TO_LEARN_A_WORD = 3
@@ -41,23 +42,26 @@ def plan_encoder(
 ) -> EncoderPlan:
     """``earlier`` belongs to the model that ``init`` names."""
     kind, min_count = encoder_kind(settings), settings.get("min_count")
-    sentences = [splitter.forms(each.doc.text, each.units) for each in data]
+
+    def sentences(step: int = 1) -> Iterator[list[str]]:
+        return (splitter.forms(each.doc.text, each.units) for each in data[::step])
+
     lexicon = None if earlier is None else earlier.lexicon
     if earlier is None and settings["lexicon"] != "none":
         lexicon = read_lexicon(settings["lexicon"], splitter, encoding)
-        report_matches(lexicon, sentences, settings["lexicon"])
+        report_matches(lexicon, list(sentences(1 + len(data) // _SAMPLE)), settings["lexicon"])
         if kind != "compact" or min_count:
-            lexicon = lexicon.learning(sentences, min_count=min_count or _USES_TO_LEARN_A_WORD)
+            lexicon = lexicon.learning(sentences(), min_count=min_count or _USES_TO_LEARN_A_WORD)
     if kind == "transformer":
-        return _transformer(sentences, settings, earlier)._replace(lexicon=lexicon)
+        return _transformer(sentences(), settings, earlier)._replace(lexicon=lexicon)
     known = Vocabulary() if earlier is None else earlier.symbols
     assert isinstance(known, Vocabulary)
-    vocabulary = known.extended(chain.from_iterable(sentences), min_count or 1)
+    vocabulary = known.extended(chain.from_iterable(sentences()), min_count or 1)
     return EncoderPlan(spec_of(kind, settings), vocabulary, lexicon)
 
 
 def _transformer(
-    sentences: Sequence[Sequence[str]], settings: Settings, earlier: Featurizer | None
+    sentences: Iterator[list[str]], settings: Settings, earlier: Featurizer | None
 ) -> EncoderPlan:
     name, encoder = settings["encoder"], None
     if earlier is None:

@@ -8,12 +8,11 @@ import numpy as np
 from spanwise.architecture import Architecture, Layer
 from spanwise.config import Loss
 from spanwise.doc import Doc
-from spanwise.errors import DataError
 from spanwise.nn.targets import ExactTarget, PartialTarget, SoftTarget, Target
 from spanwise.text.align import Aligned, Segment, label_numbers, numbered
 from spanwise.text.features import Featurizer, Sentence
 from spanwise.text.grammar import GoldAnalysis
-from spanwise.text.partial import Scope, scope_of
+from spanwise.text.partial import AnyOf, Scope, choices_of, scope_of
 
 
 @dataclass(slots=True)
@@ -59,7 +58,6 @@ class _TargetMaker:
 
     def __init__(self, architecture: Architecture, layer: Layer, loss: Loss) -> None:
         self._loss, self._copies = loss, architecture.columns_per_label
-        self._names = {label.name for label in architecture.labels}
         self._labels = [architecture.labels[number] for number in layer.labels]
         self._numbers = label_numbers(self._labels)
         self._columns = np.full(len(architecture.labels), -1)
@@ -68,8 +66,8 @@ class _TargetMaker:
     def __call__(self, each: Aligned, segments: Sequence[Segment]) -> Target:
         if isinstance(each.doc, TeacherDoc):
             return self._soft(each.doc.marginals)
-        if (scope := scope_of(each.doc)) is not None:
-            return self._partial(each, segments, scope)
+        if (scope := scope_of(each.doc)) or any(isinstance(s.name, AnyOf) for s in segments):
+            return self._partial(each, segments, scope or Scope())
         return ExactTarget(GoldAnalysis(self._array(segments)), self._loss)
 
     def _soft(self, marginals: SoftTarget) -> SoftTarget:
@@ -79,19 +77,17 @@ class _TargetMaker:
         return SoftTarget(segments[segments[:, 2] >= 0], transitions[transitions[:, 0] >= 0])
 
     def _partial(self, each: Aligned, segments: Sequence[Segment], scope: Scope) -> PartialTarget:
-        if strays := sorted((scope.labels or set()) - self._names):
-            message = (
-                f"{strays[0]!r} is listed as annotated, but no span has it. Mend or remove it."
-            )
-            raise DataError(message, each.doc.source)
-        marked = self._array([segment for segment in segments if segment.kind != "outside"])
-        choices = marked[:, 2:] == np.arange(len(self._labels))
+        marked = [segment for segment in segments if segment.kind != "outside"]
+        choices = np.zeros((len(marked), len(self._labels)), np.bool_)
+        for row, (_, _, label, kind) in zip(choices, marked, strict=True):
+            keys = ((kind, name) for name in choices_of(label))
+            row[[self._numbers[key] for key in keys if key in self._numbers]] = True
         is_open = np.array(
             [a.kind == "outside" or not scope.has_label(a.name) for a in self._labels]
         )
         is_open |= scope.labels is not None and not is_open.any()  # some label must fill the gaps
         return PartialTarget(
-            spans=marked[:, :2],
+            spans=self._array(marked)[:, :2],
             choices=choices.repeat(self._copies, 1),
             annotated=scope.units(each.units),
             open_columns=is_open.repeat(self._copies),

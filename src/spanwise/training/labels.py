@@ -8,6 +8,7 @@ from typing import Literal
 
 from spanwise.architecture import WINDOW, Label, LabelKind
 from spanwise.text.align import Aligned, Changes, Segment, with_outside
+from spanwise.text.partial import choices_of
 
 _log = logging.getLogger("spanwise")
 
@@ -28,7 +29,7 @@ def plan_labels(
     for each in data:
         for segment in chain(*each.layers):
             longest[segment.kind] = max(longest[segment.kind], segment.end - segment.start)
-            found.add((segment.kind, segment.name))
+            found.update((segment.kind, name) for name in choices_of(segment.name))
     given = WINDOW if max_width == "none" else max_width
     limits = {"outside": 1}
     for kind, width in longest.items():

@@ -20,8 +20,6 @@ from spanwise.text.normalise import fold, normalise
 
 _log = logging.getLogger("spanwise")
 
-_SAMPLE = 500
-
 
 def read_lexicon(name: str, splitter: Splitter, encoding: str) -> Lexicon:
     """Read a file, or with the name ``jieba`` that package's word list."""
@@ -51,9 +49,8 @@ def _jieba_path() -> str:
     return str(Path(spec.origin or "").with_name("dict.txt"))
 
 
-def report_matches(lexicon: Lexicon, sentences: Sequence[Sequence[str]], name: str) -> None:
+def report_matches(lexicon: Lexicon, sample: Sequence[Sequence[str]], name: str) -> None:
     """Say how much the lexicon has to do with the data: a file of another form matches nothing."""
-    sample = sentences[:: 1 + len(sentences) // _SAMPLE]
     fraction = sum(lexicon.match(forms).any() for forms in sample) / len(sample)
     _log.info(f"Lexicon: {len(lexicon.words):,} words, found in {fraction:.0%} of the sentences.")
     if not fraction:

@@ -3,25 +3,21 @@
 import hashlib
 import logging
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
 import torch
 
-from spanwise.doc import Doc
 from spanwise.errors import ConfigError
-from spanwise.metrics import evaluate
 from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
 from spanwise.training.distributed import ProcessGroup
-from spanwise.training.examples import Example
 from spanwise.training.fingerprints import FREE_ON_RESUME, matches
-from spanwise.training.sampling import batches
 from spanwise.training.setup import Setup
 from spanwise.training.step import TrainingStep
 from spanwise.training.tensorboard_log import EventWriter
+from spanwise.training.validation import DevSets, Record, describe, merit, validate
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
@@ -40,7 +36,7 @@ class State:
     seconds: float = 0.0
     loss_sum: float = 0.0
     best_epoch: int = 0
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: list[Record] = field(default_factory=list)
 
 
 class Loop:
@@ -49,7 +45,7 @@ class Loop:
     def __init__(
         self,
         setup: Setup,
-        dev: Sequence[Doc],
+        dev: DevSets,
         workspace: Workspace,
         *,
         device: torch.device,
@@ -64,7 +60,8 @@ class Loop:
         self._processes = processes
         self._step = TrainingStep(setup, device, processes)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
-        self._sizes = [len(self._batches(epoch)) for epoch in range(setup.schedule.epochs)]
+        self._seeds = [f"{setup.config.seed}/{epoch}" for epoch in range(setup.schedule.epochs)]
+        self._sizes = list(map(setup.sampler.count, self._seeds))
         self._total = sum(self._sizes)
         fixed = {key: setup.settings[key] for key in setup.settings if key not in FREE_ON_RESUME}
         self._state = State(fixed, fingerprint)
@@ -106,17 +103,14 @@ class Loop:
                 self._checkpoint(after_seconds=min(10, 60 * self._config.checkpoint_minutes))
         return state
 
-    def _batches(self, epoch: int) -> list[list[Example]]:
-        size, seed = self._setup.schedule.batch_size, f"{self._config.seed}/{epoch}"
-        return batches(self._setup.examples, size, seed)
-
     def _train_epoch(self, events: EventWriter, bar: Bar) -> None:
         state, epoch = self._state, len(self._state.history)
         self._step.train_mode()
-        for batch in self._batches(epoch)[state.step - sum(self._sizes[:epoch]) :]:
+        batches = self._setup.sampler.batches(self._seeds[epoch])
+        for batch in batches[state.step - sum(self._sizes[:epoch]) :]:
             digest = hashlib.sha256(f"{self._config.seed}/{state.step}".encode()).digest()
             torch.manual_seed(int.from_bytes(digest[:7]) + self._processes.rank)
-            loss = self._step(batch, self._rate_factor())
+            loss = self._step([self._setup.examples[at] for at in batch], self._rate_factor())
             state.step += 1
             state.loss_sum += loss
             self._tick()
@@ -134,14 +128,10 @@ class Loop:
     def _validate(self, events: EventWriter) -> None:
         state, epoch = self._state, len(self._state.history) + 1
         self._setup.network.eval()
-        tagged = list(self._model.pipe(self._processes.shard(self._dev)))
-        report = evaluate(self._dev, self._processes.unshard(tagged))
-        record = {"loss": state.loss_sum / self._sizes[epoch - 1], "f1": report.f1}
-        if report.intent_accuracy is not None:
-            record["intent_accuracy"] = report.intent_accuracy
-        if len(self._setup.network.layers) > 1 and report.tagged_words is not None:
-            record["tagged_words"] = report.tagged_words.f1
-        best = not state.history or _merit(record) >= _merit(state.history[state.best_epoch - 1])
+        record = {"loss": state.loss_sum / self._sizes[epoch - 1]}
+        layered = len(self._setup.network.layers) > 1
+        record |= validate(self._model, self._dev, self._processes, layered=layered)
+        best = not state.history or merit(record) >= merit(state.history[state.best_epoch - 1])
         if best:
             state.best_epoch = epoch
             if self._processes.is_main:
@@ -151,17 +141,15 @@ class Loop:
         self._tick()
         curves = {f"{'epoch' if key == 'loss' else 'dev'}/{key}": record[key] for key in record}
         events.add(state.step, curves)
-        names = {"intent_accuracy": "intent", "tagged_words": "words with tags"}
-        rest = "".join(f", {names[key]} {record[key]:.2%}" for key in names if key in record)
         _log.info(
-            f"Epoch {epoch}/{len(self._sizes)}: loss {record['loss']:.3f}, dev F1 {report.f1:.2%}"
-            f"{rest}{' (best)' if best else ''}, {self._time_left()} left"
+            f"Epoch {epoch}/{len(self._sizes)}: loss {record['loss']:.3f}, {describe(record)}"
+            f"{' (best)' if best else ''}, {self._time_left()} left"
         )
 
     def _stalled(self) -> bool:
         """Whether a third of the schedule has passed without a gain, in its second half."""
         done, planned = len(self._state.history), len(self._sizes)
-        merits = list(map(_merit, self._state.history))
+        merits = list(map(merit, self._state.history))
         waited = done - 1 - merits.index(max(merits)) if merits else 0  # a tie is no gain
         stalled = self._stop_early and 2 * done >= planned and waited >= max(3, planned // 3)
         if stalled:
@@ -186,7 +174,3 @@ class Loop:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _merit(record: dict[str, float]) -> tuple[float, float]:
-    return record["f1"] + record.get("tagged_words", 0.0), record.get("intent_accuracy", 0.0)

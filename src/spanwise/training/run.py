@@ -1,37 +1,38 @@
 """A whole training run, from documents to a published model folder."""
 
 import logging
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from safetensors.torch import load_file
 
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
-from spanwise.errors import DataWarning
 from spanwise.runtime.folder import CARD, WEIGHTS, write_description
 from spanwise.runtime.torch_scorer import TorchScorer, choose_device
 from spanwise.text.features import Featurizer
 from spanwise.training.calibration import fit_temperatures
 from spanwise.training.card import model_card
 from spanwise.training.checks import check_dev
+from spanwise.training.corpora import Corpus
 from spanwise.training.distilling.teacher import Teacher
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import TeacherDoc
 from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop
-from spanwise.training.sampling import split_dev
+from spanwise.training.settings import Settings
 from spanwise.training.setup import Setup, set_up
+from spanwise.training.validation import with_dev
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
 
 
 def run(
-    docs: list[Doc],
-    dev: list[Doc] | None,
+    corpora: Sequence[Corpus],
+    common_dev: list[Doc] | None,
     config: TrainConfig,
     workspace: Workspace,
     *,
@@ -45,20 +46,25 @@ def run(
     """Train, and rename the best model into the workspace's destination."""
     device = choose_device(config.device, config.threads)
     if not config.labelled:
-        docs, dev = _unlabelled(docs), dev and _unlabelled(dev)
-    docs, dev, origin = _with_dev(docs, dev, config.dev_share)
+        common_dev = common_dev and _unlabelled(common_dev)
+        corpora = [
+            replace(c, docs=_unlabelled(c.docs), dev=c.dev and _unlabelled(c.dev)) for c in corpora
+        ]
+    corpora, dev_sets, origin = with_dev(corpora, common_dev, config.dev_share)
+    docs, dev = [doc for each in corpora for doc in each.docs], list(chain(*dev_sets.values()))
+    weights = [each.weight for each in corpora for _ in each.docs]
     if any(isinstance(doc, TeacherDoc) for doc in dev):
         origin += ", model-labelled by the teacher"
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
     resume = resume and workspace.resumable
     loss = workspace.stored_state()["settings"]["loss"] if resume else None
-    setup = set_up(docs, config, encoding, teacher.architecture if teacher else None, loss)
+    setup = set_up(docs, config, encoding, teacher.architecture if teacher else None, loss, weights)
     check_dev(docs, dev)
     _describe(setup)
     lexicon = setup.featurizer.lexicon
     loop = Loop(
         setup,
-        dev,
+        dev_sets,
         workspace,
         device=device,
         processes=processes,
@@ -72,12 +78,8 @@ def run(
     if not processes.is_main:
         return
     featurizer = _calibrated(setup, dev, workspace)
-    settings = dict(setup.settings)
-    for key in ("encoder", "init", "lexicon"):  # a shared model tells nothing of its maker's disk
-        if settings[key] is not None and Path(settings[key]).exists():
-            settings[key] = Path(settings[key]).resolve().name
     training = {
-        "settings": settings,
+        "settings": _without_paths(setup.settings),
         "request": request,
         "files": sorted({Path(doc.source.path).name for doc in docs if doc.source is not None}),
         "documents": len(docs),
@@ -104,17 +106,17 @@ def _calibrated(setup: Setup, dev: Sequence[Doc], workspace: Workspace) -> Featu
     return setup.featurizer.with_temperatures(fitted)
 
 
-def _with_dev(
-    docs: list[Doc], dev: list[Doc] | None, fraction: float
-) -> tuple[list[Doc], list[Doc], str]:
-    if dev is not None:
-        return docs, dev, f"{len(dev):,} documents, given"
-    docs, dev = split_dev(docs, fraction)
-    if dev:
-        return docs, dev, f"{len(dev):,} documents, held out"
-    message = "Too few documents to hold any out, so scores are on the training data. Give --dev."
-    warnings.warn(message, DataWarning, stacklevel=2)
-    return docs, docs, "the training data"
+def _without_paths(settings: Settings) -> Settings:
+    """A model that is passed on tells nothing of its maker's disk."""
+    settings = dict(settings)
+    for key in ("encoder", "init", "lexicon"):
+        if settings[key] is not None and Path(settings[key]).exists():
+            settings[key] = Path(settings[key]).resolve().name
+    settings["corpora"] = [
+        {"name": Path(name).name} | {key: own[key] for key in ("weight", "rename", "partial")}
+        for name, own in (settings["corpora"] or {}).items()
+    ]
+    return settings
 
 
 def _unlabelled(docs: Sequence[Doc]) -> list[Doc]:

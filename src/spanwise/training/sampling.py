@@ -1,48 +1,56 @@
-"""Hold out dev data, and draw each epoch's batches. Both follow from a seed alone."""
+"""Draw each epoch's batches of examples, in an order that follows from a seed alone."""
 
-import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from spanwise.doc import Doc
-from spanwise.training.examples import Example
+import numpy as np
+
+from spanwise.text.joined import Indices
 
 _SIZE_OF_A_SENTENCE = 96
 """A batch of texts longer than this holds fewer of them."""
 _BATCHES_A_POOL = 64
-_MOST_DEV_DOCS = 2000
-_FEWEST_TO_SPLIT = 10
 
 
-def split_dev(docs: Sequence[Doc], fraction: float) -> tuple[list[Doc], list[Doc]]:
-    """Hold out some documents, the same ones for every seed.
+class Sampler:
+    """Batches of like length, as the numbers of their examples.
 
-    Copies of a text stay on one side, and the first document with each label stays in training.
+    ``sizes`` counts each example's units or sub-words. Examples of weight 2 come twice in an epoch,
+    and of those of weight 0.25 another random quarter comes in each.
     """
-    seen: set[str | None] = set()
-    needed: set[str] = set()
-    for doc in docs:
-        if not seen >= (names := {doc.intent, *(span.label for span in doc.spans)}):
-            seen |= names
-            needed.add(doc.text)
-    free = list(dict.fromkeys(doc.text for doc in docs if doc.text not in needed))
-    if len(free) < _FEWEST_TO_SPLIT:
-        return list(docs), []
-    count = min(math.ceil(fraction * len(free)), _MOST_DEV_DOCS)
-    held = set(random.Random(0).sample(free, count))
-    return [doc for doc in docs if doc.text not in held], [doc for doc in docs if doc.text in held]
 
+    def __init__(self, sizes: Sequence[int], weights: Sequence[float], batch_size: int) -> None:
+        self._sizes, self._batch_size = np.array(sizes), batch_size
+        groups = (
+            (weight, np.flatnonzero(np.equal(weights, weight))) for weight in sorted(set(weights))
+        )
+        self._quotas = [
+            (numbers, max(round(weight * len(numbers)), 1)) for weight, numbers in groups
+        ]
 
-def batches(examples: Sequence[Example], size: int, seed: str) -> list[list[Example]]:
-    """One epoch's batches, each of like length, in an order that follows from the seed."""
-    shuffler = random.Random(seed)
-    shuffled = shuffler.sample(examples, len(examples))
-    result: list[list[Example]] = []
-    for at in range(0, len(shuffled), size * _BATCHES_A_POOL):
-        pool = sorted(shuffled[at : at + size * _BATCHES_A_POOL], key=lambda x: -x.sentence.size)
-        while pool:
-            count = max(1, min(size, size * _SIZE_OF_A_SENTENCE // pool[0].sentence.size))
-            result.append(pool[:count])
-            del pool[:count]
-    shuffler.shuffle(result)
-    return result
+    def batches(self, seed: str) -> list[Indices]:
+        """One epoch."""
+        shuffler = random.Random(seed)
+        batches = list(self._cut(shuffler))
+        shuffler.shuffle(batches)
+        return batches
+
+    def count(self, seed: str) -> int:
+        """How many batches an epoch has. Only long texts make that depend on the order."""
+        if self._sizes.max() <= _SIZE_OF_A_SENTENCE:
+            return -(-sum(quota for _, quota in self._quotas) // self._batch_size)
+        return sum(1 for _ in self._cut(random.Random(seed)))
+
+    def _cut(self, shuffler: random.Random) -> Iterator[Indices]:
+        parts = []
+        for numbers, quota in self._quotas:
+            copies, rest = divmod(quota, len(numbers))
+            parts += [*[numbers] * copies, numbers[shuffler.sample(range(len(numbers)), rest)]]
+        drawn, size = np.concatenate(parts), self._batch_size
+        drawn = drawn[shuffler.sample(range(len(drawn)), len(drawn))]
+        for pool in np.split(drawn, range(0, len(drawn), size * _BATCHES_A_POOL)[1:]):
+            pool = pool[np.argsort(-self._sizes[pool], kind="stable")]
+            while len(pool):
+                count = max(1, min(size, size * _SIZE_OF_A_SENTENCE // self._sizes[pool[0]]))
+                yield pool[:count]
+                pool = pool[count:]

@@ -43,7 +43,6 @@ class Schedule(NamedTuple):
     """How long and how fast a network learns."""
 
     epochs: int
-    batch_size: int
     learning_rate: float
     head_learning_rate: float
 

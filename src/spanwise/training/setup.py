@@ -17,13 +17,13 @@ from spanwise.runtime.torch_scorer import read_trainable
 from spanwise.text.align import Aligned, Changes, align, stretches
 from spanwise.text.features import Featurizer
 from spanwise.text.joined import Splitter
-from spanwise.text.partial import scope_of
-from spanwise.training.checks import check_targets, warn_of_foreign_tokens
+from spanwise.text.partial import AnyOf, scope_of
+from spanwise.training.checks import check_scopes, check_targets, warn_of_foreign_tokens
 from spanwise.training.encoders import plan_encoder
 from spanwise.training.examples import Example, make_examples
 from spanwise.training.gold_trees import gold_trees
 from spanwise.training.labels import fit_segments, plan_labels
-from spanwise.training.sampling import batches
+from spanwise.training.sampling import Sampler
 from spanwise.training.settings import Schedule, Settings, resolve, schedule_of, spec_of
 from spanwise.training.warm_start import copy_weights
 
@@ -40,6 +40,7 @@ class Setup:
     featurizer: Featurizer
     network: Network
     examples: list[Example]
+    sampler: Sampler
 
 
 class _Gold(NamedTuple):
@@ -47,6 +48,7 @@ class _Gold(NamedTuple):
 
     splitter: Splitter
     data: list[Aligned]
+    origins: list[int]  # the number of each sentence's document
     labels: list[Label]
     layers: list[Layer]
     intents: list[str]
@@ -58,10 +60,12 @@ def set_up(
     encoding: str = "utf-8",
     teacher: Architecture | None = None,
     resumed_loss: Loss | None = None,
+    weights: Sequence[float] | None = None,
 ) -> Setup:
     """Resolve the open settings, prepare the gold data, and build the network.
 
     A student takes its ``teacher``'s labels and layers. A resumed run keeps the loss that it had.
+    ``weights`` says how often each document comes in an epoch.
     """
     earlier, earlier_network = None, None
     if config.init is not None:
@@ -73,7 +77,7 @@ def set_up(
     settings["loss"] = config.loss or resumed_loss or settings["loss"]
     gold, trees, learnt = _prepare(docs, settings, before, teacher), None, {}
     if settings["head"] == "joint":
-        if any(map(scope_of, docs)):
+        if any(scope_of(doc) or any(isinstance(s.label, AnyOf) for s in doc.spans) for doc in docs):
             raise ConfigError(
                 "A joint model cannot learn from partial annotation. Leave out the trees, or the "
                 "partly annotated documents."
@@ -99,10 +103,11 @@ def set_up(
     if earlier_network is not None:
         copy_weights(network, earlier_network)
     examples = make_examples(gold.data, featurizer, settings["loss"], trees)
-    steps = len(batches(examples, settings["batch_size"], ""))
-    schedule = schedule_of(settings, encoder.spec, steps)
+    weights = [weights[at] if weights else 1.0 for at in gold.origins]
+    sampler = Sampler([each.sentence.size for each in examples], weights, settings["batch_size"])
+    schedule = schedule_of(settings, encoder.spec, sampler.count(""))
     settings = config.model_dump() | settings | schedule._asdict()
-    return Setup(config, settings, schedule, featurizer, network, examples)
+    return Setup(config, settings, schedule, featurizer, network, examples, sampler)
 
 
 def _prepare(
@@ -121,6 +126,7 @@ def _prepare(
         data = [align(doc, [doc.spans], splitter, changes) for doc in docs]
     intents = sorted({doc.intent for doc in docs if doc.intent is not None and settings["intent"]})
     check_targets(data, intents=bool(intents), characters=characters)
+    check_scopes(docs, earlier.labels if earlier else [])
     if not characters:
         warn_of_foreign_tokens(docs, splitter)
     labels = plan_labels(
@@ -135,8 +141,10 @@ def _prepare(
         intents = list(dict.fromkeys([*earlier.intents, *intents]))
     in_one = len(data[0].layers) == 1
     layers = one_layer(labels, settings["head"]) if in_one else words_and_entities(labels)
-    sentences = [part for each in data for part in stretches(each)]
-    return _Gold(splitter, sentences, labels, layers, intents)
+    parts = [(part, at) for at, each in enumerate(data) for part in stretches(each)]
+    return _Gold(
+        splitter, [part for part, _ in parts], [at for _, at in parts], labels, layers, intents
+    )
 
 
 def _in_two_layers(

@@ -12,6 +12,7 @@ from spanwise.extras import require
 from spanwise.formats import read_texts
 from spanwise.runtime import Model, load
 from spanwise.runtime.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
+from spanwise.training.corpora import Corpus, Data, parts_of, read_corpora
 from spanwise.training.distributed import ProcessGroup
 from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.fingerprints import request_of
@@ -24,7 +25,7 @@ def distill(
     text: File | Iterable[File | Doc],
     *,
     out: File,
-    data: File | Iterable[Doc] | None = None,
+    data: Data | None = None,
     dev: File | Iterable[Doc] | None = None,
     config: File | None = None,
     resume: bool = False,
@@ -57,8 +58,14 @@ def distill(
     if data is None and entities is not None:
         raise ConfigError("--entities goes with --data. Give both, or neither.")
     check_overlays(dev, entities, dev_entities)
-    gold = [] if data is None else documents(data, entities, reading)
-    held = None if dev is None else documents(dev, dev_entities, reading)
+    gold, held = list[Corpus](), None
+    if data is not None:
+        overlays = entities, dev_entities
+        gold, held = read_corpora(data, dev, chosen.corpora or {}, overlays, reading)
+    elif chosen.corpora:
+        raise ConfigError("corpora describes the labelled data. Give --data, or leave it out.")
+    elif dev is not None:
+        held = documents(dev, dev_entities, reading)
     texts: list[Doc] = []
     for each in [text] if isinstance(text, str | PathLike) else text:
         texts += [each] if isinstance(each, Doc) else read_texts(each, encoding=encoding)
@@ -71,7 +78,8 @@ def distill(
     workspace.check(resume=resume)
     source = Teacher(folder, chosen)
     description = CLASSIFIER_CONFIG if is_classifier(folder) else MANIFEST
-    request = request_of(chosen, [texts, gold, held or []], (folder / description).read_bytes())
+    parts = [texts, *(parts_of(gold, held) if gold else [[], held or []])]
+    request = request_of(chosen, parts, (folder / description).read_bytes())
     if not workspace.fulfils(request):
         with workspace.claimed():
             how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}

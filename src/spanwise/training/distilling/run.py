@@ -12,11 +12,13 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
 from spanwise.nn.targets import SoftTarget
+from spanwise.text.partial import choices_of
 from spanwise.training import run as training
+from spanwise.training.corpora import Corpus
 from spanwise.training.distilling.passages import passages
 from spanwise.training.distilling.teacher import Teacher, TeacherOutput
 from spanwise.training.examples import TeacherDoc
-from spanwise.training.sampling import split_dev
+from spanwise.training.validation import split_dev
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
@@ -26,7 +28,7 @@ _log = logging.getLogger("spanwise")
 def run(
     teacher: Teacher,
     texts: Sequence[Doc],
-    gold: list[Doc],
+    gold: list[Corpus],
     dev: list[Doc] | None,
     config: TrainConfig,
     workspace: Workspace,
@@ -34,7 +36,7 @@ def run(
 ) -> None:
     """Distil, and rename the best student into the workspace's destination."""
     architecture = teacher.architecture
-    _check_labels(gold, teacher)
+    _check_labels([doc for corpus in gold for doc in corpus.docs], teacher)
     taught = [each for doc in texts for each in passages(doc, teacher.featurizer.splitter)]
     if not taught:
         raise DataError("There is no text to learn from. Give files with a document a line.")
@@ -43,13 +45,13 @@ def run(
         _log.info(f"{teacher.name} reads {len(taught):,} passages.")
         _save(_outputs(teacher, taught, how["progress"]), stored)
     labelled = [_labelled(*pair, teacher) for pair in zip(taught, _read(stored), strict=True)]
-    if dev is None and gold:
-        gold, held = split_dev(gold, config.dev_share)
-        dev = held or None
+    # The teacher's passages serve as dev data only if there is no labelled data to do so.
+    has_dev = any(each.dev or split_dev(each.docs, config.dev_share)[1] for each in gold)
+    corpora = [Corpus(teacher.name, labelled, [] if has_dev else None), *gold]
     settings = {"encoder": "compact", "units": architecture.units, "loss": "likelihood"}
     settings |= config.model_dump(exclude_none=True)
     config = TrainConfig.model_validate(settings)
-    training.run([*labelled, *gold], dev, config, workspace, teacher=teacher, **how)
+    training.run(corpora, dev, config, workspace, teacher=teacher, **how)
 
 
 def _check_labels(gold: Sequence[Doc], teacher: Teacher) -> None:
@@ -57,7 +59,7 @@ def _check_labels(gold: Sequence[Doc], teacher: Teacher) -> None:
     architecture = teacher.architecture
     known = {None, *architecture.intents, *(label.name for label in architecture.labels)}
     for doc in gold:
-        for name in (doc.intent, *(span.label for span in doc.spans)):
+        for name in (doc.intent, *(each for span in doc.spans for each in choices_of(span.label))):
             if name not in known:
                 message = f"The teacher does not know {name!r}. Train it on this data first."
                 raise DataError(message, doc.source)

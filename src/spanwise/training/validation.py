@@ -1,0 +1,96 @@
+"""Choose a run's dev data, and score a model on it after each epoch."""
+
+import math
+import random
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from spanwise.doc import Doc
+from spanwise.errors import DataWarning
+from spanwise.metrics import Report, evaluate
+from spanwise.runtime import Model
+from spanwise.text.partial import decided
+from spanwise.training.corpora import Corpus
+from spanwise.training.distributed import ProcessGroup
+
+DevSets = Mapping[str, Sequence[Doc]]
+Record = dict[str, float]
+"""The scores of one epoch. With several dev sets each is their mean, and ``f1/NAME`` is one's."""
+
+_MOST_DEV_DOCS = 2000
+_FEWEST_TO_SPLIT = 10
+
+
+def with_dev(
+    corpora: Sequence[Corpus], dev: list[Doc] | None, fraction: float
+) -> tuple[list[Corpus], DevSets, str]:
+    """The corpora to learn from, the dev sets, and how to describe those.
+
+    Unless there is ``dev`` data for all, a corpus without its own has some documents held out.
+    """
+    kept, ways = [], {"given"} if dev or any(each.dev for each in corpora) else set()
+    for corpus in corpora:
+        if dev is None and corpus.dev is None:
+            docs, held = split_dev(corpus.docs, fraction)
+            corpus = replace(corpus, docs=docs, dev=held)
+            ways |= {"held out"} if held else set()
+        kept.append(corpus)
+    sets = {each.name: each.dev for each in kept if each.dev} | ({"--dev": dev} if dev else {})
+    if sets:
+        count = sum(map(len, sets.values()))
+        return kept, sets, f"{count:,} documents, {' or '.join(sorted(ways))}"
+    message = "Too few documents to hold any out, so scores are on the training data. Give --dev."
+    warnings.warn(message, DataWarning, stacklevel=2)
+    return kept, {each.name: each.docs for each in kept}, "the training data"
+
+
+def split_dev(docs: Sequence[Doc], fraction: float) -> tuple[list[Doc], list[Doc]]:
+    """Hold out some documents, the same ones for every seed.
+
+    Copies of a text stay on one side, and the first document with each label stays in training.
+    """
+    seen: set[str | None] = set()
+    needed: set[str] = set()
+    for doc in docs:
+        if not seen >= (names := {doc.intent, *(span.label for span in doc.spans)}):
+            seen |= names
+            needed.add(doc.text)
+    free = list(dict.fromkeys(doc.text for doc in docs if doc.text not in needed))
+    if len(free) < _FEWEST_TO_SPLIT:
+        return list(docs), []
+    count = min(math.ceil(fraction * len(free)), _MOST_DEV_DOCS)
+    held = set(random.Random(0).sample(free, count))
+    return [doc for doc in docs if doc.text not in held], [doc for doc in docs if doc.text in held]
+
+
+def validate(model: Model, sets: DevSets, processes: ProcessGroup, *, layered: bool) -> Record:
+    """Each process tags a shard. A ``layered`` model's words are scored beside its entities."""
+    records = {}
+    for name, docs in sets.items():
+        tagged = processes.unshard(list(model.pipe(processes.shard(docs))))
+        records[name] = _record(evaluate(list(map(decided, docs, tagged)), tagged), layered)
+    keys = dict.fromkeys(key for record in records.values() for key in record)
+    means = {key: fmean(each[key] for each in records.values() if key in each) for key in keys}
+    return means | {f"f1/{name}": each["f1"] for name, each in records.items() if len(sets) > 1}
+
+
+def merit(record: Record) -> tuple[float, float]:
+    """What the best epoch is chosen by."""
+    return record["f1"] + record.get("tagged_words", 0.0), record.get("intent_accuracy", 0.0)
+
+
+def describe(record: Record) -> str:
+    names = {"f1": "dev F1", "intent_accuracy": "intent", "tagged_words": "words with tags"}
+    names |= {key: key.removeprefix("f1/") for key in record if key.startswith("f1/")}
+    return ", ".join(f"{name} {record[key]:.2%}" for key, name in names.items() if key in record)
+
+
+def _record(report: Report, layered: bool) -> Record:
+    record = {"f1": report.f1}
+    if report.intent_accuracy is not None:
+        record["intent_accuracy"] = report.intent_accuracy
+    if layered and report.tagged_words is not None:
+        record["tagged_words"] = report.tagged_words.f1
+    return record

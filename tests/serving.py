@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Client:
 
     def metric(self, name):
         lines = self.ask("/metrics").text.splitlines()
-        return next(float(line.split()[-1]) for line in lines if line.startswith(name + " "))
+        return sum(float(line.split()[-1]) for line in lines if line.startswith(name + " "))
 
 
 def wait_until(condition):
@@ -52,9 +53,9 @@ def wait_until(condition):
 
 
 @contextmanager
-def serving(model, *, name="model", token=None, dictionary=None, **limits):
+def serving(model, *, name="model", token=None, dictionary=None, port=0, **limits):
     server = process.server_for(create_app(model, name, Limits(**limits), token, dictionary))
-    with process.bind("127.0.0.1", 0) as listener:
+    with process.bind("127.0.0.1", port) as listener:
         client = Client(process.url_of(listener))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
@@ -63,3 +64,36 @@ def serving(model, *, name="model", token=None, dictionary=None, **limits):
         finally:
             server.should_exit = True
             thread.join(PATIENCE)
+
+
+class Held:
+    """A model that waits to be released, notes its calls, and breaks on one text."""
+
+    def __init__(self, model):
+        self.model, self.labels = model, model.labels
+        self.calls, self.tagged, self.released = [], 0, threading.Event()
+
+    def pipe(self, texts, **options):
+        self.calls.append([doc.text for doc in texts])
+        self.released.wait(PATIENCE)
+        if "poison" in self.calls[-1]:
+            raise RuntimeError("the model broke")
+        for doc in self.model.pipe(texts, **options):
+            self.tagged += 1
+            yield doc
+
+
+@contextmanager
+def queued(client, model, requests):
+    """Hold the model, and queue these requests. On leaving, the list holds their answers."""
+    answers = []
+    with ThreadPoolExecutor(len(requests) + 1) as pool:
+        try:
+            pool.submit(client.tag, "first")
+            wait_until(lambda: model.calls)
+            sent = [pool.submit(client.tag, text, **options) for text, options in requests]
+            wait_until(lambda: client.metric("spanwise_queue_requests") == len(requests))
+            yield answers
+        finally:
+            model.released.set()
+        answers += [each.result() for each in sent]

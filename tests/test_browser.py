@@ -10,7 +10,7 @@ import spanwise
 from spanwise import Alternative, Phrase
 from spanwise.cli import app
 from tests.data import chinese, marked
-from tests.serving import PATIENCE, serving
+from tests.serving import PATIENCE, Held, queued, serving
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs a browser: chromium on the PATH")
@@ -118,11 +118,77 @@ def test_the_page_asks_for_the_token_and_draws_a_joint_models_trees(page, treeba
         page.goto(client.url)
         page.get_by_label("Text").fill(doc.text)
         expect(page.get_by_role("status")).to_have_text("Enter the server's token.")
-        page.get_by_label("Token").fill("s3cret")
+        page.get_by_label("Token").fill("s3cret ")
         labels = [f"{phrase.label} {phrase.score:.2f}" for phrase in doc.phrases]
         expect(page.locator(".sw-phrase > .sw-label")).to_have_text(labels)
     page.get_by_role("button", name="Tag").click()
     expect(page.get_by_role("status")).to_contain_text("does not answer")
+
+
+def test_the_page_follows_a_restart_with_another_model_and_other_limits(page, trips_model):
+    with serving(trips_model, name="old") as client:
+        page.goto(client.url)
+    port = int(client.url.rpartition(":")[2])
+    with serving(spanwise.load("assistant"), name="new", port=port, top_k=2):
+        page.get_by_label("Text").fill("Play some jazz")
+        expect(page.get_by_role("status")).to_contain_text("limits the alternatives to 2.")
+        expect(page.locator(".sw-alternatives > li")).to_have_count(2)
+        assert (page.title(), page.locator("#model").inner_text()) == ("Spanwise: new", "new")
+        assert "playlist" in page.locator("#labels").text_content()
+        page.reload()
+        expect(page.get_by_label("Alternatives")).to_have_value("2")
+
+
+def test_the_page_says_when_the_server_hangs_or_is_busy(page, trips_model):
+    model, status = Held(trips_model), page.get_by_role("status")
+    with serving(model, queue=1) as client:
+        page.goto(client.url)
+        model.released.set()
+        page.get_by_label("Text").fill("Get me to Oslo")
+        expect_spans(page, ["Oslo"])
+        model.released.clear()
+        page.get_by_label("Text").fill("Get me to Lima")
+        expect(status).to_have_text("Waiting for the server…")
+        expect(page.locator("#result > *")).to_have_count(0)
+        model.released.set()
+        expect_spans(page, ["Lima"])
+        model.released.clear()
+        model.calls.clear()
+        with queued(client, model, [("Oslo", {})]):
+            page.get_by_role("button", name="Tag").click()
+            expect(status).to_have_text("The server is busy. Press Tag to try again.")
+
+
+def test_the_page_explains_refusals_in_its_own_terms(page, trips_model):
+    refusals = [
+        ("a" * 20_000, "1", "The text is too large for this server."),
+        ("a" * 10_001, "1", "The text has 10,001 characters, and this page takes up to 10,000."),
+        ("a", "-1", "Give a whole number of alternatives"),
+        ("a", "1e99", "limits the alternatives to 16."),
+        ("a", "99.5", "Give a whole number of alternatives"),
+    ]
+    with serving(trips_model, body=15_000) as client:
+        page.goto(client.url)
+        for text, alternatives, message in refusals:
+            page.get_by_label("Alternatives").fill(alternatives)
+            page.get_by_label("Text").fill(text)
+            expect(page.get_by_role("status")).to_contain_text(message)
+
+
+def test_an_input_methods_spelling_is_not_tagged_until_it_is_committed(page, server):
+    page.clock.install()
+    page.goto(server.url)
+    sent, devtools = [], page.context.new_cdp_session(page)
+    page.on("request", lambda request: sent.append(request.post_data_json["text"]))
+    page.get_by_label("Text").focus()
+    for spelling in ("nan", "nanjing"):
+        caret = {"selectionStart": len(spelling), "selectionEnd": len(spelling)}
+        devtools.send("Input.imeSetComposition", {"text": spelling, **caret})
+        page.clock.run_for(1000)
+    expect(page.get_by_label("Text")).to_have_value("nanjing")
+    devtools.send("Input.insertText", {"text": "南京"})
+    expect(page.locator(MAIN_LINE)).to_contain_text("南京")
+    assert sent == ["南京"]
 
 
 def test_the_api_docs_load_from_the_server_alone(page, server):

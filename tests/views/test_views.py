@@ -32,6 +32,24 @@ def test_entities_intent_and_alternatives():
     assert "\x1b[" in shown(terminal.render(doc), color_system="standard", force_terminal=True)[0]
 
 
+def test_a_long_texts_alternatives_show_only_where_they_differ():
+    filler = "and so on " * 10
+    text = f"{filler}call Ada Lee in New York City now {filler}Bo"
+    ada, lee, york, bo = (
+        Span(text.index(name), text.index(name) + len(name), "X", name)
+        for name in ("Ada", "Ada Lee", "New York City now", "Bo")
+    )
+    others = [(3e-14, [ada, york, bo]), (1.5e-14, [lee, york, bo]), (3e-15, [york])]
+    doc = Doc(text, [ada, york, bo], alternatives=[Alternative(*each) for each in others])
+    assert shown(terminal.render(doc), color_system=None)[-3:] == [
+        "  1. best  as above",
+        "  2. 0.500 × best  …call [Ada Lee X] in [New York City now X]…",
+        "  3. 0.100 × best  …call Ada Lee in… …so on Bo",
+    ]
+    markup = doc._repr_html_()
+    assert (markup.count(filler), markup.count("As above"), markup.count("e-14")) == (2, 1, 0)
+
+
 def test_words_are_parted_and_trees_are_drawn():
     doc = make("去纽约吧", [(1, 3, "LOC")], [(0, 1, "V"), (3, 4, None)])
     doc.phrases = [Phrase(0, 3, "VP", "去纽约", 0.5)]

@@ -1,13 +1,16 @@
 """``spanwise serve``: load a model and start the HTTP server."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from ipaddress import ip_address
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from typer import Option
 
-import spanwise
 from spanwise.cli.options import Device, Model, Threads
 from spanwise.cli.output import say
 from spanwise.errors import ConfigError
@@ -40,30 +43,48 @@ def serve(
     max_queue: Annotated[
         int, Option(min=1, metavar="N", help="While this many requests wait, others get 503.")
     ] = Limits.queue,
+    workers: Annotated[
+        int, Option(min=1, metavar="N", help="Processes, each with a copy of the model.")
+    ] = 1,
     threads: Threads = None,
     device: Device = None,
 ) -> None:
     """Tag over HTTP, and in a browser."""
-    require("serve", "spanwise serve", "fastapi", "fastapi_offline", "prometheus_client", "uvicorn")
-    from spanwise.integrations.server import app, process
-
+    needs = ("fastapi", "fastapi_offline", "httptools", "prometheus_client", "uvicorn")
+    require("serve", "spanwise serve", *needs)
     if token is not None and not re.fullmatch(r"[A-Za-z0-9._~+/=-]+", token):
         raise ConfigError("A bearer token is made of letters, digits and ._~+/=-. Give another.")
-    limits = Limits(body=max_body, texts=max_texts, top_k=max_top_k, queue=max_queue)
-    entries = None if dictionary is None else spanwise.Dictionary.read(dictionary)
-    with process.bind(host, port) as listener:
-        tagger = spanwise.load(model, threads=threads, device=device)
-        _warm_up(tagger, entries)
-        name = Path(model).resolve().name if Path(model).is_dir() else model
-        server = process.server_for(app.create_app(tagger, name, limits, token, entries))
-        if token is None and not ip_address(listener.getsockname()[0]).is_loopback:
-            say("warning: anyone who can reach this machine may use the server; set --token")
-        process.prepare_process(server)
-        say(f"Serving {model} at {process.url_of(listener)}")
-        server.run([listener])
+    with _shared_metrics() if workers > 1 else nullcontext():
+        from spanwise.integrations.server import loading, process
+        from spanwise.integrations.server.workers import beside
+        from spanwise.runtime.cores import usable_cores
+
+        if threads is None and workers > 1:
+            threads = max(1, usable_cores() // workers)
+        limits = Limits(body=max_body, texts=max_texts, top_k=max_top_k, queue=max_queue)
+        settings = loading.Settings(
+            model=model,
+            dictionary=dictionary,
+            token=token,
+            limits=limits,
+            threads=threads,
+            device=device,
+        )
+        with process.bind(host, port) as listener:
+            server = settings.build_server()
+            if token is None and not ip_address(listener.getsockname()[0]).is_loopback:
+                say("warning: anyone who can reach this machine may use the server; set --token")
+            say(f"Serving {model} at {process.url_of(listener)}")
+            with beside(server, workers - 1, settings.build_server, listener):
+                server.run([listener])
 
 
-def _warm_up(model: "spanwise.Model", dictionary: "spanwise.Dictionary | None") -> None:
-    """Load the kernels that requests need, and refuse a dictionary that does not suit the model."""
-    model("Ready to tag.", dictionary=dictionary)
-    model("Ready to tag.", dictionary=["tag"], top_k=2)
+@contextmanager
+def _shared_metrics() -> Iterator[None]:
+    """Name a folder for the workers' metrics, which prometheus_client looks for on import."""
+    with TemporaryDirectory(prefix="spanwise-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        try:
+            yield
+        finally:
+            del os.environ["PROMETHEUS_MULTIPROC_DIR"]

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from zlib import crc32
 
-from spanwise.doc import Doc, Phrase, Span, unfolded
+from spanwise.doc import Alternative, Doc, Phrase, Span, unfolded
 from spanwise.errors import DataError, Source
+from spanwise.formats.differences import excerpts, likelihoods
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import ReadOptions, WriteOptions
 from spanwise.formats.trees.nesting import Node, nest
@@ -90,9 +91,8 @@ def render(doc: Doc, palette: Palette) -> str:
         parts.append(_row("Intent", f'<div class="sw-intent">{intent}</div>'))
     if doc.alternatives:
         items = "".join(
-            f'<li><span class="sw-share">{_share(other.probability)}</span>'
-            f"{line(doc.text, other.spans, palette, scores=False)}</li>"
-            for other in doc.alternatives
+            f'<li><span class="sw-share">{likelihood}</span>{_changes(doc, other, palette)}</li>'
+            for other, likelihood in zip(doc.alternatives, likelihoods(doc), strict=True)
         )
         parts.append(_row("Alternatives", f'<ol class="sw-alternatives">{items}</ol>'))
     if doc.phrases:
@@ -132,8 +132,12 @@ def _score(score: float | None) -> str:
     return "" if score is None else f' <span class="sw-score">{score:.2f}</span>'
 
 
-def _share(probability: float) -> str:
-    return format(probability, ".3f" if probability >= 0.001 else ".0e")
+def _changes(doc: Doc, other: Alternative, palette: Palette) -> str:
+    lines = "".join(
+        line(doc.text, spans, palette, stretch=(start, end), scores=False)
+        for start, end, spans in excerpts(doc, other)
+    )
+    return f"<div>{lines}</div>" if lines else '<div class="sw-heading">As above</div>'
 
 
 def _label(label: str | None, score: float | None) -> str:

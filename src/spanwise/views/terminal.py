@@ -7,6 +7,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from spanwise.doc import Doc, Phrase, Span, is_plain_word, unfolded
+from spanwise.formats.differences import excerpts, likelihoods
 from spanwise.formats.trees.nesting import Node, nest
 from spanwise.views.safety import inert
 
@@ -18,14 +19,19 @@ _SURE = 0.9
 
 def render(doc: Doc) -> RenderableType:
     """Draw a document. Brackets and labels carry the meaning, so it reads without colour too."""
-    parts: list[RenderableType] = [_line(doc.text, unfolded(doc).spans)]
+    parts: list[RenderableType] = [_line(doc.text, unfolded(doc).spans, (0, len(doc.text)))]
     if doc.intent is not None:
         intent = (inert(doc.intent), "bold")
         parts.append(Text.assemble(("  intent ", "dim"), intent, _score(doc.intent_score)))
-    for rank, alternative in enumerate(doc.alternatives, 1):
-        spans = unfolded(Doc(doc.text, alternative.spans)).spans
-        heading = (f"  {rank}. {alternative.probability:.3f}  ", "dim")
-        parts.append(Text.assemble(heading, _line(doc.text, spans, scores=False)))
+    for rank, (other, likelihood) in enumerate(
+        zip(doc.alternatives, likelihoods(doc), strict=True), 1
+    ):
+        lines = [
+            _line(doc.text, spans, (start, end), scores=False)
+            for start, end, spans in excerpts(doc, other)
+        ]
+        changes = Text(" ").join(lines) if lines else Text("as above", "dim")
+        parts.append(Text.assemble((f"  {rank}. {likelihood}  ", "dim"), changes))
     if doc.phrases:
         forest, _ = nest(doc.phrases, doc.spans, doc.source)
         parts += [_tree(node, doc.text) for node in forest if isinstance(node.item, Phrase)]
@@ -41,10 +47,10 @@ def _score(score: float | None) -> tuple[str, str]:
     return "" if score is None else f" {score:.2f}", "dim"
 
 
-def _line(text: str, spans: list[Span], *, scores: bool = True) -> Text:
-    line = Text()
-    _append(line, text, nest([], spans)[0], (0, len(text)), scores)
-    return line
+def _line(text: str, spans: list[Span], stretch: tuple[int, int], *, scores: bool = True) -> Text:
+    line = Text("…" * (stretch[0] > 0))
+    _append(line, text, nest([], spans)[0], stretch, scores)
+    return line.append("…" * (stretch[1] < len(text)))
 
 
 def _append(

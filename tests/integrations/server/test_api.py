@@ -1,10 +1,12 @@
 import json
+import shutil
 
 import pytest
 
 import spanwise
 from spanwise.formats import to_record
-from spanwise.integrations.server import admission
+from spanwise.integrations.server import admission, process
+from spanwise.integrations.server.loading import version_of
 from spanwise.integrations.server.schema import TagAnswer
 from tests.serving import serving
 
@@ -25,10 +27,26 @@ def found(answer):
 def test_answers_are_the_records_of_pipe(client, trips_model, options):
     texts = [TEXT, "", "👩‍👩‍👧 Fly to Lima\x00\n", "Rain in Porto? " * 200]
     answer = client.tag(*texts, **options)
-    assert answer.json() == {"docs": [to_record(d) for d in trips_model.pipe(texts, **options)]}
+    assert answer.json()["docs"] == [to_record(d) for d in trips_model.pipe(texts, **options)]
     described = TagAnswer.model_validate_json(answer.text, extra="forbid")
     assert described.model_dump(exclude_unset=True) == answer.json()
-    assert client.ask("/tag", '\ufeff{"texts": []}'.encode()).json() == {"docs": []}
+    assert client.ask("/tag", '\ufeff{"texts": []}'.encode()).json()["docs"] == []
+
+
+def test_texts_may_have_ids(client):
+    texts = [{"id": "007", "text": TEXT}, TEXT, {"id": 0, "text": ""}, {"id": 2**64, "text": "a"}]
+    answer = client.tag(*texts)
+    metas = [doc.meta for doc in TagAnswer.model_validate_json(answer.text).docs]
+    assert metas == [{"id": "007"}, {}, {"id": 0}, {"id": 2**64}]
+    assert found(answer) == found(client.tag(TEXT)) != []
+
+
+def test_a_models_version_follows_its_files_but_not_its_card(trips_folder, tmp_path):
+    copy = shutil.copytree(trips_folder, tmp_path / "copy")
+    (copy / "README.md").write_text("Edited.")
+    assert version_of(copy) == version_of(trips_folder)
+    (copy / "model.safetensors").write_bytes(b"other weights")
+    assert version_of(copy) != version_of(trips_folder)
 
 
 def test_a_dictionary_forces_favours_and_forbids_for_one_request(client):
@@ -65,6 +83,8 @@ _BAD = {
     "a list": ('["a"]', "should be an object"),
     "one string": ('{"texts": "a"}', "'texts': Input should be a valid"),
     "null text": ('{"texts": ["a", null]}', "'texts.1'"),
+    "no text": ('{"texts": [{"id": 1}]}', "'texts.0.text'"),
+    "odd id": ('{"texts": [{"id": 1.5, "text": "a"}]}', "'texts.0.id': An id is a string or"),
     "unknown key": (with_options(topk=2), "'topk'"),
     "many texts": (with_options(texts=["a"] * 6), "6 texts. Send at most 5"),
     "top_k 0": (with_options(top_k=0), "'top_k'"),
@@ -109,6 +129,20 @@ def test_a_client_that_sends_all_before_it_reads_still_sees_the_refusal(client):
 def test_a_stalled_upload_is_given_up(client, monkeypatch):
     monkeypatch.setattr(admission, "UPLOAD_SECONDS", 0.05)
     assert client.ask("/tag", b"{", **{"Content-Length": "9"}).status == 408
+
+
+@pytest.mark.parametrize(
+    ("is_first", "sent"), [(True, b""), (True, b"POST /ta"), (False, b"POST /ta")]
+)
+def test_a_connection_without_whole_headers_is_closed(client, monkeypatch, sent, is_first):
+    monkeypatch.setattr(process, "HEADER_SECONDS", 0.3)
+    with client.connect() as connection:
+        connection.connect()
+        if not is_first:
+            connection.request("GET", "/health")
+            connection.getresponse().read()
+        connection.sock.sendall(sent)
+        assert connection.sock.recv(1) == b""
 
 
 def test_a_token_guards_the_model_and_the_metrics(trips_model):

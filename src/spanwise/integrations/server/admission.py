@@ -11,11 +11,13 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from spanwise.doc import Doc
 from spanwise.formats.notes import quote
-from spanwise.integrations.server.batching import Batcher
+from spanwise.integrations.server.batching import Batcher, Options
 from spanwise.integrations.server.limits import LINGER_SECONDS, UPLOAD_SECONDS, Limits
 
 Body = TypeVar("Body", bound=BaseModel)
+_CLIENT_LEFT = 499  # as nginx logs it
 _BODY = "http.response.body"
 
 
@@ -24,7 +26,7 @@ class Admission:
 
     def __init__(self, batcher: Batcher, limits: Limits, token: str | None) -> None:
         self._batcher = batcher
-        self._limits = limits
+        self.limits = limits
         self._token = token
 
     def authorise(self, request: Request) -> None:
@@ -42,9 +44,24 @@ class Admission:
         self._batcher.check_room()
         try:
             # Unlike the standard library's parser, this one refuses lone surrogates.
-            return shape.model_validate_json(await self._read(request), context=self._limits)
+            return shape.model_validate_json(await self._read(request), context=self.limits)
         except ValidationError as error:
             raise HTTPException(422, _describe(error)) from None
+
+    async def tag(self, request: Request, texts: list[Doc], options: Options) -> list[Doc]:
+        """Queue an admitted request's texts, and withdraw them if its client disconnects."""
+        answer = self._batcher.submit(texts, options)
+        # The body has been read, so the only message that can still come is the disconnection.
+        disconnection = asyncio.ensure_future(request.receive())
+        disconnection.add_done_callback(lambda _: answer.cancel())
+        try:
+            return await answer
+        except asyncio.CancelledError:
+            if disconnection.done():
+                raise HTTPException(_CLIENT_LEFT, "The client has disconnected.") from None
+            raise
+        finally:
+            disconnection.cancel()
 
     async def _read(self, request: Request) -> bytearray:
         body = bytearray()
@@ -59,8 +76,8 @@ class Admission:
         return body.removeprefix(BOM_UTF8)
 
     def _check_size(self, size: int) -> None:
-        if size > self._limits.body:
-            message = f"The body is over {self._limits.body:,} bytes. Send less in each request."
+        if size > self.limits.body:
+            message = f"The body is over {self.limits.body:,} bytes. Send less in each request."
             raise HTTPException(413, message)
 
 

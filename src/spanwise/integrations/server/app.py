@@ -24,13 +24,17 @@ _INLINE_CHARACTERS = 2000
 
 
 def create_app(
-    model: Model, name: str, limits: Limits, token: str | None, dictionary: Dictionary | None
+    model: Model,
+    name: str,
+    limits: Limits,
+    token: str | None,
+    dictionary: Dictionary | None,
+    version: str = "",
 ) -> FastAPI:
-    """``dictionary`` serves the requests that bring none."""
+    """``name`` and ``version`` are the model's. ``dictionary`` serves requests that bring none."""
+    about = {"model": name, "model_version": version, "spanwise_version": __version__}
     metrics = Metrics()
-    batcher = Batcher(model, limits.queue, metrics.batches.observe)
-    metrics.watch_queue(lambda: batcher.waiting)
-    admission = Admission(batcher, limits, token)
+    admission = Admission(Batcher(model, limits.queue, metrics), limits, token)
     app = FastAPIOffline(title="Spanwise", version=__version__, redoc_url=None)
     app.add_middleware(metrics.middleware)
     app.add_middleware(drain_refused_bodies)
@@ -42,10 +46,11 @@ def create_app(
         """Find the spans in some texts."""
         body = await admission.admit(request, TagRequest)
         chosen = dictionary if body.dictionary is None else body.compile_dictionary()
-        docs = await batcher.tag(body.texts, Options(chosen, body.top_k, body.threshold))
+        texts = [each.to_doc() for each in body.texts]
+        docs = await admission.tag(request, texts, Options(chosen, body.top_k, body.threshold))
         if body.characters * (body.top_k or 1) <= _INLINE_CHARACTERS:
-            return _answer(docs)
-        return await run_in_threadpool(_answer, docs)
+            return _answer(docs, about)
+        return await run_in_threadpool(_answer, docs, about)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -58,14 +63,15 @@ def create_app(
         admission.authorise(request)
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    app.include_router(page.routes(name, model.labels, admission, batcher, dictionary))
+    app.include_router(page.routes(name, model.labels, admission, dictionary))
     _describe_body_and_token(app.openapi(), has_token=token is not None)
     return app
 
 
-def _answer(docs: list[Doc]) -> Response:
+def _answer(docs: list[Doc], about: dict[str, str]) -> Response:
     records = b",".join(to_json(to_record(doc)) for doc in docs)
-    return Response(b'{"docs":[%b]}' % records, media_type="application/json")
+    body = b'{"docs":[%b],%b' % (records, to_json(about).removeprefix(b"{"))
+    return Response(body, media_type="application/json")
 
 
 async def _unprocessable(request: Request, error: Exception) -> Response:

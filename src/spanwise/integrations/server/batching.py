@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from spanwise import Dictionary, Doc, Model
+from spanwise.integrations.server.metrics import Metrics
 
 # A batch takes no more requests once it has this much text, so early ones are not kept waiting.
 _BATCH_CHARACTERS = 20_000
@@ -32,24 +32,27 @@ class Options:
     threshold: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Job:
-    texts: list[str]
+    texts: list[Doc]
     options: Options
     answer: asyncio.Future[list[Doc]]
+
+    @property
+    def characters(self) -> int:
+        return sum(len(doc.text) for doc in self.texts)
 
 
 class Batcher:
     """Runs the model on a thread of its own, one batch at a time.
 
     What arrives during a batch makes up the next one. On an idle server no request waits.
-    ``on_batch`` is told how many texts each batch has.
     """
 
-    def __init__(self, model: Model, most_waiting: int, on_batch: Callable[[int], None]) -> None:
+    def __init__(self, model: Model, most_waiting: int, metrics: Metrics) -> None:
         self._model = model
         self._most_waiting = most_waiting
-        self._on_batch = on_batch
+        self._metrics = metrics
         self._jobs: deque[_Job] = deque()
         self._thread = ThreadPoolExecutor(1, "spanwise-model")
         self._worker: asyncio.Task[None] | None = None
@@ -64,19 +67,28 @@ class Batcher:
                 f"The queue is full, at {self._most_waiting} requests. Try again in a moment."
             )
 
-    async def tag(self, texts: list[str], options: Options) -> list[Doc]:
+    def submit(self, texts: list[Doc], options: Options) -> asyncio.Future[list[Doc]]:
+        """Cancelling the answer withdraws the texts."""
         self.check_room()
         job = _Job(texts, options, asyncio.get_running_loop().create_future())
+        job.answer.add_done_callback(lambda _: self._withdraw(job))
         self._jobs.append(job)
+        self._metrics.queue.set(self.waiting)
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
-        return await job.answer
+        return job.answer
+
+    def _withdraw(self, job: _Job) -> None:
+        if job.answer.cancelled() and job in self._jobs:
+            self._jobs.remove(job)
+            self._metrics.queue.set(self.waiting)
 
     async def _work(self) -> None:
         loop = asyncio.get_running_loop()
         while self._jobs:
             batch = self._take()
-            self._on_batch(sum(len(job.texts) for job in batch))
+            self._metrics.queue.set(self.waiting)
+            self._metrics.batches.observe(sum(len(job.texts) for job in batch))
             began = loop.time()
             outcomes = await loop.run_in_executor(self._thread, self._outcomes, batch)
             for job, outcome in zip(batch, outcomes, strict=True):
@@ -98,10 +110,10 @@ class Batcher:
     def _take(self) -> list[_Job]:
         """The oldest job, and the later ones that have its options and fit."""
         batch, others = [self._jobs.popleft()], []
-        characters = sum(map(len, batch[0].texts))
+        characters = batch[0].characters
         while self._jobs and characters < _BATCH_CHARACTERS:
             job = self._jobs.popleft()
-            size = sum(map(len, job.texts))
+            size = job.characters
             if size < _BATCH_CHARACTERS and job.options == batch[0].options:
                 batch.append(job)
                 characters += size
@@ -127,4 +139,6 @@ class Batcher:
             top_k=options.top_k,
             threshold=options.threshold,
         )
+        # The model works lazily, so it stops at its next block once all the clients have left.
+        docs = takewhile(lambda _: not all(job.answer.cancelled() for job in batch), docs)
         return [list(islice(docs, len(job.texts))) for job in batch]

@@ -1,9 +1,16 @@
 """The server's Prometheus metrics: requests, latency, batch sizes and the queue's length."""
 
-from collections.abc import Callable
+import os
 from time import perf_counter
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    multiprocess,
+)
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
@@ -15,7 +22,11 @@ class Metrics:
 
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # the sum of the workers' files in it
+            self.registry = CollectorRegistry()
+            multiprocess.MultiProcessCollector(self.registry)
+        else:
+            ProcessCollector(registry=registry)
         self._requests = Counter(
             "spanwise_requests", "Answers to POST requests.", ["status"], registry=registry
         )
@@ -28,10 +39,12 @@ class Metrics:
         self.batches = Histogram(
             "spanwise_batch_texts", "Texts in each batch.", buckets=_TEXTS, registry=registry
         )
-
-    def watch_queue(self, length: Callable[[], int]) -> None:
-        help = "Requests that wait for the model."
-        Gauge("spanwise_queue_requests", help, registry=self.registry).set_function(length)
+        self.queue = Gauge(
+            "spanwise_queue_requests",
+            "Requests that wait for the model.",
+            multiprocess_mode="livesum",
+            registry=registry,
+        )
 
     def middleware(self, app: ASGIApp) -> ASGIApp:
         async def counted(scope: Scope, receive: Receive, send: Send) -> None:

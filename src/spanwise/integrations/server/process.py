@@ -1,5 +1,6 @@
 """The server's process: bind the socket, run uvicorn, and shut down gracefully."""
 
+import asyncio
 import gc
 import logging
 import signal
@@ -8,9 +9,10 @@ import warnings
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from spanwise.errors import ConfigError, DataWarning
-from spanwise.integrations.server.limits import SHUTDOWN_SECONDS
+from spanwise.integrations.server.limits import HEADER_SECONDS, SHUTDOWN_SECONDS
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -34,11 +36,33 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _HeaderTimeoutProtocol(HttpToolsProtocol):
+    """Closes a connection whose next headers are late. uvicorn itself would wait for ever."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._header_timer = self.loop.call_later(HEADER_SECONDS, self._close_if_idle)
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        self._header_timer.cancel()
+        self._header_timer = self.loop.call_later(HEADER_SECONDS, self._close_if_idle)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._header_timer.cancel()
+        super().connection_lost(exc)
+
+    def _close_if_idle(self) -> None:
+        if self.cycle is None or self.cycle.response_complete:
+            self.transport.close()
+
+
 def server_for(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         log_level="warning",
         access_log=False,
+        http=_HeaderTimeoutProtocol,
         ws="none",
         proxy_headers=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,

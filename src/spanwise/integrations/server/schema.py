@@ -1,10 +1,18 @@
 """The server's request and response bodies. Their docstrings appear in the OpenAPI document."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from spanwise import Dictionary, Entry
+from spanwise import Dictionary, Doc, Entry
 from spanwise.formats.dictionaries import NAMED_WEIGHTS
 from spanwise.integrations.server.limits import (
     DICTIONARY_ENTRIES,
@@ -30,12 +38,37 @@ class DictionaryEntry(Strict):
         return Entry(self.text, self.label, weight)
 
 
+class Text(Strict):
+    """A text with an id, which comes back under its record's `meta`."""
+
+    text: str
+    id: str | int | None = None
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _is_plain(cls, given: Any) -> Any:
+        if given is None or type(given) in (str, int):
+            return given
+        raise ValueError("An id is a string or a whole number")
+
+    def to_doc(self) -> Doc:
+        return Doc(self.text, meta={} if self.id is None else {"id": self.id})
+
+
+def _as_text(given: Any) -> Any:
+    if not isinstance(given, str | dict):
+        raise ValueError('Send a string, or an object such as {"id": 7, "text": "..."}')
+    return {"text": given} if isinstance(given, str) else given
+
+
 class TagRequest(Strict):
     """Texts to tag, with the options of a model's call."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["Get me to Oslo"]}]})
 
-    texts: list[str] = Field(fail_fast=True)
+    texts: list[Annotated[Text, BeforeValidator(_as_text, json_schema_input_type=str | Text)]] = (
+        Field(fail_fast=True)
+    )
     dictionary: list[DictionaryEntry] | None = Field(
         None,
         fail_fast=True,
@@ -70,7 +103,7 @@ class TagRequest(Strict):
 
     @property
     def characters(self) -> int:
-        return sum(map(len, self.texts))
+        return sum(len(each.text) for each in self.texts)
 
     def compile_dictionary(self) -> Dictionary | None:
         return Dictionary(each.to_entry() for each in self.dictionary) if self.dictionary else None
@@ -129,12 +162,16 @@ class Record(BaseModel):
     intent_score: float | None = None
     phrases: list[Phrase] = []
     alternatives: list[Alternative] = []
+    meta: dict[str, str | int] = Field({}, description="Holds the `id`, if the text had one.")
 
 
 class TagAnswer(BaseModel):
-    """A record for each text, in order."""
+    """A record for each text, in order, and what made them."""
 
     docs: list[Record]
+    model: str
+    model_version: str = Field(description="A hash of the model's files.")
+    spanwise_version: str
 
 
 class Refusal(BaseModel):

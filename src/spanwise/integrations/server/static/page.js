@@ -1,49 +1,65 @@
 const PAUSE_MS = 200;
-const [form, text, dictionary, topK, secret, token, status, result] = [
-  "form", "text", "dictionary", "top-k", "secret", "token", "status", "result",
+const SLOW_MS = 2000;
+const [form, text, dictionary, topK, secret, token, status, result, model, labels] = [
+  "form", "text", "dictionary", "top-k", "secret", "token", "status", "result", "model", "labels",
 ].map((id) => document.getElementById(id));
+const REFUSALS = {
+  413: "The text is too large for this server. Shorten it, or the dictionary.",
+  503: "The server is busy. Press Tag to try again.",
+};
 
-let timer;
+let pause;
+let slow;
 let pending;
 
-function show(message, { failed = false, nodes = [] } = {}) {
+function show(message, { failed = false, markup = "" } = {}) {
+  clearTimeout(slow);
+  slow = undefined;
   status.textContent = message;
   status.classList.toggle("failed", failed);
-  result.replaceChildren(...nodes);
+  result.innerHTML = markup; // the server has escaped every string in it
   result.ariaBusy = false;
 }
 
 async function ask(signal) {
   const headers = { "Content-Type": "application/json" };
-  if (token.value) headers.Authorization = `Bearer ${encodeURI(token.value)}`;
+  const given = token.value.trim().toWellFormed();
+  if (given) headers.Authorization = `Bearer ${encodeURI(given)}`;
   const body = JSON.stringify({
     text: text.value.toWellFormed(),
     dictionary: dictionary.value.toWellFormed(),
-    top_k: topK.valueAsNumber || null,
+    top_k: Math.min(topK.valueAsNumber, Number.MAX_SAFE_INTEGER) || null,
   });
   const answer = await fetch("view", { method: "POST", headers, body, signal });
   if (answer.status === 401) {
     secret.hidden = false;
-    return show(token.value ? "The token is wrong." : "Enter the server's token.", { failed: true });
+    return show(given ? "The token is wrong." : "Enter the server's token.", { failed: true });
   }
+  const isJson = answer.headers.get("Content-Type") === "application/json";
+  const view = isJson ? await answer.json() : {};
   if (!answer.ok) {
-    const isJson = answer.headers.get("Content-Type") === "application/json";
-    const message = isJson ? (await answer.json()).detail : `The server answered ${answer.status}.`;
-    return show(message, { failed: true });
+    const message = REFUSALS[answer.status] ?? view.detail;
+    return show(message ?? `The server answered ${answer.status}.`, { failed: true });
   }
-  // The server has escaped every string in this markup.
-  const template = document.createElement("template");
-  template.innerHTML = await answer.text();
-  const [summary, ...nodes] = template.content.children;
-  show(summary.textContent, { nodes });
+  // The server may have been restarted with another model since the page was loaded.
+  document.title = `Spanwise: ${view.model}`;
+  model.textContent = view.model;
+  labels.textContent = view.labels;
+  topK.max = view.most_alternatives;
+  show(view.summary, { markup: view.markup });
 }
 
 async function tag() {
-  clearTimeout(timer);
+  clearTimeout(pause);
   pending?.abort();
   if (!text.value.trim()) return show("");
+  if (!topK.validity.valid && !topK.validity.rangeOverflow || topK.valueAsNumber % 1) {
+    return show("Give a whole number of alternatives, from 0.", { failed: true });
+  }
   const { signal } = (pending = new AbortController());
   result.ariaBusy = true;
+  // This runs from the first unanswered request, so that typing does not keep an old result up.
+  slow ??= setTimeout(() => show("Waiting for the server…"), SLOW_MS);
   try {
     await ask(signal);
   } catch {
@@ -52,9 +68,9 @@ async function tag() {
 }
 
 function tagAfterPause(event) {
-  clearTimeout(timer);
+  clearTimeout(pause);
   // An input method's unfinished spelling is not text yet.
-  if (!event.isComposing) timer = setTimeout(tag, PAUSE_MS);
+  if (!event.isComposing) pause = setTimeout(tag, PAUSE_MS);
 }
 
 form.addEventListener("input", tagAfterPause);

@@ -1,6 +1,7 @@
 """The HTML that is written. What a browser makes of it is tested in test_browser."""
 
 import io
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -99,5 +100,27 @@ def test_a_report_says_what_it_leaves_out():
     predicted = [Doc(doc.text) for doc in gold]
     text = Parsed(evaluation.page(spanwise.evaluate(gold, predicted), gold, predicted, "")).text
     assert "Missed: 301 (the first 300 are shown)" in text
-    assert "The 10 labels with the fewest errors are left out" in text
+    assert "The 10 labels with the fewest errors are counted together" in text
     assert text.count("…" + "x " * 75 + "Oslo") == 300
+
+
+def test_a_cut_confusion_matrix_still_adds_up():
+    pairs = [(n % 70, (n * n) % 67) for n in range(400)]
+    gold, predicted = (
+        [marked("Oslo", **{f"L{p[side]}": "Oslo"}) for p in pairs] for side in (0, 1)
+    )
+    report = spanwise.evaluate(gold, predicted)
+    matrix = evaluation.page(report, gold, predicted, "").split('class="matrix"')[1]
+    rows = re.findall(r'<th scope="row">(.*?)</th>(.*?)</tr>', matrix.split("</table>")[0], re.S)
+    names = [re.sub("<.*?>", "", name) for name, _ in rows]
+    cells = [[int(n or 0) for n in re.findall(r">(\d*)</td>", row)] for _, row in rows]
+    assert (names[60], sum(map(sum, cells))) == ("Other labels", 400)
+    for at, name in enumerate(names[:60]):
+        assert sum(cells[at]) == report.labels[name].gold
+        assert sum(row[at] for row in cells) == report.labels[name].predicted
+
+
+def test_accuracies_have_a_heading_of_their_own(trips):
+    markup = evaluation.page(spanwise.evaluate(trips, trips), trips, trips, "")
+    table = next(each for each in markup.split("<table") if "Intent accuracy" in each)
+    assert re.findall("<th>(.*?)</th>", table) == ["Other measures", "Percent"]

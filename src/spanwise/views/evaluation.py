@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from importlib.resources import files
 from math import log
 
@@ -22,16 +23,23 @@ _MOST_LABELS = 60
 _CONTEXT = 150
 
 
+class _Merged(Enum):
+    LABELS = "Other labels"
+
+
+_Heading = Outcome | _Merged
+
+
 @dataclass(frozen=True, slots=True)
 class _Matrix:
-    """Gold outcomes down, predicted ones across. ``left_out`` counts the labels not shown."""
+    """Gold outcomes down, predicted ones across. ``merged`` labels share a row and a column."""
 
-    rows: list[Outcome]
-    columns: list[Outcome]
-    counts: Counter[tuple[Outcome, Outcome]]
-    left_out: int
+    rows: list[_Heading]
+    columns: list[_Heading]
+    counts: Counter[tuple[_Heading, _Heading]]
+    merged: int
 
-    def weights(self, row: Outcome) -> Iterator[tuple[Outcome, int, float]]:
+    def weights(self, row: _Heading) -> Iterator[tuple[_Heading, int, float]]:
         """Each cell's column, count and depth of colour."""
         most = log(1 + max(self.counts.values()))
         for column in self.columns:
@@ -82,9 +90,13 @@ def _matrix(counts: Counter[tuple[Outcome, Outcome]]) -> _Matrix:
     wrong: Counter[str | None] = Counter()
     for (row, column), count in counts.items():
         wrong.update({x: count * (row != column) for x in (row, column) if not isinstance(x, Kind)})
-    labels = sorted((name for name, _ in wrong.most_common(_MOST_LABELS)), key=lambda x: x or "")
-    rows: list[Outcome] = [*labels, Kind.BOUNDARY, Kind.SPURIOUS]
-    return _Matrix(rows, [*labels, Kind.BOUNDARY, Kind.MISSED], counts, len(wrong) - len(labels))
+    kept = sorted((name for name, _ in wrong.most_common(_MOST_LABELS)), key=lambda x: x or "")
+    merged: dict[Outcome, _Heading] = dict.fromkeys(wrong.keys() - kept, _Merged.LABELS)
+    cells: Counter[tuple[_Heading, _Heading]] = Counter()
+    for (row, column), count in counts.items():
+        cells[merged.get(row, row), merged.get(column, column)] += count
+    labels: list[_Heading] = [*kept, *set(merged.values()), Kind.BOUNDARY]
+    return _Matrix([*labels, Kind.SPURIOUS], [*labels, Kind.MISSED], cells, len(merged))
 
 
 def _sentences(error: Error, palette: html.Palette) -> dict[str, Markup]:

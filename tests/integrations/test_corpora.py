@@ -126,10 +126,16 @@ def test_the_list_shows_every_corpus_with_its_terms():
 def test_the_catalogue_is_pinned_and_has_what_the_recipes_read():
     origins = [(name, each) for name, corpus in catalogue().items() for each in corpus.origins]
     for _, each in origins:
-        assert re.fullmatch("[0-9a-f]{40}", each.commit)
+        assert re.fullmatch(r"[0-9a-f]{40}|r2\.\d+", each.commit)
         assert all(re.fullmatch("[0-9a-f]{64}", digest) for digest in each.files.values())
     files = {f"{name}/{file}" for name, each in origins for file in each.files}
     recipes = tomllib.loads((ROOT / "recipes" / "corpora.toml").read_text("utf-8"))
     read = {path for entry in recipes.values() for path in entry.values() if isinstance(path, str)}
     folders = {file.rpartition("/")[0] for file in files}
     assert {path.removesuffix("/*") for path in read} <= files | folders
+
+
+def test_treebanks_come_from_their_makers():
+    treebanks = [corpus for name, corpus in catalogue().items() if name.startswith("ud_")]
+    owners = {each.repository.split("/")[0] for corpus in treebanks for each in corpus.origins}
+    assert owners == {"UniversalDependencies"}

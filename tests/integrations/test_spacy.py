@@ -10,6 +10,7 @@ import spacy
 
 import spanwise
 from spanwise import ConfigError, DataWarning, ModelError
+from spanwise.runtime import folder
 from tests.data import ROOT, chinese
 
 TEXT = "Get me to Oslo tomorrow"
@@ -88,6 +89,31 @@ def test_earlier_entities_win_unless_overwritten(overwrite, label, trips_folder)
     doc = nlp(TEXT)
     assert [ent.label_ for ent in doc.ents] == ["WHO", label, "date"]
     assert [span.label_ for span in doc.spans["slots"]] == ["destination", "date"]
+
+
+def test_evaluate_scores_entities_and_the_span_group(trips_folder):
+    nlp, entities = english(trips_folder), [(10, 14, "destination"), (15, 23, "origin")]
+    example = spacy.training.Example.from_dict(nlp.make_doc(TEXT), {"entities": entities})
+    scores = nlp.evaluate([example])
+    assert (scores["ents_f"], scores["ents_per_type"]["destination"]["f"]) == (0.5, 1)
+    assert "spans_spanwise_f" not in scores
+    example.reference.spans["spanwise"] = example.reference.ents[:1]
+    scores = nlp.evaluate([example])
+    assert (scores["spans_spanwise_p"], scores["spans_spanwise_r"]) == (0.5, 1)
+
+
+def test_labels_are_the_models_and_a_saved_pipeline_opens_only_its_copy(
+    trips_folder, trips_model, tmp_path, monkeypatch
+):
+    nlp = english(trips_folder)
+    assert nlp.pipe_labels["spanwise"] == trips_model.labels
+    nlp.to_disk(tmp_path)
+    opened, find = [], folder.find_folder
+    monkeypatch.setattr(
+        folder, "find_folder", lambda *given: opened.append(given[0]) or find(*given)
+    )
+    assert spacy.load(tmp_path).meta["labels"]["spanwise"] == trips_model.labels
+    assert opened == [str(tmp_path / "spanwise" / "model")]
 
 
 def test_a_dictionary_and_a_threshold_apply(trips_folder, tmp_path):

@@ -5,26 +5,33 @@ spaCy imports this module for every pipeline that it makes, so the runtime is im
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import tee
 from pathlib import Path
 from typing import Any, Self
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc as SpacyDoc
 from spacy.tokens import Span as SpacySpan
 from spacy.tokens import SpanGroup
+from spacy.training import Example
 from spacy.util import DummyTokenizer, filter_spans, registry
 from spacy.vocab import Vocab
 
 from spanwise.doc import Doc, Phrase, Span
-from spanwise.errors import ConfigError, DataWarning
+from spanwise.errors import ConfigError, DataWarning, SpanwiseError
 from spanwise.integrations.stored_model import StoredModel
 
 __all__: list[str] = []
 
 
-@Language.factory("spanwise", assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"])
+@Language.factory(
+    "spanwise",
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
 def make_component(
     nlp: Language,
     name: str,
@@ -40,7 +47,11 @@ def make_component(
 ) -> "Component":
     """What ``nlp.add_pipe("spanwise", config={"model": ...})`` calls."""
     stored = StoredModel(model, dictionary, ignore_case, threads, device, revision)
-    return Component(stored, key=spans_key, overwrite=overwrite_ents, threshold=threshold)
+    # spacy.load hands over the saved meta data first, and asks for labels before `from_disk`.
+    is_saved = name in nlp._meta.get("pipeline", ()) and nlp.path is None
+    return Component(
+        stored, key=spans_key, overwrite=overwrite_ents, threshold=threshold, is_saved=is_saved
+    )
 
 
 @registry.tokenizers("spanwise.Tokenizer.v1")
@@ -74,11 +85,36 @@ class _WithModel:
 class Component(_WithModel):
     """Sets ``doc.ents``, and a span group whose ``attrs["scores"]`` are the probabilities."""
 
-    def __init__(self, model: StoredModel, *, key: str, overwrite: bool, threshold: float) -> None:
+    def __init__(
+        self, model: StoredModel, *, key: str, overwrite: bool, threshold: float, is_saved: bool
+    ) -> None:
         self._model = model
         self._key = key
         self._overwrite = overwrite
         self._threshold = threshold
+        self._is_saved = is_saved
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The model's labels. There are none while its files are not in place."""
+        if self._model.is_loaded or not self._is_saved:
+            with suppress(SpanwiseError, OSError):  # tagging reports these
+                return tuple(self._model.labels)
+        return ()
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """What ``nlp.evaluate`` shows: the scores of spaCy's own ``ner`` and ``spancat``."""
+        examples, key = list(examples), self._key
+        scores = get_ner_prf(examples)
+        if any(key in example.reference.spans for example in examples):
+            scores |= Scorer.score_spans(
+                examples,
+                f"spans_{key}",
+                getter=lambda doc, _: doc.spans.get(key, []),
+                has_annotation=lambda doc: key in doc.spans,
+                allow_overlap=True,
+            )
+        return scores
 
     def __call__(self, doc: SpacyDoc) -> SpacyDoc:
         return next(self.pipe([doc]))

@@ -39,6 +39,14 @@ class StoredModel:
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredModel, tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
+    @property
+    def is_loaded(self) -> bool:
+        return bool(self._loaded)
+
+    @property
+    def labels(self) -> list[str]:
+        return self._load()[0].labels
+
     def pipe(self, texts: Iterable[str], **options: Any) -> Iterator[Doc]:
         """``Model.pipe``, with the dictionary."""
         model, dictionary = self._load()

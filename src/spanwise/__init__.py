@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from spanwise.metrics import Report, Score, evaluate
     from spanwise.runtime import Dictionary, Model, load
     from spanwise.text.entries import Entry
+    from spanwise.text.patterns import Pattern
     from spanwise.training import train
     from spanwise.training.distilling import distill
     from spanwise.training.exporting import export
@@ -38,6 +39,7 @@ __all__ = [
     "MissingExtraError",
     "Model",
     "ModelError",
+    "Pattern",
     "Phrase",
     "Report",
     "Score",
@@ -62,6 +64,7 @@ _HOMES = {
     "evaluate": "metrics",
     "Dictionary": "runtime",
     "Entry": "text.entries",
+    "Pattern": "text.patterns",
     "Model": "runtime",
     "load": "runtime",
     "train": "training",

@@ -1,6 +1,11 @@
 """The errors and warnings that Spanwise raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+
+_WITHHOLDING = ContextVar("withholding", default=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +22,24 @@ class Source:
 def located(message: str, source: Source | None) -> str:
     """Put the place, when it is known, in front of a message."""
     return message if source is None else f"{source}: {message}"
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """A user's value for a message: short, with control characters escaped."""
+    if _WITHHOLDING.get():
+        return "(not shown)"
+    shown = repr(value[: limit + 1] if isinstance(value, str) else value)
+    return shown if len(shown) <= limit + 2 else shown[:limit] + "…"
+
+
+@contextmanager
+def withholding_values() -> Iterator[None]:
+    """Keep users' values out of messages, as redaction must: they may be what it is to hide."""
+    token = _WITHHOLDING.set(True)
+    try:
+        yield
+    finally:
+        _WITHHOLDING.reset(token)
 
 
 class SpanwiseError(Exception):

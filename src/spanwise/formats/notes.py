@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spanwise.errors import DataWarning, Source, located
+from spanwise.errors import quote as quote
 
 
 @dataclass(slots=True)
@@ -63,9 +64,3 @@ class WriteOptions:
 
     scheme: str = "iob2"
     notes: Notes = field(default_factory=Notes)
-
-
-def quote(value: object, limit: int = 60) -> str:
-    """A user's value for a message: short, with control characters escaped."""
-    shown = repr(value[: limit + 1] if isinstance(value, str) else value)
-    return shown if len(shown) <= limit + 2 else shown[:limit] + "…"

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
-from spanwise.errors import DataError, Source
+from spanwise.errors import DataError, Source, quote
 
 LONGEST_ENTRY = 256
 """In characters: half a window, so that the next window holds what the last one cut."""
@@ -33,12 +34,24 @@ class Entry:
                 f"An entry's text is a string, and its label a string or None, not {text!r:.40} "
                 f"and {label!r:.40}. For a weight, use spanwise.Entry(text, weight=...)."
             )
-        fault = None
-        if not text.strip() or (label is not None and not label.strip()):
-            fault = "has a blank text or label. Mend or remove it"
-        elif len(text) > LONGEST_ENTRY:
-            fault = f"has {len(text):,} characters. Keep to {LONGEST_ENTRY}"
-        elif not (abs(weight) <= HEAVIEST or math.isinf(weight)):
-            fault = f"has the weight {weight}. Keep within ±{HEAVIEST:.0f}, or force or forbid it"
-        if fault:
-            raise DataError(f"The entry {text[:40]!r} {fault}.", self.source)
+        if fault := find_fault(text, label, weight, LONGEST_ENTRY):
+            raise DataError(f"The entry {quote(text, 40)} {fault}.", self.source)
+
+
+class Rule(NamedTuple):
+    """What entries and patterns may share: all but what they match."""
+
+    label: str | None
+    weight: float
+    is_word: bool
+
+
+def find_fault(text: str, label: str | None, weight: float, longest: int) -> str | None:
+    """What is wrong with the fields that entries and patterns share, with the remedy."""
+    if not text.strip() or (label is not None and not label.strip()):
+        return "has a blank text or label. Mend or remove it"
+    if len(text) > longest:
+        return f"has {len(text):,} characters. Keep to {longest:,}"
+    if not (abs(weight) <= HEAVIEST or math.isinf(weight)):
+        return f"has the weight {weight}. Keep within ±{HEAVIEST:.0f}, or force or forbid it"
+    return None

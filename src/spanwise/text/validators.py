@@ -1,0 +1,94 @@
+"""The checks that a pattern may name. Their libraries are slow to import, so each waits for use."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Sequence
+
+PHONE_REGIONS = ("US", "CN", "GB")
+"""The countries whose telephone numbers are known without a country code, unless told others."""
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def compact(text: str) -> str:
+    """The letters and digits of a number, in upper case."""
+    return _PUNCTUATION.sub("", text).upper()
+
+
+def passes_luhn(text: str) -> bool:
+    from stdnum import luhn
+
+    return luhn.is_valid(compact(text))
+
+
+def is_iban(text: str) -> bool:
+    """By its check digits and its country's layout. A list of banks would go out of date."""
+    from stdnum import iban
+
+    return iban.is_valid(compact(text), check_country=False)
+
+
+def is_ssn(text: str) -> bool:
+    """An American Social Security number, or the taxpayer number (ITIN) that stands in for one."""
+    from stdnum.us import itin, ssn
+
+    return ssn.is_valid(compact(text)) or itin.is_valid(compact(text))
+
+
+def is_chinese_id(text: str) -> bool:
+    """A resident identity number, by its check digit and birth date.
+
+    The place is not checked: stdnum refuses a person who was born before the county was named.
+    """
+    from stdnum.cn import ric
+
+    number = compact(text)
+    if not re.fullmatch(r"[0-9]{17}[0-9X]", number) or ric.calc_check_digit(number) != number[-1]:
+        return False
+    try:
+        return ric.get_birth_date(number).year >= 1900
+    except ValueError:
+        return False
+
+
+def is_ip_address(text: str) -> bool:
+    try:
+        ipaddress.ip_address(re.sub(r"\b0+(?=[0-9])", "", text))  # logs pad with zeros
+    except ValueError:
+        return False
+    return True
+
+
+def is_phone_number(text: str, regions: Sequence[str] = PHONE_REGIONS) -> bool:
+    """With a country code, any number of a possible length; without, one that a region issues.
+
+    The latter must be grouped as the region groups it, or a date with an hour would pass.
+    """
+    import phonenumbers
+
+    if "+" not in text:
+        return any(_is_national_number(text, region) for region in regions)
+    try:
+        reason = phonenumbers.is_possible_number_with_reason(phonenumbers.parse(text))
+    except phonenumbers.NumberParseException:
+        return False
+    return reason == phonenumbers.ValidationResult.IS_POSSIBLE
+
+
+def _is_national_number(text: str, region: str) -> bool:
+    from phonenumbers import Leniency, PhoneNumberMatcher
+
+    digits = compact(text)
+    if len(digits) < 10 and region in PHONE_REGIONS:
+        return False  # their shorter numbers are services' or local, and look like any number
+    matches = PhoneNumberMatcher(text, region, Leniency.STRICT_GROUPING, max_tries=1)
+    return any(compact(match.raw_string) == digits for match in matches)
+
+
+CHECKS: dict[str, Callable[[str], bool]] = {
+    "luhn": passes_luhn,
+    "iban": is_iban,
+    "phone": is_phone_number,
+    "ip": is_ip_address,
+    "ssn": is_ssn,
+    "cn_id": is_chinese_id,
+}

@@ -123,6 +123,14 @@ def test_a_dictionary_and_a_threshold_apply(trips_folder, tmp_path):
     assert [(ent.text, ent.label_) for ent in doc.ents] == [("me", "traveller")]
 
 
+def test_patterns_apply_and_are_saved(trips_folder, tmp_path):
+    (patterns := tmp_path / "patterns.txt").write_text("KX\\d+\tflight\n")
+    english(trips_folder, patterns=str(patterns)).to_disk(tmp_path / "saved")
+    patterns.unlink()
+    doc = spacy.load(tmp_path / "saved")("Get me on KX42")
+    assert ("KX42", "flight") in [(ent.text, ent.label_) for ent in doc.ents]
+
+
 def test_spans_inside_a_token_are_widened_aloud(trips_folder):
     nlp = english(trips_folder)
     doc = spacy.tokens.Doc(nlp.vocab, ["Get", "me", "to", "Oslo tomorrow"], [True] * 3 + [False])

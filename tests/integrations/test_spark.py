@@ -80,12 +80,13 @@ def test_a_worker_loads_the_model_once(spark, segmenter_folder, tmp_path):
 
 
 def test_the_options_of_a_call_reach_the_workers(spark, segmenter_folder):
-    options = {"dictionary": {"明天去": "ORG"}, "top_k": 2, "threshold": 0.1}
+    rules = [spanwise.Entry("明天去", "ORG"), spanwise.Pattern("南.", "X", check=lambda text: True)]
+    options = {"dictionary": rules, "top_k": 2, "threshold": 0.1}
     text = chinese()[0].text
     column = tag(functions.lit(text), segmenter_folder, **options)
     found = spark.range(1).select(column).first().tagged.asDict(True)
     doc = spanwise.load(segmenter_folder)(text, **options)
-    assert "ORG" in [span.label for span in doc.spans]
+    assert {"ORG", "X"} <= {span.label for span in doc.spans}
     assert found["spans"] == spans(doc.spans)
     assert [other["spans"] for other in found["alternatives"]] == [
         spans(other.spans) for other in doc.alternatives

@@ -1,14 +1,16 @@
 """A short text's alternatives are all its analyses, and a dictionary must reweigh just those."""
 
 import math
+import re
 from itertools import pairwise
 
 import pytest
 
 import spanwise
-from spanwise import Entry
+from spanwise import Doc, Entry, Pattern, Span
 from spanwise.architecture import WINDOW
-from tests.data import marked, pairs
+from spanwise.doc import unfolded
+from tests.data import chinese, marked, pairs
 
 TEXT = "ann met bo"
 KINDS = {
@@ -112,3 +114,70 @@ def test_a_threshold_leaves_out_unsure_spans(trips_model):
 def test_bad_options_are_refused_before_any_text_is_read(trips_model, options):
     with pytest.raises(spanwise.ConfigError):
         trips_model.pipe([], **options)
+
+
+def test_a_pattern_acts_as_an_entry_for_each_of_its_matches(model):
+    for weight in math.inf, 1.5, -math.inf:
+        entries = [Entry(text, "A", weight) for text in ("ann", "met")]
+        by_pattern = model(TEXT, dictionary=[Pattern("[a-z]{3}", "A", weight)], top_k=100)
+        assert by_pattern == model(TEXT, dictionary=entries, top_k=100)
+
+
+def test_a_patterns_edges_cut_units_and_tokens(model):
+    dictionary = [Pattern(r"\d{4}", "N")]
+    assert ("4111", "N") in pairs(model("ann#4111,12/27", dictionary=dictionary))
+    spans = model.tag_tokens(["ann", "x4111y"], dictionary=dictionary).spans
+    assert [(s.text, s.token_start, s.token_end) for s in spans if s.label == "N"] == [
+        ("4111", 1, 2)
+    ]
+
+
+def test_a_forced_match_may_be_longer_than_a_window(model):
+    match = "<" + "ann met " * 300 + ">"
+    doc = model(f"bo {match} bo", dictionary=[Pattern("<.*>", "NEW")], top_k=2)
+    for each in doc, *doc.alternatives:
+        assert [(s.text, s.score) for s in each.spans if s.label == "NEW"] == [(match, 1)]
+    with pytest.warns(spanwise.DataWarning, match="passed over"):
+        model(match, dictionary=[Pattern("<.*>", "NEW", 5)])
+
+
+def test_kept_spans_are_forced_where_they_stand(model):
+    doc = marked(TEXT, B="met")
+    assert model(doc, keep=True, top_k=100) == model(TEXT, dictionary={"met": "B"}, top_k=100)
+    assert model(doc) == model(TEXT)
+    assert doc == marked(TEXT, B="met")
+    docs = [marked("bo met bobo", NEW="bo"), "bo", marked("annabel left", A="nab")]
+    found = model.pipe(docs, keep=True, dictionary={"bo met": "B"})
+    assert [[(s.start, s.text, s.label) for s in d.spans if s.score == 1] for d in found] == [
+        [(0, "bo", "NEW")],
+        [],
+        [(2, "nab", "A")],
+    ]
+
+
+def test_what_cannot_be_kept_is_never_dropped_in_silence(trips_model):
+    with pytest.warns(spanwise.DataWarning, match="span at 4 to 7 overlaps"):
+        doc = trips_model(marked(TEXT, A="ann met", B="met"), keep=True)
+    assert pairs(doc)[0] == ("ann met", "A")
+    with pytest.raises(spanwise.DataError, match="mend the span"):
+        trips_model(Doc(TEXT, [Span(0, 3, "A", "bo")]), keep=True)
+
+
+def test_kept_words_stay_words_and_stay_in_their_entities(trips_model):
+    gold = chinese(entities=True)[1]
+    for model in spanwise.load("zh"), trips_model:
+        found = model(gold, keep=True)
+        assert pairs(unfolded(found)) == pairs(gold)
+        assert [span.text for span in found.entities] == ["南京", "長江大橋"]
+
+
+@pytest.mark.parametrize("labels", [["A"], ["A", "B"]], ids=str)
+def test_redaction_sums_over_all_analyses(model, labels):
+    analyses = distribution(model(TEXT, top_k=100)).items()
+    inside = {
+        word: sum(p for spans, p in analyses if any(word in t and k in labels for t, k in spans))
+        for word in TEXT.split()
+    }
+    for threshold in (each + step for each in inside.values() for step in (-1e-3, 1e-3)):
+        shown = re.findall("[a-z]+", model.redact(TEXT, labels, threshold))
+        assert shown == [word for word in inside if inside[word] < threshold]

@@ -7,14 +7,16 @@ import random
 import pytest
 
 from spanwise import DataError, DataWarning, Dictionary, Entry
+from spanwise.runtime.matches import Matcher
 from spanwise.text.joined import Splitter
 
 
 def matches(dictionary, text, units="characters"):
     joined = Splitter(units, whole_runs=False, simplify=False).join([text], [None])
+    found = Matcher(dictionary).standing(joined, [text])
     return [
         (text[joined.starts[first] : joined.ends[last]], *dictionary._rules[rule][:2])
-        for first, last, rule in zip(*dictionary._find(joined), strict=True)
+        for first, last, rule in zip(*found, strict=True)
     ]
 
 
@@ -37,7 +39,8 @@ def test_the_longest_forced_match_stands_and_then_the_first(seed):
             expected.add((at, at + len(word)))
             taken.update(units if weights[word] == math.inf else ())
     joined = Splitter("characters", False, False).join(lines, [None] * 4)
-    first, last, _ = Dictionary(Entry(w, None, weights[w]) for w in weights)._find(joined)
+    matcher = Matcher(Dictionary(Entry(w, None, weights[w]) for w in weights))
+    first, last, _ = matcher.standing(joined, lines)
     assert list(zip(joined.starts[first], joined.ends[last], strict=True)) == sorted(expected)
 
 
@@ -55,6 +58,9 @@ def test_the_longest_forced_match_stands_and_then_the_first(seed):
         ("e", "e\u0301", []),
         ("长江", "长\u200b江", ["长\u200b江"]),
         ("US", "us", []),
+        ("Nora's Diner", "Nora’s Diner, Nora's Diner", ["Nora’s Diner", "Nora's Diner"]),
+        ("O’Neil", "O'Neil", ["O'Neil"]),
+        ("KX-42", "KX\u201142", ["KX\u201142"]),
     ],
 )
 def test_what_counts_as_the_same_text(entry, text, found):
@@ -69,6 +75,28 @@ def test_over_words_a_match_is_whole_words():
     assert matches(Dictionary(["Oslo", "AT"]), "#Oslo AT&T Oslo", "words") == [
         ("Oslo", None, math.inf)
     ]
+
+
+@pytest.mark.parametrize(
+    ("entries", "found"),
+    [
+        ({"Mr": "A", "Dr": "A"}, [("Mr.", "A"), ("Dr", "A")]),
+        ({"Mr Vale": "A", "Mr. Vale": "B"}, [("Mr. Vale", "B")]),
+        ({"Mr.": "B", "Mr": "A"}, [("Mr.", "B")]),
+        ({"U.S": "A", "Oslo": "B"}, [("U.S.", "A"), ("Oslo", "B")]),
+        ({".": "A"}, [(".", "A")]),
+    ],
+    ids=str,
+)
+def test_an_abbreviation_matches_with_its_period(entries, found):
+    text = "Mr. Vale and Dr Reed of the U.S. met in Oslo."
+    assert [each[:2] for each in matches(Dictionary(entries), text, "words")] == found
+
+
+def test_dictionaries_add_up_and_the_later_stands():
+    both = Dictionary({"一": "A", "二": "A"}) + Dictionary({"二": "B", "US": "B"}, ignore_case=True)
+    assert len(both) == 4
+    assert [each[:2] for each in matches(both, "一二us")] == [("一", "A"), ("二", "B"), ("us", "B")]
 
 
 def test_of_two_entries_for_one_text_the_later_stands_aloud():

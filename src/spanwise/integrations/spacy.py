@@ -44,9 +44,12 @@ def make_component(
     threads: int | None = None,
     device: str | None = None,
     revision: str | None = None,
+    patterns: str | None = None,
 ) -> "Component":
     """What ``nlp.add_pipe("spanwise", config={"model": ...})`` calls."""
-    stored = StoredModel(model, dictionary, ignore_case, threads, device, revision)
+    stored = StoredModel(
+        model, dictionary, ignore_case, threads, device, revision, patterns=patterns
+    )
     # spacy.load hands over the saved meta data first, and asks for labels before `from_disk`.
     is_saved = name in nlp._meta.get("pipeline", ()) and nlp.path is None
     return Component(
@@ -63,9 +66,12 @@ def make_tokenizer(
     threads: int | None = None,
     device: str | None = None,
     revision: str | None = None,
+    patterns: str | None = None,
 ) -> Callable[[Language], "Tokenizer"]:
     """What a pipeline's ``[nlp.tokenizer]`` section calls."""
-    stored = StoredModel(model, dictionary, ignore_case, threads, device, revision)
+    stored = StoredModel(
+        model, dictionary, ignore_case, threads, device, revision, patterns=patterns
+    )
     return lambda nlp: Tokenizer(nlp.vocab, stored, tags=tags)
 
 

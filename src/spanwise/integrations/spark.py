@@ -9,9 +9,9 @@ from typing import Any
 from spanwise.doc import Doc, Phrase, Span
 from spanwise.errors import DataError
 from spanwise.extras import require
-from spanwise.runtime import Dictionary, Model, load
+from spanwise.runtime import Model, load
+from spanwise.runtime.dictionary import Entries, compiled
 from spanwise.runtime.folder import find_folder
-from spanwise.runtime.model import Entries
 
 require("spark", "Tagging in Spark", "pyspark", "pandas", "pyarrow")
 
@@ -50,9 +50,7 @@ def tag(
     folder = find_folder(model, revision)
     name = str(folder.resolve()) if folder == Path(model) else fspath(model)
     written = max(path.stat().st_mtime_ns for path in [folder, *folder.iterdir()])
-    if not (dictionary is None or isinstance(dictionary, Dictionary)):
-        dictionary = Dictionary(dictionary)
-    options = {"dictionary": dictionary, "top_k": top_k, "threshold": threshold}
+    options = {"dictionary": compiled(dictionary), "top_k": top_k, "threshold": threshold}
 
     def spanwise(batches: Iterator[pandas.Series]) -> Iterator[pandas.DataFrame]:
         for batch in batches:

@@ -13,7 +13,7 @@ from spanwise.errors import ModelError
 if TYPE_CHECKING:
     from spanwise.runtime import Dictionary, Model
 
-_MODEL, _DICTIONARY = "model", "dictionary.txt"
+_MODEL, _DICTIONARY, _PATTERNS = "model", "dictionary.txt", "patterns.txt"
 
 
 @dataclass(slots=True)
@@ -31,6 +31,7 @@ class StoredModel:
     device: str | None = None
     revision: str | None = None
     home: int = field(default_factory=os.getpid)
+    patterns: str | None = None  # last, as pickles give the fields by position
     # A child keeps its parent's model, since freeing that would wait for threads that are gone.
     _loaded: dict[int, tuple["Model", "Dictionary | None"]] = field(
         default_factory=dict, init=False
@@ -48,12 +49,12 @@ class StoredModel:
         return self._load()[0].labels
 
     def pipe(self, texts: Iterable[str], **options: Any) -> Iterator[Doc]:
-        """``Model.pipe``, with the dictionary."""
+        """``Model.pipe``, with the dictionary and the patterns."""
         model, dictionary = self._load()
         return model.pipe(texts, dictionary=dictionary, **options)
 
     def save(self, path: Path) -> None:
-        """Copy the model's files and the dictionary into a folder."""
+        """Copy the model's files, the dictionary and the patterns into a folder."""
         self._load()  # what cannot be loaded is not saved
         source, copy = self._folder(), path / _MODEL
         if source.resolve() != copy.resolve():
@@ -61,18 +62,21 @@ class StoredModel:
             copy.mkdir(parents=True)
             for file in filter(Path.is_file, source.iterdir()):
                 shutil.copyfile(file, copy / file.name)
-        if self.dictionary is None:
-            (path / _DICTIONARY).unlink(missing_ok=True)
-        else:
-            (path / _DICTIONARY).write_bytes(Path(self.dictionary).read_bytes())
+        for name, given in (_DICTIONARY, self.dictionary), (_PATTERNS, self.patterns):
+            if given is None:
+                (path / name).unlink(missing_ok=True)
+            else:
+                (path / name).write_bytes(Path(given).read_bytes())
 
     def at(self, path: Path) -> "StoredModel":
         """The copy that ``save`` made, loaded."""
-        folder, file = path.resolve() / _MODEL, path.resolve() / _DICTIONARY
+        folder, *files = (path.resolve() / name for name in (_MODEL, _DICTIONARY, _PATTERNS))
         if not folder.is_dir():
             raise ModelError(f"{folder} is missing. Copy or save the whole pipeline again.")
-        dictionary = str(file) if file.exists() else None
-        saved = replace(self, name=str(folder), dictionary=dictionary, revision=None)
+        dictionary, patterns = (str(file) if file.exists() else None for file in files)
+        saved = replace(
+            self, name=str(folder), dictionary=dictionary, patterns=patterns, revision=None
+        )
         saved._load()
         return saved
 
@@ -82,12 +86,12 @@ class StoredModel:
         return find_folder(self.name, self.revision)
 
     def _load(self) -> tuple["Model", "Dictionary | None"]:
-        from spanwise.runtime import Dictionary, load
+        from spanwise.runtime import load
+        from spanwise.runtime.dictionary import read_files
 
         if (process := os.getpid()) not in self._loaded:
             threads = self.threads if process == self.home else 1
-            model, entries = load(self._folder(), threads=threads, device=self.device), None
-            if self.dictionary is not None:
-                entries = Dictionary.read(self.dictionary, ignore_case=self.ignore_case)
+            model = load(self._folder(), threads=threads, device=self.device)
+            entries = read_files(self.dictionary, self.patterns, ignore_case=self.ignore_case)
             self._loaded[process] = model, entries
         return self._loaded[process]

@@ -1,7 +1,7 @@
 """Apply a dictionary's matches to a batch's candidates and scores, before these are decoded."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,12 @@ from spanwise.architecture import Architecture, Label
 from spanwise.errors import ConfigError
 from spanwise.matching import constraints
 from spanwise.runtime.decode import Analyses
-from spanwise.runtime.dictionary import Matches, Rule
+from spanwise.runtime.matches import Matches
 from spanwise.structures.candidates import span_keys
 from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.text.entries import Rule
 from spanwise.text.features import Batch
+from spanwise.text.joined import Indices
 
 _PENALTY = -1000.0
 """Forbids. It is finite so that a text still has an analysis where none avoids the entry."""
@@ -22,10 +24,14 @@ _PENALTY = -1000.0
 class RuleTable:
     """A dictionary's rules in terms of one model's columns; see ``matching.constraints``.
 
-    ``labels`` are those of the columns, and then those that only the dictionary has.
+    ``labels`` are those of the columns, and then those that only the dictionary has. A rule may be
+    against a label that the model lacks if another rule gives it, or it is among ``others``.
     """
 
-    def __init__(self, rules: Sequence[Rule], architecture: Architecture) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], architecture: Architecture, others: Collection[str] = ()
+    ) -> None:
+        self._given = {*others, *(rule.label for rule in rules if rule.weight > 0)}
         self.labels = list(architecture.column_labels)
         self._added: dict[Label, int] = {}
         self._names = np.array([label.name for label in self.labels], object)
@@ -55,6 +61,8 @@ class RuleTable:
             target = words if as_word else entities
             label = Label(name=rule.label, kind="word" if as_word else "entity", max_width=0)
             self.renames[number] = len(words) + self._added.setdefault(label, len(self._added))
+        elif rule.label in self._given:
+            target = named
         else:
             raise ConfigError(f"The dictionary is against {rule.label!r}, a label the model lacks.")
         # Other layers stay free, except that no entity lies inside a word or relabels it.
@@ -83,6 +91,13 @@ class Constraints:
         spans = scores.values, candidates.first, candidates.last, candidates.chunks.size
         rules: Any = table.weights, table.masks, table.renames, table.needs_words, table.is_word
         self._picked = constraints.apply(*spans, rows, unmasked, self._rule, *rules)
+        self._rows = rows
+
+    @property
+    def renamed(self) -> tuple[Indices, Indices, Indices]:
+        """The candidates with a new label: their rows, the columns that stand for it, and it."""
+        matches = self._picked >= 0
+        return self._rows[matches], self._picked[matches], self._rules.renames[self._rule[matches]]
 
     def finish(self, analyses: Analyses) -> Analyses:
         """Give the dictionary's own labels to its matches, and the forced ones a score of 1."""

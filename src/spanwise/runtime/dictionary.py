@@ -1,74 +1,32 @@
 """A user's dictionary, compiled for matching. It belongs to no model, and changes none."""
 
-import math
-import unicodedata
+import re
 import warnings
 from collections.abc import Iterable, Mapping
-from functools import cache
 from os import PathLike
-from typing import NamedTuple
 
-import numpy as np
-import regex
+from spanwise.errors import DataWarning, Source
+from spanwise.runtime.entry_table import EntryTable
+from spanwise.text.entries import Entry, Rule
+from spanwise.text.patterns import CompiledPattern, Pattern
 
-from spanwise.errors import DataError, DataWarning, Source, located
-from spanwise.matching import occurrences
-from spanwise.matching.hashing import EMPTY, Keys, bucket_table
-from spanwise.text.entries import LONGEST_ENTRY, Entry
-from spanwise.text.joined import Indices, JoinedTexts
-from spanwise.text.normalise import folded_points, normalise
-from spanwise.text.points import Points, PointTable, code_points
-
-_KIND = regex.compile(r"(\s)|([\p{Cc}\p{DI}])|(\p{Latin})|(\d)|([\p{L}\p{N}])|(.)", regex.DOTALL)
-"""A group for each kind of ``matching.occurrences``."""
-
-
-class Rule(NamedTuple):
-    """What entries may share: all but the text."""
-
-    label: str | None
-    weight: float
-    is_word: bool
-
-
-class Matches(NamedTuple):
-    """Occurrences of entries, in order: their first and last units, and their rules' numbers."""
-
-    first: Indices
-    last: Indices
-    rule: Indices
+Listed = Mapping[str, str | None] | Iterable[str | Entry | Pattern]
 
 
 class Dictionary:
-    """Texts that a model must, should or must not find as spans.
+    """Texts and patterns that a model must, should or must not find as spans.
 
-    ``entries`` maps texts to labels, or lists texts and ``Entry`` objects. Compile a large one
-    once, and give it to any number of calls and models.
+    ``entries`` maps texts to labels, or lists texts, ``Entry`` and ``Pattern`` objects. Compile a
+    large one once, and give it to any number of calls and models. ``a + b`` holds both.
     """
 
-    def __init__(
-        self,
-        entries: Mapping[str, str | None] | Iterable[str | Entry],
-        *,
-        ignore_case: bool = False,
-    ) -> None:
+    def __init__(self, entries: Listed, *, ignore_case: bool = False) -> None:
         listed = _listed(entries)
-        self._size, self._ignore_case = len(listed), ignore_case
-        numbers: dict[tuple[str | None, float, bool], int] = {}
-        rules = [numbers.setdefault((e.label, e.weight, e.is_word), len(numbers)) for e in listed]
-        self._rules = [Rule(*each) for each in numbers]
-        self._forces = np.array([rule.weight == math.inf for rule in self._rules], np.bool_)
-        texts, owners = _spellings(listed)
-        points, sizes = code_points("".join(texts)), np.fromiter(map(len, texts), np.int64)
-        keys, self._prefixes = occurrences.compile_keys(
-            self._plain(points), _kinds()[points], sizes
-        )
-        for owner in owners[keys == EMPTY][:1]:
-            message = f"The entry {listed[owner].text!a} is invisible. Remove it."
-            raise DataError(message, listed[owner].source)
-        rows = np.array(rules, np.int64)[owners]
-        kept = self._distinct(keys, rows, owners, listed)
-        self._tables = keys[kept], bucket_table(keys[kept]), rows[kept].astype(np.uint32)
+        texts = [each for each in listed if isinstance(each, Entry)]
+        patterns = [each for each in listed if isinstance(each, Pattern)]
+        self._size = len(listed)
+        self._tables = [EntryTable(texts, ignore_case)] if texts else []
+        self._patterns = [CompiledPattern(each, ignore_case=ignore_case) for each in patterns]
 
     @classmethod
     def read(
@@ -79,7 +37,10 @@ class Dictionary:
         encoding: str = "utf-8",
         ignore_case: bool = False,
     ) -> "Dictionary":
-        """Read a file. Its ``format`` is ``list`` or ``jieba``, and else follows from its look."""
+        """Read a file in the ``format`` ``list``, ``jieba`` or ``patterns``.
+
+        Without one, the file's look decides between the first two.
+        """
         from spanwise.formats.dictionaries import parse_entries
         from spanwise.formats.lines import read_lines
 
@@ -95,9 +56,19 @@ class Dictionary:
         """Like ``read``, for what a file would hold."""
         from spanwise.formats.dictionaries import parse_entries
 
-        texts = regex.split(r"\r\n?|\n", content.removeprefix("\ufeff"))
+        texts = re.split(r"\r\n?|\n", content.removeprefix("\ufeff"))
         lines = ((text, Source("the dictionary", at)) for at, text in enumerate(texts, 1))
         return cls(parse_entries(lines, format), ignore_case=ignore_case)
+
+    def __add__(self, other: "Dictionary") -> "Dictionary":
+        """Where both force one text, the right one stands. Their weights for one text add up."""
+        if not isinstance(other, Dictionary):
+            return NotImplemented
+        both = Dictionary(())
+        both._size = self._size + other._size
+        both._tables = other._tables + self._tables
+        both._patterns = other._patterns + self._patterns
+        return both
 
     def __len__(self) -> int:
         return self._size
@@ -105,71 +76,42 @@ class Dictionary:
     def __repr__(self) -> str:
         return f"<spanwise.Dictionary: {self._size:,} entries>"
 
-    def _find(self, joined: JoinedTexts) -> Matches:
-        """Of forced matches that overlap, the longest stands, and of equals the first."""
-        text = (
-            self._plain(joined.points),
-            _kinds()[joined.points],
-            joined.starts,
-            joined.ends,
-            joined.bounds,
-        )
-        found = occurrences.find(*text, LONGEST_ENTRY, self._prefixes, *self._tables)
-        first, last, rule = found.T
-        forced = self._forces[rule]
-        shortness = (first - last).astype(np.int16)
-        order = np.flatnonzero(forced)[shortness[forced].argsort(kind="stable")]
-        standing = occurrences.settle(found, order, len(joined.starts))
-        return Matches(first[standing], last[standing], rule[standing])
-
-    def _plain(self, points: Points) -> Points:
-        return (folded_points(True) if self._ignore_case else _plain_points())[points]
-
-    def _distinct(self, keys: Keys, rows: Indices, owners: Indices, listed: list[Entry]) -> Indices:
-        """In order of key: the last forced entry of each text, and the last of each other label."""
-        labels: dict[str | None, int] = {}
-        topics = np.array([labels.setdefault(rule.label, len(labels)) for rule in self._rules])
-        topic = np.where(self._forces, -1, topics)[rows]
-        order = np.lexsort((owners, topic, keys))
-        early, late = order[:-1], order[1:]
-        repeated = (keys[early] == keys[late]) & (topic[early] == topic[late])
-        if len(losers := np.unique(owners[early[repeated & (rows[early] != rows[late])]])):
-            entry = listed[losers[0]]
-            message = f"{entry.text[:40]!r} gives way to a later entry with the same text."
-            message = located(f"{message} Such entries: {len(losers):,}.", entry.source)
-            warnings.warn(message, DataWarning, stacklevel=3)
-        return np.delete(order, np.flatnonzero(repeated))
+    @property
+    def _rules(self) -> list[Rule]:
+        """Those of each table in turn, and then one for each pattern."""
+        patterns = (each.pattern for each in self._patterns)
+        rules = [rule for table in self._tables for rule in table.rules]
+        return rules + [Rule(each.label, each.weight, each.is_word) for each in patterns]
 
 
-def _listed(entries: Mapping[str, str | None] | Iterable[str | Entry]) -> list[Entry]:
+Entries = Dictionary | Listed
+
+
+def compiled(entries: Entries | None) -> Dictionary | None:
+    """What a ``dictionary`` argument stands for."""
+    return entries if entries is None or isinstance(entries, Dictionary) else Dictionary(entries)
+
+
+def read_files(
+    dictionary: str | PathLike[str] | None,
+    patterns: str | PathLike[str] | None,
+    *,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    ignore_case: bool = False,
+) -> Dictionary | None:
+    """One dictionary of a file of entries and a file of patterns, either of which may be absent."""
+    parts = [
+        Dictionary.read(path, format=kind, encoding=encoding, ignore_case=ignore_case)
+        for path, kind in ((dictionary, format), (patterns, "patterns"))
+        if path is not None
+    ]
+    return sum(parts[1:], parts[0]) if parts else None
+
+
+def _listed(entries: Listed) -> list[Entry | Pattern]:
     if isinstance(entries, str | bytes | PathLike):
         raise TypeError("A dictionary is a mapping or a list. For a file, use Dictionary.read.")
     if isinstance(entries, Mapping):
         return [Entry(text, label) for text, label in entries.items()]
-    return [each if isinstance(each, Entry) else Entry(each) for each in entries]
-
-
-def _spellings(entries: list[Entry]) -> tuple[list[str], Indices]:
-    """Each text with its accents as given, composed and decomposed, and the entry of each."""
-    texts, owners = [entry.text for entry in entries], list(range(len(entries)))
-    for number, entry in enumerate(entries):
-        for form in ("NFC", "NFD"):
-            if not unicodedata.is_normalized(form, entry.text):
-                texts.append(unicodedata.normalize(form, entry.text))
-                owners.append(number)
-    return texts, np.array(owners, np.int64)
-
-
-@cache
-def _plain_points() -> PointTable:
-    return PointTable(lambda each: ord(normalise(each, simplify=True)[0]), np.uint32)
-
-
-@cache
-def _kinds() -> PointTable:
-    def kind(character: str) -> int:
-        match = _KIND.match(" " if character.isspace() else character)
-        assert match is not None
-        return match.lastindex or 0
-
-    return PointTable(kind, np.int8)
+    return [each if isinstance(each, Entry | Pattern) else Entry(each) for each in entries]

@@ -1,23 +1,23 @@
 """The one way to predict: validation, the command line and library calls all come through it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError
 from spanwise.runtime.decode import Scorer
-from spanwise.runtime.dictionary import Dictionary
+from spanwise.runtime.dictionary import Entries, compiled
+from spanwise.runtime.redaction.stand_ins import StandIns
 from spanwise.runtime.tagging import Options, Tagger
-from spanwise.text.entries import Entry
 from spanwise.text.features import Featurizer
+from spanwise.text.validators import PHONE_REGIONS
 
 if TYPE_CHECKING:
     from spanwise.metrics import Report
+    from spanwise.runtime.redaction.redactor import Redactor
 
-Entries = Dictionary | Mapping[str, str | None] | Iterable[str | Entry]
-
-_READ_AHEAD = 256
+READ_AHEAD = 256
 _READ_AHEAD_CHARACTERS = 200_000
 
 
@@ -46,23 +46,26 @@ class Model:
 
     def __call__(
         self,
-        text: str,
+        text: str | Doc,
         *,
         dictionary: Entries | None = None,
         top_k: int | None = None,
         threshold: float = 0.0,
+        keep: bool = False,
     ) -> Doc:
-        """Tag one string, of any length.
+        """Tag one string or ``Doc``, of any length.
 
         ``dictionary`` is a ``Dictionary``, or what makes one. ``top_k`` fills ``doc.alternatives``
         with that many of the best analyses. Entities that score under ``threshold`` are left out.
+        With ``keep``, the spans that a ``Doc`` has are forced, and the rest is decoded around them.
         """
-        if not isinstance(text, str):
+        if not isinstance(text, str | Doc):
             raise TypeError(
                 f"A model takes one string, not {type(text).__name__}. "
                 "Use model.pipe(texts) for many texts, or model.tag_tokens(tokens) for tokens."
             )
-        return self._tag([Doc(text)], self._options(dictionary, top_k, threshold))[0]
+        options = self._options(dictionary, top_k, threshold, keep)
+        return self._tag([_untagged(text, 0, keep)], options)[0]
 
     def tag_tokens(
         self,
@@ -92,7 +95,8 @@ class Model:
         dictionary: Entries | None = None,
         top_k: int | None = None,
         threshold: float = 0.0,
-        read_ahead: int = _READ_AHEAD,
+        read_ahead: int = READ_AHEAD,
+        keep: bool = False,
     ) -> Iterator[Doc]:
         """Tag many texts lazily and in order, reading up to ``read_ahead`` before it answers.
 
@@ -100,8 +104,55 @@ class Model:
         """
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("pipe takes many texts. For one string, call model(text).")
-        options = self._options(dictionary, top_k, threshold)
-        return (doc for block in _blocks(texts, read_ahead) for doc in self._tag(block, options))
+        options = self._options(dictionary, top_k, threshold, keep)
+        blocks = in_blocks(texts, read_ahead, keep)
+        return (doc for block in blocks for doc in self._tag(block, options))
+
+    def redact(
+        self,
+        text: str,
+        labels: Iterable[str] | None = None,
+        threshold: float | None = None,
+        *,
+        dictionary: Entries | None = None,
+        builtin: bool | Iterable[str] = True,
+        regions: Iterable[str] = PHONE_REGIONS,
+        numbered: bool = False,
+    ) -> str:
+        """The text with ``[LABEL]`` in place of each stretch of personal data.
+
+        A character is hidden if its probability of lying in a span with one of the model's
+        ``labels`` reaches ``threshold``, so a lower one hides more. Its default suits the kind of
+        model. Also hidden is whatever the ``dictionary`` forces, and the ``builtin`` kinds, which
+        may be named: ``EMAIL``, ``PHONE``, ``CARD``, ``IBAN``, ``IP``, ``SSN`` and ``CN_ID``.
+        ``regions`` are the countries whose telephone numbers are known without a country code. With
+        ``numbered``, each distinct text has its own stand-in, such as ``[PER_1]``.
+        """
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise TypeError(f"redact takes one string, not {kind}. For many, use redact_all.")
+        rules: dict[str, Any] = {"dictionary": dictionary, "builtin": builtin, "regions": regions}
+        return next(self.redact_all([text], labels, threshold, numbered=numbered, **rules))
+
+    def redact_all(
+        self,
+        texts: Iterable[str | Doc],
+        labels: Iterable[str] | None = None,
+        threshold: float | None = None,
+        *,
+        dictionary: Entries | None = None,
+        builtin: bool | Iterable[str] = True,
+        regions: Iterable[str] = PHONE_REGIONS,
+        numbered: bool = False,
+        read_ahead: int = READ_AHEAD,
+    ) -> Iterator[str]:
+        """``redact`` many texts lazily and in order. Numbered stand-ins hold across all of them."""
+        if isinstance(texts, str | bytes | Doc):
+            raise TypeError("redact_all takes many texts. For one string, use redact.")
+        find = self._redactor(labels, threshold, compiled(dictionary), builtin, regions)
+        write = StandIns(numbered=numbered).write
+        blocks = ([doc.text for doc in block] for block in in_blocks(texts, read_ahead))
+        return (doc.text for block in blocks for doc in map(write, block, find(block)))
 
     def evaluate(
         self,
@@ -124,17 +175,22 @@ class Model:
         predicted = list(self.pipe(doc.text if raw else doc for doc in gold))
         return score(gold, predicted, self._featurizer, self._scorer, **known), predicted
 
-    def _options(self, dictionary: Entries | None, top_k: int | None, threshold: float) -> Options:
-        if not (dictionary is None or isinstance(dictionary, Dictionary)):
-            dictionary = Dictionary(dictionary)
-        return self._tag.options(dictionary, top_k, threshold)
+    def _options(
+        self, dictionary: Entries | None, top_k: int | None, threshold: float, keep: bool = False
+    ) -> Options:
+        return self._tag.options(compiled(dictionary), top_k, threshold, keep)
+
+    def _redactor(self, *settings: Any) -> "Redactor":
+        from spanwise.runtime.redaction.redactor import Redactor  # tagging starts sooner without it
+
+        return Redactor(self._tag, self._featurizer, *settings)
 
 
-def _blocks(texts: Iterable[str | Doc], most: int) -> Iterator[list[Doc]]:
+def in_blocks(texts: Iterable[str | Doc], most: int, keep: bool = False) -> Iterator[list[Doc]]:
     block: list[Doc] = []
     characters = 0
     for index, text in enumerate(texts):
-        block.append(_untagged(text, index))
+        block.append(_untagged(text, index, keep))
         characters += len(block[-1].text)
         if len(block) >= most or characters >= _READ_AHEAD_CHARACTERS:
             yield block
@@ -142,10 +198,11 @@ def _blocks(texts: Iterable[str | Doc], most: int) -> Iterator[list[Doc]]:
     yield block
 
 
-def _untagged(text: str | Doc, index: int) -> Doc:
+def _untagged(text: str | Doc, index: int, keep: bool) -> Doc:
     if isinstance(text, str):
         return Doc(text)
     if isinstance(text, Doc):
         tokens = None if text.tokens is None else list(text.tokens)
-        return Doc(text.text, tokens=tokens, meta=dict(text.meta), source=text.source)
+        spans = list(text.spans) if keep else []
+        return Doc(text.text, spans, tokens=tokens, meta=dict(text.meta), source=text.source)
     raise TypeError(f"Text {index} is {type(text).__name__}. pipe takes strings or Docs.")

@@ -1,19 +1,26 @@
 """From documents to their spans: windows, batches, scores, constraints and decoding."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from spanwise.architecture import Label
 from spanwise.doc import Doc, Span
 from spanwise.errors import ConfigError
 from spanwise.runtime.alternatives import Hypothesis, extended, ranked
 from spanwise.runtime.constraints import Constraints, RuleTable
 from spanwise.runtime.decode import Analyses, Decoder, Scorer
-from spanwise.runtime.dictionary import Dictionary, Matches
+from spanwise.runtime.dictionary import Dictionary
+from spanwise.runtime.kept import KeptSpans
+from spanwise.runtime.long_matches import LongMatches
+from spanwise.runtime.matches import Matcher, Matches
 from spanwise.runtime.spans import BatchOffsets, SpanBuilder, number_tokens
 from spanwise.runtime.windows import Windows
 from spanwise.structures.scores import Scores
+from spanwise.text.entries import Rule
 from spanwise.text.features import Batch, Featurizer
 from spanwise.text.joined import Indices, JoinedTexts
 
@@ -21,13 +28,31 @@ MOST_ALTERNATIVES = 100
 
 
 class Options(NamedTuple):
-    """What one call asks for. A dictionary may add labels, so it comes with its own ``builder``."""
+    """What one call asks for. With ``keep``, the spans that a document has are forced."""
 
     top_k: int
     threshold: float
-    builder: SpanBuilder
     dictionary: Dictionary | None = None
-    rules: RuleTable | None = None
+    keep: bool = False
+
+
+class DecodedBatch(NamedTuple):
+    """A window of each of the documents ``numbers``, with its best analysis up to its cut."""
+
+    numbers: Indices
+    batch: Batch
+    scores: Scores
+    constraints: Constraints | None
+    cuts: Indices
+    analyses: Analyses
+
+
+class _Rules(NamedTuple):
+    """A dictionary as one model sees it. It may add labels, so it has its own ``builder``."""
+
+    matcher: Matcher
+    table: RuleTable
+    builder: SpanBuilder
 
 
 class Tagger:
@@ -36,53 +61,81 @@ class Tagger:
     def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
         self._featurizer, self._scorer = featurizer, scorer
         self._decode = Decoder(featurizer.architecture)
-        self._head = featurizer.architecture.head
-        self._builder = SpanBuilder(featurizer.architecture.column_labels, self._head)
-        self._known = WeakKeyDictionary[Dictionary, tuple[RuleTable, SpanBuilder]]()
+        self._builder = self._builder_of(featurizer.architecture.column_labels)
+        self._known = WeakKeyDictionary[Dictionary, _Rules]()
 
     def __reduce__(self) -> tuple[object, ...]:
         return Tagger, (self._featurizer, self._scorer)
 
     def options(
-        self, dictionary: Dictionary | None, top_k: int | None, threshold: float
+        self, dictionary: Dictionary | None, top_k: int | None, threshold: float, keep: bool = False
     ) -> Options:
         """Check a call's arguments, before any text is read."""
         if top_k is not None and not 1 <= operator.index(top_k) <= MOST_ALTERNATIVES:
             raise ConfigError(f"top_k is {top_k}. Give 1 to {MOST_ALTERNATIVES}.")
         if not 0 <= threshold <= 1:
             raise ConfigError(f"threshold is {threshold}. Give a probability, from 0 to 1.")
-        if not dictionary:
-            return Options(top_k or 0, threshold, self._builder)
-        if dictionary not in self._known:
-            rules = RuleTable(dictionary._rules, self._featurizer.architecture)
-            self._known[dictionary] = rules, SpanBuilder(rules.labels, self._head)
-        rules, builder = self._known[dictionary]
-        return Options(top_k or 0, threshold, builder, dictionary, rules)
+        if dictionary and dictionary not in self._known:
+            self._known[dictionary] = self._rules(Matcher(dictionary))
+        return Options(top_k or 0, threshold, dictionary or None, keep)
 
     def __call__(self, docs: list[Doc], options: Options) -> list[Doc]:
-        """Fill in documents that have only their text, and perhaps tokens."""
-        splitter = self._featurizer.splitter
-        joined = splitter.join([doc.text for doc in docs], [doc.tokens for doc in docs])
-        matches = None if options.dictionary is None else options.dictionary._find(joined)
-        windows, beams = Windows(joined), [[Hypothesis()]] * len(docs)
-        for numbers, batch in self._batches(joined, windows):
-            scores, constraints = self._score(batch, options.rules, matches)
-            analyses = self._decode(scores)
-            analyses = constraints.finish(analyses) if constraints else analyses
-            cuts, analyses = windows.advance(numbers, analyses)
-            offsets = BatchOffsets(joined, batch["units"], joined.origins[numbers])
-            self._fill([docs[at] for at in numbers.tolist()], offsets, analyses, scores, options)
+        """Fill in documents that have only their text, and perhaps tokens and spans to keep."""
+        texts = [doc.text for doc in docs]
+        joined = self._featurizer.splitter.join(texts, [doc.tokens for doc in docs])
+        rules = None if options.dictionary is None else self._known[options.dictionary]
+        kept = long = None
+        if options.keep:
+            matcher = rules.matcher if rules else Matcher(Dictionary(()))
+            kept = KeptSpans(docs, joined.origins, len(matcher.rules))
+            rules = self._rules(matcher, kept.rules)
+        if rules is not None:
+            matches = rules.matcher.standing(joined, texts, kept.rows if kept else None)
+            long = LongMatches(matches, rules.table.weights, joined)
+        builder, beams = rules.builder if rules else self._builder, [[Hypothesis()]] * len(docs)
+        for decoded in self.decoded(joined, rules and rules.table, long.matches if long else None):
+            numbers = decoded.numbers.tolist()
+            offsets = BatchOffsets(joined, decoded.batch["units"], joined.origins[decoded.numbers])
+            self._fill([docs[at] for at in numbers], offsets, decoded, builder, options.threshold)
             if options.top_k:
-                ranking = self._rank(scores, cuts, constraints, offsets, options)
-                for number, window in zip(numbers.tolist(), ranking, strict=True):
+                ranking = self._rank(decoded, offsets, builder, options.top_k)
+                for number, window in zip(numbers, ranking, strict=True):
                     beams[number] = extended(beams[number], window, options.top_k)
-        for doc, best in zip(docs, beams, strict=True):
+        for number, doc in enumerate(docs):
             if options.top_k:
-                doc.alternatives = [each.alternative() for each in best]
+                doc.alternatives = [each.alternative() for each in beams[number]]
+            if long is not None:
+                _mend(doc, number, long, kept)
             if doc.tokens is not None:
                 others = (span for each in doc.alternatives for span in each.spans)
                 number_tokens([*doc.spans, *others], doc.tokens)
         return docs
+
+    def decoded(
+        self,
+        joined: JoinedTexts,
+        rules: RuleTable | None,
+        matches: Matches | None,
+        pruning: float | None = None,
+    ) -> Iterator[DecodedBatch]:
+        """All the windows of some texts. ``pruning`` lowers the threshold of a model's gate."""
+        windows = Windows(joined)
+        for numbers, batch in self._batches(joined, windows):
+            if pruning is not None:
+                batch["pruning"] = np.array(pruning)
+            scores, constraints = self._score(batch, rules, matches)
+            analyses = self._decode(scores)
+            analyses = constraints.finish(analyses) if constraints else analyses
+            yield DecodedBatch(
+                numbers, batch, scores, constraints, *windows.advance(numbers, analyses)
+            )
+
+    def _rules(self, matcher: Matcher, more: Sequence[Rule] = ()) -> _Rules:
+        table = RuleTable([*matcher.rules, *more], self._featurizer.architecture)
+        return _Rules(matcher, table, self._builder_of(table.labels))
+
+    def _builder_of(self, labels: Sequence[Label]) -> SpanBuilder:
+        return SpanBuilder(labels, self._featurizer.architecture.head)
 
     def _batches(self, joined: JoinedTexts, windows: Windows) -> Iterator[tuple[Indices, Batch]]:
         while len((upcoming := windows.upcoming())[0]):
@@ -103,14 +156,12 @@ class Tagger:
         self,
         docs: list[Doc],
         offsets: BatchOffsets,
-        analyses: Analyses,
-        scores: Scores,
-        options: Options,
+        decoded: DecodedBatch,
+        builder: SpanBuilder,
+        threshold: float,
     ) -> None:
-        builder = options.builder
-        for doc, spans in zip(
-            docs, builder.spans(offsets, analyses, options.threshold), strict=True
-        ):
+        analyses, scores = decoded.analyses, decoded.scores
+        for doc, spans in zip(docs, builder.spans(offsets, analyses, threshold), strict=True):
             doc.spans += spans
         if analyses.phrases is not None:
             for doc, phrases in zip(docs, builder.phrases(offsets, analyses.phrases), strict=True):
@@ -121,17 +172,20 @@ class Tagger:
                     doc.intent, doc.intent_score = intent
 
     def _rank(
-        self,
-        scores: Scores,
-        cuts: Indices,
-        constraints: Constraints | None,
-        offsets: BatchOffsets,
-        options: Options,
+        self, decoded: DecodedBatch, offsets: BatchOffsets, builder: SpanBuilder, top_k: int
     ) -> Iterator[list[tuple[float, list[Span]]]]:
         """For each item, the log probabilities and the spans of its best analyses."""
-        for item, beam in enumerate(ranked(self._decode, scores, cuts, options.top_k)):
+        constraints = decoded.constraints
+        for item, beam in enumerate(ranked(self._decode, decoded.scores, decoded.cuts, top_k)):
             window = []
             for log_probability, layers in beam:
                 analyses = constraints.finish(Analyses(layers)) if constraints else Analyses(layers)
-                window.append((log_probability, options.builder.spans(offsets, analyses)[item]))
+                window.append((log_probability, builder.spans(offsets, analyses)[item]))
             yield window
+
+
+def _mend(doc: Doc, number: int, long: LongMatches, kept: KeptSpans | None) -> None:
+    for spans in doc.spans, *(each.spans for each in doc.alternatives):
+        long.rejoin(number, spans)
+        if kept is not None:
+            kept.restore(number, spans)

@@ -9,7 +9,8 @@ from spanwise.text.joined import Indices, JoinedTexts
 
 OVERLAP = 96
 """A window that is not the last is cut within this many units of its end."""
-_LOOKAHEAD = 24
+LOOKAHEAD = 24
+"""It is cut at least this many units before its end, where that is possible."""
 
 
 class Windows:
@@ -50,7 +51,7 @@ def _likeliest_cut(analyses: Analyses, base: int) -> int:
         wide = layer.only(layer.last > layer.first)
         for first, last in zip(wide.first - base, wide.last - base, strict=True):
             confidence[first + 1 : last + 1] = -1
-    for low, high in (WINDOW - OVERLAP, WINDOW - _LOOKAHEAD + 1), (1, WINDOW):
+    for low, high in (WINDOW - OVERLAP, WINDOW - LOOKAHEAD + 1), (1, WINDOW):
         if confidence[best := low + int(confidence[low:high].argmax())] >= 0:
             return best
     return WINDOW

@@ -7,10 +7,11 @@ This module reads these arrays of a batch:
     chunks    [B, N]  how many stretches of whitespace lie before each unit
     limits    [2, C]  each column's widest span: without whitespace inside, and with it
 
-and these, where a dictionary or the gold data adds them:
+and these, where a dictionary, redaction or the gold data adds them:
 
     required  [M, 2]  the first and last positions of spans that are scored in any case
     breaks    [B, N]  the part of a gate's probability of "inside" that is moved to "begin"
+    pruning   []      a threshold for the gate, which holds if it is below the model's own
 """
 
 from typing import Any, NamedTuple
@@ -82,6 +83,7 @@ def propose(batch: Batch, gate: NDArray[np.float32] | None, threshold: float) ->
         moved, gate = gate[..., 2] * batch["breaks"][..., None], gate.copy()
         gate[..., 1] += moved
         gate[..., 2] -= moved
+    threshold = min(threshold, float(batch["pruning"])) if "pruning" in batch else threshold
     bounds = batch["lengths"], batch["chunks"], batch["limits"]
     found = Candidates(*_enumerate(*bounds, gate, threshold), *bounds)
     return found.including(*batch["required"].T) if "required" in batch else found

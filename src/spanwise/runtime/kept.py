@@ -1,0 +1,65 @@
+"""Force the spans that documents already have, and put back what a search cannot say of them."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spanwise.doc import Doc, Span, check_offsets, is_plain_word, outermost, unfolded
+from spanwise.errors import DataWarning, located
+from spanwise.text.entries import Rule
+from spanwise.text.joined import Indices
+
+
+class KeptSpans:
+    """Takes the spans out of some documents. ``rules`` follow the ``first_rule`` of a dictionary.
+
+    ``rows`` are their (start, end, rule) in the joined texts, which begin at ``origins``.
+    """
+
+    def __init__(self, docs: Sequence[Doc], origins: Indices, first_rule: int) -> None:
+        self._spans = [_disjoint(doc) for doc in docs]
+        numbers: dict[Rule, int] = {}
+        rows = []
+        for doc, spans, origin in zip(docs, self._spans, origins.tolist(), strict=False):
+            doc.spans = []
+            for span in spans:
+                rule = Rule(span.label, math.inf, is_plain_word(span))
+                number = first_rule + numbers.setdefault(rule, len(numbers))
+                rows.append((origin + span.start, origin + span.end, number))
+        self.rules, self.rows = list(numbers), np.array(rows, np.int64).reshape(-1, 3)
+
+    def restore(self, number: int, found: list[Span]) -> None:
+        """A word stays a word in a model that has none, and an entity keeps its own words."""
+        own = {(span.start, span.end): span for span in self._spans[number]}
+        for span in found:
+            if (kept := own.get((span.start, span.end))) is None:
+                continue
+            if is_plain_word(kept) and not is_plain_word(span):
+                span.label, span.is_word, span.words = kept.label, kept.is_word, ()
+            elif kept.words:
+                span.words = tuple(map(replace, kept.words))
+
+
+def _disjoint(doc: Doc) -> list[Span]:
+    """The outer spans, each entity with the words that lie in it."""
+    check_offsets(doc, doc.source)
+    outer, covered = outermost(unfolded(doc).spans)
+    at, lost = 0, []
+    outer = list(map(replace, outer))
+    for span in covered:
+        while outer[at].end <= span.start:
+            at += 1
+        if is_plain_word(span) and not is_plain_word(outer[at]) and span.end <= outer[at].end:
+            outer[at].words += (span,)
+        else:
+            lost.append(span)
+    if lost:
+        message = (
+            f"The span at {lost[0].start} to {lost[0].end} overlaps an earlier or outer one, so it "
+            f"is not kept. Such spans in this document: {len(lost):,}."
+        )
+        warnings.warn(located(message, doc.source), DataWarning, stacklevel=2)
+    return outer

@@ -1,0 +1,1 @@
+"""Hide personal data: the matches of patterns, and whatever a model finds likely enough."""

@@ -1,9 +1,9 @@
 """The form of a unit that a network sees. The user's text is never changed."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-import opencc
 
 from spanwise.text.points import PointTable
 
@@ -12,27 +12,15 @@ _TO_HALF_WIDTH = 0xFF01 - ord("!")
 _SURROGATES = range(0xD800, 0xE000)
 
 
-class _Table(dict[int, str]):
-    """A translation table that fills itself as characters are met."""
-
-    def __init__(self, simplify: bool) -> None:
-        self._converter = opencc.OpenCC("t2s") if simplify else None
-
-    def __missing__(self, point: int) -> str:
-        form = chr(point)
-        if point in _FULL_WIDTH:
-            form = chr(point - _TO_HALF_WIDTH)
-        elif point in _SURROGATES:
-            form = "\ufffd"
-        elif self._converter is not None and form.isalpha():
-            form = self._converter.convert(form)
-        self[point] = form
-        return form
-
-
 @cache
-def _table(simplify: bool) -> _Table:
-    return _Table(simplify)
+def _table(simplify: bool) -> dict[int, str]:
+    table = {point: chr(point - _TO_HALF_WIDTH) for point in _FULL_WIDTH}
+    table |= dict.fromkeys(_SURROGATES, "\ufffd")
+    if simplify:
+        lines = Path(__file__).with_name("simplified.txt").read_text("utf-8").splitlines()
+        pairs = (pair for line in lines if not line.startswith("#") for pair in line.split())
+        table |= {ord(pair[0]): pair[1] for pair in pairs}
+    return table
 
 
 def normalise(text: str, *, simplify: bool) -> str:

@@ -4,9 +4,9 @@ The fields of an encoder's and a head's spec have the names of the settings that
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from spanwise.config import SpanFeature, Units
 
@@ -114,6 +114,13 @@ class Architecture(_Spec):
     labels: list[Label]
     layers: list[Layer]
     intents: list[str]
+
+    @model_validator(mode="after")
+    def _layers_hold_the_labels(self) -> Self:
+        held = {label for layer in self.layers for label in layer.labels}
+        if not held or held != set(range(len(self.labels))):
+            raise ValueError("the layers do not hold exactly the model's labels")
+        return self
 
     @property
     def max_width(self) -> int:

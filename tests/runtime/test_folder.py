@@ -7,6 +7,10 @@ import pytest
 
 import spanwise
 from spanwise import ConfigError, MissingExtraError, ModelError
+from spanwise.runtime.folder import read_featurizer, read_manifest, write_description
+from tests.data import ROOT
+
+STORED = ROOT / "tests" / "stored" / "model-1-checkpoint-1" / "models"
 
 
 @pytest.fixture
@@ -38,6 +42,48 @@ def test_a_damaged_file_is_named(copy, name, harm):
     (copy / name).write_bytes(harm((copy / name).read_bytes()))
     with pytest.raises(ModelError, match="damaged or half copied"):
         spanwise.load(copy)
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_weights_that_are_half_zeroed_are_refused(copy, exported):
+    if exported:  # an export in the current format, without the time that exporting takes
+        copy = shutil.copytree(STORED / "layered-exported", copy.with_name("exported"))
+        write_description(copy, read_featurizer(copy, read_manifest(copy)), {})
+    assert spanwise.load(copy).labels
+    path = max(copy.glob("*.safetensors"), key=lambda path: path.stat().st_size)
+    data = path.read_bytes()
+    path.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
+    with pytest.raises(ModelError, match=f"{path.name} does not have the checksum"):
+        spanwise.load(copy)
+
+
+@pytest.mark.parametrize("edit", [list.pop, lambda items: items.append(items[-1]), list.clear])
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        (None, "labels"),
+        (None, "intents"),
+        ("compact", "labels"),
+        ("joint", "labels"),
+        ("joint-exported", "labels"),
+        ("layered-exported", "labels"),
+        ("transformer-exported", "labels"),
+        ("transformer-exported", "intents"),
+    ],
+)
+def test_a_manifest_with_other_labels_than_the_network_is_refused(copy, name, key, edit):
+    folder = shutil.copytree(STORED / name, copy.with_name(name)) if name else copy
+    manifest = json.loads((folder / "spanwise.json").read_bytes())
+    edit(manifest["architecture"][key])
+    (folder / "spanwise.json").write_text(json.dumps(manifest))
+    with pytest.raises(ModelError, match="damaged or half copied"):
+        spanwise.load(folder)("Get me to Oslo")
+
+
+def test_only_a_model_on_the_hub_has_a_revision(trips_folder):
+    for name in "zh", trips_folder:
+        with pytest.raises(ConfigError, match="has no revision 'v99'"):
+            spanwise.load(name, revision="v99")
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):

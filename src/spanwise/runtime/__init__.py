@@ -51,5 +51,5 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
     from spanwise.runtime.torch_scorer import TorchScorer, choose_device, read_trainable
 
     where = choose_device(device, threads)
-    _, featurizer, network = read_trainable(folder)
+    _, featurizer, network = read_trainable(folder, manifest)
     return featurizer, TorchScorer(network.to(where))

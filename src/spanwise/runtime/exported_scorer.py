@@ -7,7 +7,7 @@ from typing import Any
 
 from spanwise.architecture import Architecture
 from spanwise.runtime.compiled_network import CompiledNetwork
-from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, PACKED_WEIGHTS, SPAN_GRAPH
+from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, PACKED_WEIGHTS, SPAN_GRAPH, damaged
 from spanwise.structures.candidates import Candidates, propose, span_inputs
 from spanwise.structures.scores import Positions, Scores
 from spanwise.text.features import Batch
@@ -18,6 +18,11 @@ class ExportedScorer:
 
     def __init__(self, folder: Path, architecture: Architecture, threads: int | None) -> None:
         self._again = partial(ExportedScorer, folder.resolve(), architecture, threads)
+        self._folder = folder
+        self._outputs = {
+            "scores": len(architecture.column_labels),
+            "intents": len(architecture.intents),
+        }
         self._threshold = architecture.gate
         self._network: Callable[[Batch], Batch]
         self._spans: Callable[[Batch], Batch]
@@ -45,6 +50,9 @@ class ExportedScorer:
     def score(self, batch: Batch) -> Scores:
         batch, candidates = self.encode(batch)
         found = self._spans(batch)
+        for name, array in ("scores", found["scores"]), ("intents", batch.get("intents")):
+            if (0 if array is None else array.shape[-1]) != self._outputs[name]:
+                raise damaged(self._folder, "its manifest lists other labels than its network has")
         tables = None if self._forest is None else partial(self._tree_tables, batch)
         return Scores(
             candidates, found["scores"], found.get("transitions"), tables, batch.get("intents")

@@ -1,5 +1,6 @@
 """The model folder: finding one, checking it, and storing everything in it but the weights."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from os import PathLike
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from spanwise.architecture import Architecture, TransformerSpec
 from spanwise.config import Units
-from spanwise.errors import ModelError
+from spanwise.errors import ConfigError, ModelError
 from spanwise.runtime.migrations import migrate
 from spanwise.text.features import Featurizer
 from spanwise.text.lexicon import Lexicon, WordIndex
@@ -32,6 +33,10 @@ _LEXICON = "lexicon.json"
 _WORD_INDEX = "lexicon.safetensors"
 CLASSIFIER_CONFIG = "config.json"
 _CLASSIFIER_FILES = ("*.json", "*.txt", "*.model")
+_CLASSIFIER_PARTS = {
+    "weights": ("*.safetensors", "*.bin"),
+    "tokenizer": ("tokenizer.json", "*vocab*", "*.model"),
+}
 CARD = "README.md"
 LOGS = "logs"
 _GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
@@ -40,11 +45,15 @@ OWN_NAMES = {MANIFEST, *_NEEDED, CARD, LOGS}
 
 
 class Manifest(BaseModel):
-    """``files`` holds the size in bytes of each file that the model needs."""
+    """``files`` holds the size in bytes of each file that the model needs.
+
+    ``sha256`` holds their checksums. Folders of format 1 have none.
+    """
 
     format_version: int
     architecture: Architecture
     files: dict[str, int]
+    sha256: dict[str, str] = {}
     training: dict[str, Any]
 
     @property
@@ -65,8 +74,13 @@ def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:
         )
     path = Path(name)
     if name in (bundled := bundled_names()) and not (path / MANIFEST).is_file():
-        return BUNDLED / name
+        path = BUNDLED / name
     if path.is_dir():
+        if revision is not None:
+            raise ConfigError(
+                f"{name} is on this machine, and has no revision {revision!r}. Leave revision "
+                "out: it is for a model on the Hugging Face Hub."
+            )
         return path
     if path.exists():
         raise ModelError(f"{name} is a file. Give the model's folder.")
@@ -101,6 +115,18 @@ def is_classifier(folder: Path) -> bool:
 
 def read_manifest(folder: Path) -> Manifest:
     """Read a folder's manifest, and check that the files that it lists are whole."""
+    manifest = _parse_manifest(folder)
+    for name, size in manifest.files.items():
+        if not (folder / name).is_file():
+            raise damaged(folder, f"{name} is missing")
+        if (found := (folder / name).stat().st_size) != size:
+            raise damaged(folder, f"{name} has {found:,} bytes and should have {size:,}")
+        if name in manifest.sha256 and _checksum(folder / name) != manifest.sha256[name]:
+            raise damaged(folder, f"{name} does not have the checksum that {MANIFEST} lists")
+    return manifest
+
+
+def _parse_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         raise ModelError(f"{folder} is not a Spanwise model: it has no {MANIFEST}.")
@@ -111,15 +137,14 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{folder} has format {version}, and this Spanwise reads up to {FORMAT_VERSION}. "
                 "Upgrade Spanwise."
             )
-        manifest = Manifest.model_validate(migrate(stored))
-    except (ValidationError, ValueError, KeyError, TypeError):
+        return Manifest.model_validate(migrate(stored))
+    except (ValidationError, ValueError, LookupError, TypeError, AttributeError):
         raise damaged(path, "it is not a valid manifest") from None
-    for name, size in manifest.files.items():
-        if not (folder / name).is_file():
-            raise damaged(folder, f"{name} is missing")
-        if (found := (folder / name).stat().st_size) != size:
-            raise damaged(folder, f"{name} has {found:,} bytes and should have {size:,}")
-    return manifest
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def damaged(path: Path, cause: object) -> ModelError:
@@ -170,11 +195,12 @@ def write_description(folder: Path, featurizer: Featurizer, training: Mapping[st
         # One line each, so a checkout that converts line ends leaves the size as it is.
         compact = json.dumps(json.loads(content), ensure_ascii=False, separators=(",", ":"))
         (folder / name).write_text(compact, encoding="utf-8")
-    paths = [folder / name for name in _NEEDED]
+    paths = [folder / name for name in _NEEDED if (folder / name).exists()]
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         architecture=featurizer.architecture,
-        files={path.name: path.stat().st_size for path in paths if path.exists()},
+        files={path.name: path.stat().st_size for path in paths},
+        sha256={path.name: _checksum(path) for path in paths},
         training=dict(training),
     )
     stored = json.dumps(manifest.model_dump(), indent=1)
@@ -182,29 +208,28 @@ def write_description(folder: Path, featurizer: Featurizer, training: Mapping[st
 
 
 def _download(name: str, revision: str | None) -> Path:
-    import huggingface_hub.errors
+    from spanwise.runtime.hub import Repository  # local models start sooner without its client
 
-    def fetch(file: str) -> Path | None:
-        try:
-            return Path(huggingface_hub.hf_hub_download(name, file, revision=revision)).parent
-        except huggingface_hub.errors.EntryNotFoundError:
-            return None
-
-    try:
-        if fetch(MANIFEST):
-            return Path(huggingface_hub.snapshot_download(name, revision=revision))
-        if (folder := fetch(CLASSIFIER_CONFIG)) and is_classifier(folder):
-            patterns = [*_CLASSIFIER_FILES, "*.safetensors"]
-            huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=patterns)
-            if not any(folder.glob("*.safetensors")):
-                fetch("pytorch_model.bin")
-            return folder
-    except Exception as error:  # the Hub's client raises errors of several unrelated families
-        raise ModelError(
-            f"{name} is neither a folder here nor a model that the Hugging Face Hub serves "
-            f"({type(error).__name__}). Check the name."
-        ) from error
+    repository = Repository(name, revision)
+    if folder := repository.fetch(MANIFEST):
+        repository.fetch_all()
+        if missing := [
+            each for each in _parse_manifest(folder).files if not (folder / each).exists()
+        ]:
+            raise repository.incomplete(missing[0])
+        return folder
+    if (folder := repository.fetch(CLASSIFIER_CONFIG)) and is_classifier(folder):
+        repository.outage = None  # a classifier needs no manifest
+        repository.fetch_all([*_CLASSIFIER_FILES, "*.safetensors"])
+        if not any(folder.glob("*.safetensors")):
+            repository.fetch("pytorch_model.bin")
+        for part, patterns in _CLASSIFIER_PARTS.items():
+            if not any(any(folder.glob(pattern)) for pattern in patterns):
+                raise repository.incomplete(part)
+        return folder
+    if folder is None and repository.outage is not None:
+        raise repository.failure(repository.outage)
     raise ModelError(
-        f"{name} is neither a Spanwise model nor a token classifier, or the Hub is out of reach. "
+        f"{name} is neither a Spanwise model nor a token classifier. "
         "To train on top of an encoder, give it to spanwise train as --encoder."
     )

@@ -42,13 +42,15 @@ class TorchScorer:
         return Scores(candidates, *arrays, tables and tree_tables, _array(intents))
 
 
-def read_trainable(folder: Path) -> tuple[Manifest, Featurizer, Network]:
-    """All of a model that has not been exported."""
+def read_trainable(
+    folder: Path, manifest: Manifest | None = None
+) -> tuple[Manifest, Featurizer, Network]:
+    """All of a model that has not been exported. A ``manifest`` spares checking its files again."""
     if is_classifier(folder):
         from spanwise.runtime.classifiers import read_classifier  # transformers is slow to import
 
         return read_classifier(folder)
-    manifest = read_manifest(folder)
+    manifest = manifest or read_manifest(folder)
     if manifest.exported:
         raise ModelError(f"{folder} is exported, and only tags. Give the model that it came from.")
     featurizer = read_featurizer(folder, manifest)

@@ -1,5 +1,6 @@
 """Run a network with torch. This module is imported only when a model needs it."""
 
+import os
 from pathlib import Path
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from spanwise.errors import ConfigError, ModelError
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.network import Network, build_network
+from spanwise.runtime.cores import core_limit
 from spanwise.runtime.folder import (
     WEIGHTS,
     Manifest,
@@ -20,6 +22,11 @@ from spanwise.runtime.folder import (
 )
 from spanwise.structures.scores import Array, Positions, Scores
 from spanwise.text.features import Batch, Featurizer
+
+# OpenMP's threads do not survive a fork, and a child that asks for several waits for them for ever.
+_FIRST_PROCESS = os.getpid()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class TorchScorer:
@@ -69,14 +76,23 @@ def read_network(folder: Path, featurizer: Featurizer) -> Network:
 
 
 def choose_device(name: str | None, threads: int | None) -> torch.device:
-    """The named device, or CUDA where there is one. Sets torch's thread count if given."""
-    if threads is not None:
-        torch.set_num_threads(threads)
+    """The named device, or CUDA where there is one. Also sets torch's thread count."""
+    _set_threads(threads)
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
     present = ["cpu", *["cuda"][:gpus], *(f"cuda:{index}" for index in range(gpus))]
     if name is not None and str(name) not in present:
         raise ConfigError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
     return torch.device(name or ("cuda" if gpus else "cpu"))
+
+
+def _set_threads(threads: int | None) -> None:
+    """Torch keeps its own count unless one is given, or it is over a container's quota."""
+    if os.getpid() != _FIRST_PROCESS:
+        return
+    if threads is None and (limit := core_limit()) and limit < torch.get_num_threads():
+        threads = limit
+    if threads is not None:
+        torch.set_num_threads(threads)
 
 
 def _array(tensor: Tensor | None) -> Array:

@@ -49,6 +49,8 @@ def load_pretrained(name: str, *, classifier: bool = False) -> Pretrained:
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise ModelError(f"{name} has no tokenizer. Add it with the tokenizer's save_pretrained.")
     positions = getattr(config, "max_position_embeddings", _USUAL_LIMIT)
+    if positions < 1:  # XLNet's positions are relative, and it states -1
+        positions = _USUAL_LIMIT
     stated = tokenizer.model_max_length
     limit = stated if stated <= positions else positions - RESERVED_POSITIONS
     return Pretrained(encoder, tokenizer.backend_tokenizer.to_str(), limit, layer)

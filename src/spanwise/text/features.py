@@ -13,6 +13,7 @@ from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import folded_points, normalise
 from spanwise.text.subwords import Subwords
 from spanwise.text.units import Offsets
+from spanwise.text.unspaced import UnspacedRuns
 from spanwise.text.vocabulary import Vocabulary
 
 Batch = dict[str, NDArray[Any]]
@@ -39,7 +40,8 @@ class Sentence:
 class Featurizer:
     """Everything between a string and a network, the same in training and in tagging.
 
-    That of an exported model has a lexicon's ``index`` alone.
+    That of an exported model has a lexicon's ``index`` alone. With ``unit_by_unit``, an imported
+    classifier has the same units as any other model over words.
     """
 
     def __init__(
@@ -47,12 +49,24 @@ class Featurizer:
         architecture: Architecture,
         symbols: Subwords | Vocabulary,
         lexicon: Lexicon | WordIndex | None,
+        *,
+        unit_by_unit: bool = False,
     ) -> None:
         self.architecture = architecture
         self.symbols = symbols
         self.lexicon = lexicon if isinstance(lexicon, Lexicon) else None
         self.index = lexicon.index if isinstance(lexicon, Lexicon) else lexicon
-        self.splitter = Splitter(architecture.units, architecture.whole_runs, architecture.simplify)
+        self._runs = None
+        if (
+            architecture.head.kind == "imported"
+            and isinstance(symbols, Subwords)
+            and not unit_by_unit
+        ):
+            self._runs = UnspacedRuns(symbols)
+        merge = self._runs.merge if self._runs else None
+        self.splitter = Splitter(
+            architecture.units, architecture.whole_runs, architecture.simplify, merge
+        )
         self._spans_a_unit = 1 if architecture.gate else architecture.max_width
         small = architecture.encoder.kind == "compact" and architecture.gate
         self._batch_units = _KERNEL_BATCH_UNITS if small else _BATCH_UNITS
@@ -109,8 +123,7 @@ class Featurizer:
         batch: Batch = {"units": units, "lengths": lengths, "chunks": joined.chunks.take(units)}
         batch |= {"limits": self._limits}
         if isinstance(self.symbols, Subwords):
-            forms = self._forms(joined, firsts, lengths)
-            batch |= self.symbols.batch([self.symbols.encode(each) for each in forms])
+            batch |= self.symbols.batch(list(self._subwords(self.symbols, joined, firsts, lengths)))
         else:
             batch["ids"] = self.symbols.read(joined, units, simplify=simplify)
         if self.index is not None:
@@ -118,6 +131,16 @@ class Featurizer:
                 joined.folded = folded_points(simplify)[joined.points]
             batch["word_rows"] = self.index.find(joined.folded, joined, firsts, lengths)
         return batch
+
+    def _subwords(
+        self, symbols: Subwords, joined: JoinedTexts, firsts: Indices, lengths: Indices
+    ) -> Iterator[tuple[Indices, Indices]]:
+        if self._runs is None:
+            yield from map(symbols.encode, self._forms(joined, firsts, lengths))
+            return
+        for own in map(slice, firsts, firsts + lengths):
+            units = zip(joined.starts[own].tolist(), joined.ends[own].tolist(), strict=True)
+            yield self._runs.encode(joined.text, units)
 
     def _forms(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Iterator[list[str]]:
         simplify = self.architecture.simplify

@@ -1,6 +1,6 @@
 """Many texts as one string with one array of units, so that no step loops over units in Python."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
@@ -60,12 +60,15 @@ class Splitter:
     units: Units
     whole_runs: bool
     simplify: bool
+    merge: Callable[[str, Iterable[Offsets]], Iterator[Offsets]] | None = None
+    """Joins some neighbouring units of raw text, for an imported classifier."""
 
     def offsets(self, text: str, tokens: Iterable[Offsets] | None = None) -> Iterator[Offsets]:
         """The units of a text. Given tokens are the units of a model over words."""
         if tokens is not None and self.units == "words":
             return iter(tokens)
-        return split_units(text, self.units, whole_runs=self.whole_runs)
+        units = split_units(text, self.units, whole_runs=self.whole_runs)
+        return units if self.merge is None else self.merge(text, units)
 
     def forms(self, text: str, offsets: Iterable[Offsets]) -> list[str]:
         """The normalised form of each unit."""

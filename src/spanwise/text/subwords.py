@@ -12,7 +12,7 @@ from spanwise.text.joined import Indices
 
 RESERVED_POSITIONS = 2
 """RoBERTa and its kin number positions from 2."""
-_PIECES_A_UNIT = 32
+PIECES_A_UNIT = 32
 """A unit is known by its first sub-word. The tail of a vast one would only cost memory."""
 
 
@@ -42,6 +42,13 @@ class Subwords:
         pieces = [self._pieces(form) for form in forms]
         sizes = np.array([len(ids) for ids in pieces], np.int64)
         return np.fromiter(chain.from_iterable(pieces), np.int64), np.cumsum(sizes) - sizes
+
+    def as_trained(self, text: str) -> tuple[list[int], Indices]:
+        """The tokenizer's own ids for a word or a run of words, and their offsets [pieces, 2]."""
+        found = self._tokenizer.encode(self._prefix + text, add_special_tokens=False)
+        if not found.ids:
+            return [self._unknown], np.array([[0, len(text)]])
+        return found.ids, np.array(found.offsets) - len(self._prefix)
 
     def count(self, forms: Sequence[str]) -> int:
         """How many sub-words a sentence has."""
@@ -82,7 +89,7 @@ class Subwords:
             ids = min(ids, self._ids(form.lower()), key=lambda ids: ids.count(self._unknown))
         if len(ids) > 1 and ids[0] == self._word_mark:  # it says nothing of the unit
             ids = ids[1:]
-        return tuple(ids[:_PIECES_A_UNIT]) or (self._unknown,)
+        return tuple(ids[:PIECES_A_UNIT]) or (self._unknown,)
 
     def _ids(self, form: str) -> list[int]:
         return self._tokenizer.encode(self._prefix + form, add_special_tokens=False).ids

@@ -13,6 +13,7 @@ from spanwise.doc import Doc
 from spanwise.runtime import open_folder
 from spanwise.runtime.decode import Decoder
 from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.text.features import Featurizer
 
 UNLIKELY = 1e-3
 """Less likely spans are forbidden, and the rest is normalised again, to keep the output small."""
@@ -32,7 +33,10 @@ class Teacher:
 
     def __init__(self, folder: Path, config: TrainConfig) -> None:
         self.name = folder.resolve().name
-        self.featurizer, self._scorer = open_folder(folder, config.threads, config.device)
+        own, self._scorer = open_folder(folder, config.threads, config.device)
+        # The teacher's spans are numbered by the student's units.
+        lexicon = own.lexicon or own.index
+        self.featurizer = Featurizer(own.architecture, own.symbols, lexicon, unit_by_unit=True)
         self.architecture = self.featurizer.architecture
         self._decoder = Decoder(self.architecture)
         self._widest = config.max_width if isinstance(config.max_width, int) else WINDOW

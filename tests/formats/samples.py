@@ -84,3 +84,15 @@ def make(text, entities=(), words=(), **fields):
     spans = [Span(a, b, label, text[a:b]) for a, b, label in entities]
     spans += [Span(a, b, label, text[a:b], is_word=True) for a, b, label in words]
     return Doc(text, in_order(spans), **fields)
+
+
+def marked(docs):
+    """Each text with its entities in brackets, as in ``[Oper [Leipzig LOC] ORG]``."""
+    texts = []
+    for doc in docs:
+        pieces = [["", character, ""] for character in doc.text]
+        for span in doc.entities:
+            pieces[span.start][0] += "["
+            pieces[span.end - 1][2] = f" {span.label}]{pieces[span.end - 1][2]}"
+        texts.append("".join(map("".join, pieces)))
+    return texts

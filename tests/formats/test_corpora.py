@@ -27,6 +27,8 @@ COUNTS = {
     "ud_en_ewt/en_ewt-ud-dev.conllu": 2001,
     "gum/const/GUM_bio_byron.ptb": 25,
     "sighan2005/cityu_test_gold.utf8": 1492,
+    "multiconer2_en/en-dev.conll": 871,
+    "genia/dev.jsonlines": 1765,
 }
 
 
@@ -54,3 +56,13 @@ def test_uner_lies_over_gsd():
         docs = read_with(trees, None, ReadOptions(report_lifting=True), entities)
     assert (len(docs), len(caught)) == (3997, 1)
     assert sum(len(doc.entities) for doc in docs) == entities.read_text("utf-8").count("\tB-")
+
+
+def test_nested_corpora_are_read_whole():
+    genia = CORPORA / "genia/test.jsonlines"
+    assert sum(len(doc.spans) for doc in read(genia)) == genia.read_text().count("entity_type")
+    made, converted = (CORPORA / "germeval2014" / x for x in ("NER-de-dev.tsv", "germ.dev.iob2"))
+    with pytest.warns(DataWarning, match="repeated span.*of 4"):
+        docs, others = read(made), read(converted)
+    assert [doc.spans for doc in docs] == [doc.spans for doc in others]
+    assert sum(len(doc.spans) for doc in docs) == made.read_text("utf-8").count("\tB-") - 4

@@ -1,10 +1,11 @@
 import json
+import re
 
 import pytest
 
 from spanwise.errors import DataError, DataWarning
 from spanwise.formats import read, write
-from tests.formats.samples import FILES, load, make, pairs
+from tests.formats.samples import FILES, load, make, pairs, save
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -47,7 +48,6 @@ def test_unannotated_records_may_come_first(tmp_path):
         ({"label": [[0, 7, ""]]}, "without a label", []),
         ({"label": [[0, 7, "X"], [0, 7, "X"]]}, "repeated", ["Norabel"]),
         ({"label": [[20, 29, "X"], [15, 22, "Y"]]}, "both are kept", ["Bank of", "of Norway"]),
-        ({"text": "Zoe\u0301", "label": [[0, 3, "X"]]}, "from its accent", ["Zoe"]),
         ({"entities": [], "relations": [{"from_id": 1}]}, "relations are left out", []),
         ({"entities": [], "cats": ["a", "b"]}, "the first is the intent", []),
     ],
@@ -67,7 +67,6 @@ def test_each_rule_is_said_once_with_its_count(tmp_path, fields, message, spans)
         ({"label": [[0, 2]]}, "not a span"),
         ({"label": [[0, 2, 7]]}, "make it a string"),
         ({"spans": []}, "--format jsonl"),
-        ({"text": "🎉🎉", "label": [[0, 1, "X"]]}, "cuts a character in two.*doccano-codepoints"),
     ],
 )
 def test_bad_records_are_refused(tmp_path, fields, message):
@@ -78,12 +77,36 @@ def test_bad_records_are_refused(tmp_path, fields, message):
 def test_the_wrong_way_of_counting_is_noticed(tmp_path):
     record = {"text": "🎉 Nora Vale left", "label": [[2, 11, "PER"]]}
     assert export(tmp_path, record, format="doccano-codepoints")[0].spans[0].text == "Nora Vale"
-    with pytest.warns(DataWarning) as caught:
-        export(tmp_path, record)
-    assert "add --format doccano-codepoints" in str(caught[0].message)
+    with pytest.warns(DataWarning, match="are read so.*add --format doccano-codepoints"):
+        assert export(tmp_path, record)[0].spans[0].text == "Nora Vale"
     with pytest.warns(DataWarning) as caught:
         read(FILES / "doccano-utf16.jsonl", format="doccano-codepoints")
     assert "counts UTF-16 units" in str(caught[0].message)
+
+
+@pytest.mark.parametrize(("name", "span"), [("graphemes", "Nora Vale"), ("crlf", "Oslo")])
+def test_a_project_may_count_grapheme_clusters(name, span):
+    path = FILES / f"doccano-{name}.jsonl"
+    with pytest.warns(DataWarning, match="grapheme clusters.*--format doccano-graphemes"):
+        [doc] = read(path)
+    assert [found.text for found in doc.spans] == [span]
+    assert read(path, format="doccano-graphemes") == [doc]
+
+
+def test_each_annotators_file_has_every_text_and_one_copy_is_kept(tmp_path):
+    def line(id, *spans):
+        return json.dumps({"id": id, "text": "Ada met Bo", "label": spans}) + "\n"
+
+    ada, bo = [0, 3, "PER"], [8, 10, "PER"]
+    save(tmp_path, line(1, ada) + line(2) + line(3, ada) + line(4), "ann.jsonl")
+    save(tmp_path, line(1) + line(2, bo) + line(3, bo) + line(4), "ben.jsonl")
+    save(tmp_path, line(5), "unknown.jsonl")
+    with pytest.warns(DataWarning) as caught:
+        docs = read(tmp_path)
+    found = {doc.meta["id"]: [span.text for span in doc.spans] for doc in docs}
+    assert (len(docs), found) == (4, {1: ["Ada"], 2: ["Bo"], 3: ["Ada"], 4: []})
+    messages = " ".join(str(each.message) for each in caught)
+    assert re.search(r"without annotations.*of 3.*annotators differ.*nobody", messages)
 
 
 @pytest.mark.parametrize(("format", "start"), [("doccano", 3), ("doccano-codepoints", 2)])

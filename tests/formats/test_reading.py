@@ -115,7 +115,7 @@ def test_json_lines_keeps_overlaps_and_other_keys(tmp_path):
 )
 def test_json_lines_says_what_it_changed(tmp_path, fields, message, spans):
     with pytest.warns(DataWarning, match=message):
-        [doc] = load(tmp_path, record(**fields))
+        [doc] = load(tmp_path, record(**fields), format="jsonl")
     assert [found.text for found in doc.spans] == spans
 
 
@@ -124,7 +124,8 @@ def test_json_lines_says_what_it_changed(tmp_path, fields, message, spans):
     [
         ('{"text": "a"', "not JSON"),
         ('{"text": "a", "x": NaN}', "NaN"),
-        ("1", 'no string under "text"'),
+        ("1", "not an object"),
+        ("{}", 'no string under "text"'),
         ("[" * 100_000, "200 levels"),
         (record(spans=[span(4, 19)]), "not a stretch"),
         (record(spans=[span(True, 3)]), "make it an integer"),
@@ -139,7 +140,7 @@ def test_json_lines_says_what_it_changed(tmp_path, fields, message, spans):
 )
 def test_bad_records_are_refused_with_their_line(tmp_path, line, message):
     with pytest.raises(DataError, match=f"line 2: .*{message}"):
-        load(tmp_path, record() + line, "a.jsonl")
+        load(tmp_path, record() + line, format="jsonl")
 
 
 def test_texts_are_split_at_real_line_ends_only(tmp_path):

@@ -95,9 +95,8 @@ def test_a_header_row_is_passed_over(tmp_path, header):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.conll"])
 @pytest.mark.parametrize("text", ["token,tag\nNora,B-PER\nleft,O\n", "Nora;B-PER\nleft;O\n"])
-def test_commas_are_named_as_the_cause(tmp_path, name, text):
-    with pytest.raises(DataError, match="save the file with tabs"):
-        load(tmp_path, text, name)
+def test_commas_or_semicolons_may_part_the_columns(tmp_path, name, text):
+    assert load(tmp_path, text, name) == load(tmp_path, "Nora B-PER\nleft O\n")
 
 
 def test_conllevals_boundary_row_ends_a_sentence(tmp_path):
@@ -137,14 +136,9 @@ def test_offsets_of_another_normal_form_are_noticed(tmp_path):
         load(tmp_path, record("Zoe\u0301 left", (0, 3, "PER")))
 
 
-@pytest.mark.parametrize(
-    ("value", "indent", "cause"),
-    [
-        ([{"text": "a"}], None, "JSON array"),
-        ([{"text": "a"}], 2, "JSON array"),
-        ({"text": "a"}, 2, "several lines"),
-    ],
-)
-def test_plain_json_is_named_as_the_cause(tmp_path, value, indent, cause):
-    with pytest.raises(DataError, match=f"line 1: .*{cause}"):
-        read(save(tmp_path, json.dumps(value, indent=indent), "a.json"))
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("is_array", [False, True])
+def test_json_may_be_laid_out_in_any_way(tmp_path, indent, is_array):
+    value = json.loads(SAMPLES["jsonl"])
+    text = json.dumps([value] if is_array else value, indent=indent)
+    assert load(tmp_path, text, "a.json") == load(tmp_path, SAMPLES["jsonl"])

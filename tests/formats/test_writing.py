@@ -112,7 +112,7 @@ def test_json_lines_holds_everything_on_one_safe_line(tmp_path):
         (make("a", intent="x"), "conll", "cannot hold intents"),
         (make("a", meta={"id": 1}), "conllu", "cannot hold meta"),
         (make("a", [(0, 1, "X")]), "words", "cannot hold labels"),
-        (make("a b", [(0, 3, "X"), (2, 3, "Y")]), "conll", "overlaps is left out: 'b'"),
+        (make("a b", [(0, 3, "X"), (2, 3, "Y")]), "seq", "overlaps is left out: 'b'"),
         (make("a", [(0, 1, "X Y")]), "seq", "become _"),
         (make("a  b"), "brackets", "spacing"),
         (make(" "), "conll", "empty document"),

@@ -27,6 +27,10 @@ def convert(
     encoding: Encoding = "utf-8",
     column: Column = None,
     entities: Entities = None,
+    tag_names: Annotated[
+        str | None,
+        Option(metavar="A,B,...", help="The names of tags that are numbers, in order from 0."),
+    ] = None,
 ) -> None:
     """Write labelled data in another format, and say what that format cannot hold."""
     target = to or (None if output is None else by_suffix(output))
@@ -34,5 +38,8 @@ def convert(
         check_name(target, WRITABLE, "a format that can be written")
     spare_inputs(output, [file, entities], "--output")
     writes_trees = target in ("brackets", "ontonotes", "conllu")
-    reading = ReadOptions(encoding, column, report_lifting=writes_trees, report_unread=True)
+    names = None if tag_names is None else [name.strip() for name in tag_names.split(",")]
+    reading = ReadOptions(
+        encoding, column, report_lifting=writes_trees, report_unread=True, tag_names=names
+    )
     emit(read_with(file, format, reading, entities), to, output, scheme=scheme)

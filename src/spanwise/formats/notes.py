@@ -2,10 +2,10 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from spanwise.errors import DataWarning, Source, located
+from spanwise.errors import DataError, DataWarning, Source, located
 from spanwise.errors import quote as quote
 
 
@@ -42,6 +42,7 @@ class ReadOptions:
     ``report_lifting`` of non-projective trees, whose phrases come from lifted arcs.
     ``are_predictions`` says that the file is a system's output, in which a tag column may rightly
     mark nothing. ``texts_only`` says that the texts are to be tagged, so none needs annotations.
+    ``tag_names`` are the names of tags or labels that the file gives as numbers, from 0.
     """
 
     encoding: str = "utf-8"
@@ -50,7 +51,22 @@ class ReadOptions:
     report_unread: bool = False
     are_predictions: bool = False
     texts_only: bool = False
+    tag_names: Sequence[str] | None = None
     notes: Notes = field(default_factory=Notes)
+
+    def tag_name(self, number: int, source: Source) -> str:
+        if self.tag_names is None:
+            raise DataError(
+                f"the tag {quote(number)} is a number, and needs its name; list the names in order"
+                ", as in spanwise convert FILE --tag-names O,B-PER,I-PER --output NEW.jsonl, or "
+                "give tag_names= to spanwise.read",
+                source,
+            )
+        if not 0 <= number < len(self.tag_names):
+            last = len(self.tag_names) - 1
+            message = f"the tag {quote(number)} has no name, as the names are for 0 to {last}"
+            raise DataError(f"{message}; give --tag-names all of them", source)
+        return self.tag_names[number]
 
     def unread(self, what: str, places: Iterable[Source]) -> None:
         """Note the first of the places that hold ``what``, if there is one and it is asked for."""

@@ -1,11 +1,28 @@
-"""Remove the quotes that spreadsheets put around the cells of tab-separated files."""
+"""Split labelled tables into cells, as spreadsheets and CSV libraries quote them."""
 
+import csv
 import re
+from collections.abc import Iterator, Sequence
 
+from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import Notes
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+
+
+def csv_rows(lines: Sequence[Line], delimiter: str) -> Iterator[tuple[list[str], Source]]:
+    """Each row's trimmed cells, and the line that it starts on."""
+    texts = (line.text.rstrip(" \t") + "\n" for line in lines)
+    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
+    done = 0
+    try:
+        for row in reader:
+            yield [cell.strip() for cell in row], lines[done].source
+            done = reader.line_num
+    except csv.Error as error:
+        message = f'the row is not CSV ({error}); write a quote inside a cell as "", within quotes'
+        raise DataError(message, lines[done].source) from None
 
 
 def unquoted(lines: list[Line], notes: Notes) -> list[Line]:

@@ -2,19 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats.annotation import brat
-from spanwise.formats.catalogue import FORMATS, by_suffix, check_name, detect
+from spanwise.formats.annotation import brat, doccano
+from spanwise.formats.catalogue import FORMATS, by_suffix, check_name
 from spanwise.formats.columns import conll, seq
+from spanwise.formats.detection import detect
 from spanwise.formats.dictionaries import refuse_spreadsheet
 from spanwise.formats.lines import STDIN, Line, filled, read_lines
-from spanwise.formats.notes import ReadOptions
+from spanwise.formats.notes import Notes, ReadOptions
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
 from spanwise.formats.records import jsonl
@@ -23,6 +25,11 @@ from spanwise.formats.records.fields import meta_of
 AnyPath = str | PathLike[str]
 
 _NOT_DATA = re.compile(r"\.|(readme|licen[cs]e)(\.|$)|.*\.md$", re.IGNORECASE)
+_BINARY = {
+    ".spacy": "write each Doc's to_json() on a line",
+    **dict.fromkeys([".xlsx", ".xls", ".ods"], "save the sheet as CSV UTF-8"),
+    **dict.fromkeys([".parquet", ".arrow"], "save it as JSON Lines, or train on a datasets table"),
+}
 _TRAINING = re.compile(r"train(ing)?(?![a-z])", re.IGNORECASE)
 _HELD_OUT = re.compile(r"(?<![a-z])(test[ab]?|dev(el(opment)?)?|valid(ation)?)(?![a-z])", re.I)
 
@@ -34,14 +41,19 @@ def read(
     encoding: str = "utf-8",
     column: int | None = None,
     entities: AnyPath | None = None,
+    tag_names: Iterable[str] | None = None,
 ) -> list[Doc]:
     """Read labelled documents from a file, from a folder's files in name order, or from ``-``.
 
     ``format`` follows from extension and shape unless given. ``column`` names the tag column of
     CoNLL files, from 1, or from -1 at the right. ``entities`` is a second file with the same
-    sentences, whose entities are laid over these.
+    sentences, whose entities are laid over these. ``tag_names`` names the tags that the file has as
+    numbers, from 0.
     """
-    return read_with(path, format, ReadOptions(encoding, column), entities)
+    if isinstance(tag_names, str):
+        raise TypeError(f"tag_names is the string {tag_names!r:.40}. Give a list of names.")
+    names = None if tag_names is None else list(tag_names)
+    return read_with(path, format, ReadOptions(encoding, column, tag_names=names), entities)
 
 
 def read_with(
@@ -59,9 +71,12 @@ def read_quietly(
     """As ``read_with``, but what was changed stays in ``reading.notes``, for the caller to say."""
     if format is not None:
         check_name(format, FORMATS, "a format that can be read")
-    docs = _read(fspath(path), format, reading)
+    with _advising(r"--predicted-\1" if reading.are_predictions else r"--\1"):
+        docs = _read(fspath(path), format, reading)
     if entities is not None:
-        others = _read(fspath(entities), None, ReadOptions(reading.encoding, notes=reading.notes))
+        with _advising(r"--\1 (to spanwise convert, and then give --entities its output)"):
+            options = ReadOptions(reading.encoding, notes=reading.notes)
+            others = _read(fspath(entities), None, options)
         if not any(doc.entities for doc in others):
             raise DataError(
                 "there are no entities to lay over the data; check the path",
@@ -74,7 +89,7 @@ def read_quietly(
 def read_scored(path: AnyPath, *, encoding: str = "utf-8") -> tuple[list[Doc], list[Doc]]:
     """Read gold and predicted documents from the last two columns of a file, as conlleval does."""
     name, reading = fspath(path), ReadOptions(encoding)
-    lines = [] if Path(name).is_dir() else _lines(name, reading)
+    lines = [] if Path(name).is_dir() else unquoted(_lines(name, reading), reading.notes)
     if Path(name).is_dir() or (filled(lines) and detect(name, lines) != "conll"):
         message = "there is nothing to compare it with; give --predicted or --model"
         raise DataError(message, Source(name))
@@ -158,6 +173,16 @@ def _is_record(text: str) -> bool:
         return False
 
 
+@contextmanager
+def _advising(option: str) -> Iterator[None]:
+    """Respell the options that an error recommends, for a file that they do not apply to."""
+    try:
+        yield
+    except (DataError, ConfigError) as error:
+        error.args = (re.sub(r"--((?:format|column)(?: -?\d+)?)(?![\w-])", option, str(error)),)
+        raise
+
+
 def _empty(name: str) -> DataError:
     source = Source("standard input" if name == STDIN else name)
     return DataError("it is empty or holds no documents; check the path and the contents", source)
@@ -170,31 +195,39 @@ def _read(name: str, format: str | None, reading: ReadOptions) -> list[Doc]:
     if name != STDIN and path.is_dir():
         docs = _read_folder(path, format, reading)
     else:
-        docs = _read_file(name, format, reading)
+        _, docs = _read_file(name, format, reading)
     if not docs:
         raise _empty(name)
     return docs
 
 
 def _lines(name: str, reading: ReadOptions) -> list[Line]:
-    return unquoted(list(read_lines(name, reading.encoding)), reading.notes)
+    if advice := _BINARY.get(Path(name).suffix.lower()):
+        raise DataError(f"labelled data is read from text files only; {advice}", Source(name))
+    # Files that were joined keep their byte order marks. One that stands alone is a token.
+    return [
+        Line(text[1:] if text.startswith("\ufeff") and text[1:2].strip() else text, source)
+        for text, source in read_lines(name, reading.encoding)
+    ]
 
 
-def _read_file(name: str, format: str | None, reading: ReadOptions) -> list[Doc]:
+def _read_file(name: str, format: str | None, reading: ReadOptions) -> tuple[str | None, list[Doc]]:
+    """The file's format, and its documents."""
     if format == "brat" or (format is None and brat.is_pair(Path(name))):
         _check_column(name, "brat", reading)
-        return [brat.read_pair(name, reading)]
+        return "brat", [brat.read_pair(name, reading)]
     lines = _lines(name, reading)
     if not any(text.strip() for text, _ in lines):
-        return []
-    if format is None:
-        format = (
-            "conll" if reading.column is not None and not by_suffix(name) else detect(name, lines)
-        )
+        return format, []
+    if format is None and reading.column is not None and not by_suffix(name):
+        format = "conll"
+    format = format or detect(name, unquoted(lines, Notes()))
+    if format != "records":
+        lines = unquoted(lines, reading.notes)
     _check_column(name, format, reading)
     reader = FORMATS[format].read
     assert reader is not None
-    return reader(lines, reading)
+    return format, reader(lines, reading)
 
 
 def _check_column(name: str, format: str, reading: ReadOptions) -> None:
@@ -219,15 +252,23 @@ def _read_folder(folder: Path, format: str | None, reading: ReadOptions) -> list
             f"the folder holds several splits ({training[0]}, {held_out[0]}); name one of them",
             Source(str(folder)),
         )
-    docs = []
+    docs: list[Doc] = []
+    exports: list[list[Doc]] = []
     for entry in entries:
         if entry.is_dir():
             if entry.resolve() not in (folder.resolve(), *folder.resolve().parents):
                 docs += _read_folder(entry, format, reading)
-        elif found := _read_file(str(entry), format, reading):
-            docs += found
-        else:
+            continue
+        name, found = _read_file(str(entry), format, reading)
+        if not found:
             reading.notes.add("the file holds no documents", Source(str(entry)))
+        elif str(name).startswith("doccano"):
+            exports.append(found)
+        docs += found
+    if len(exports) > 1 and not reading.texts_only:
+        kept = set(map(id, doccano.merge_annotators(exports, reading.notes)))
+        dropped = set(map(id, chain.from_iterable(exports))) - kept
+        docs = [doc for doc in docs if id(doc) not in dropped]
     return docs
 
 

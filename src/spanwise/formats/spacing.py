@@ -47,12 +47,19 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def align(tokens: Sequence[str], text: str) -> Offsets | None:
-    """Where the tokens lie in a text that they spell, whitespace and case apart; else ``None``."""
+    """Where the tokens lie in a text that they spell, whitespace and case apart; else ``None``.
+
+    A token of whitespace alone gets an empty stretch.
+    """
     places = visible_places(text)
-    offsets, done = [], 0
+    offsets: Offsets = []
+    done = 0
     for token in map(visible, tokens):
-        if not token or done + len(token) > len(places):
+        if done + len(token) > len(places):
             return None
+        if not token:
+            offsets.append((offsets[-1][1], offsets[-1][1]) if offsets else (0, 0))
+            continue
         start, end = places[done], places[done + len(token) - 1] + 1
         if visible(text[start:end]).lower() != token.lower():
             return None

@@ -1,7 +1,7 @@
 """Parse tags such as ``B-PER``, in any tagging scheme, for files and token classifiers alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from spanwise.architecture import Label
 
 OUTSIDE = "O"
 _TAG = re.compile(r"([BIMELSU])(?:[-_](\S.*))?")
+_SUFFIXED = re.compile(r"(.+)[-_]([BIMELSU])")
+_LOWER_CASE = re.compile(r"([bimelsu])[-_](.+)")
+_OTHER_OUTSIDES = {"0", "o", "OUT", "OUTSIDE"}
 _AS_IOBES = {"M": "I", "L": "E", "U": "S"}
 
 
@@ -17,6 +20,25 @@ def parse_tag(tag: str) -> tuple[str, str | None] | None:
     """A tag's prefix, as B, I, E or S, and its label if it has one. ``None`` without a prefix."""
     match = _TAG.fullmatch(tag)
     return match and (_AS_IOBES.get(match[1], match[1]), match[2])
+
+
+def respell(tags: Collection[str]) -> dict[str, str]:
+    """The usual spelling of each tag of a set that writes ``PER-B``, ``b-per``, or ``0`` for ``O``.
+
+    One tag alone is ambiguous, so nothing is respelt unless the whole set follows the convention.
+    """
+    outside = {OUTSIDE} if OUTSIDE in tags else _OTHER_OUTSIDES.intersection(tags)
+    others = [tag for tag in tags if tag not in outside]
+    if not others:
+        return {}
+    usual = dict.fromkeys(outside - {OUTSIDE}, OUTSIDE)
+    if all(map(parse_tag, others)):
+        return usual
+    for pattern, prefix, label in ((_SUFFIXED, 2, 1), (_LOWER_CASE, 1, 2)):
+        matches = [match for tag in others if (match := pattern.fullmatch(tag))]
+        if len(matches) == len(others):
+            return usual | {m[0]: f"{m[prefix].upper()}-{m[label]}" for m in matches}
+    return {}
 
 
 def split_tag(tag: str) -> tuple[str, str]:

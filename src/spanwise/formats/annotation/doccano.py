@@ -1,32 +1,29 @@
 """Read and write doccano's JSON Lines, of projects for spans, relations or intents.
 
-Its editor counts UTF-16 units, as JavaScript does. Scripts that write such files often count code
-points, which ``utf16=False`` stands for.
+Its editor counts UTF-16 units, as JavaScript does, or grapheme clusters if the project is set up
+so. Scripts that write such files often count code points.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
 
 from spanwise.doc import Doc
-from spanwise.formats.annotation.standoff import (
-    OffsetMap,
-    RawSpan,
-    astral,
-    is_word_aligned,
-    label_of,
-    spans_of,
-)
-from spanwise.formats.lines import Line, filled
-from spanwise.formats.lookahead import peek_any
+from spanwise.errors import Source
+from spanwise.formats.annotation.counting import Annotated, Counting, best_counting, placed
+from spanwise.formats.annotation.standoff import OffsetMap, RawSpan, astral, label_of, spans_of
+from spanwise.formats.lines import Line
+from spanwise.formats.lookahead import peek
 from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
-from spanwise.formats.records import jsonl
+from spanwise.formats.records import scanning, shapes
 from spanwise.formats.records.fields import Fields, Record, encode, flatten_meta, meta_of
 
 _SPAN_LISTS = ("label", "labels", "entities")
 _KEYS = (*_SPAN_LISTS, "cats", "relations")
 _TRIPLE = ("start_offset", "end_offset", "label")
-_OTHER_COUNT = {
-    True: "if the file counts code points, add --format doccano-codepoints",
-    False: "if the file counts UTF-16 units, add --format doccano",
+_FORMATS = {
+    "UTF-16 units": "doccano",
+    "code points": "doccano-codepoints",
+    "grapheme clusters": "doccano-graphemes",
 }
 
 
@@ -34,24 +31,65 @@ def looks_like(records: Iterable[Record]) -> bool:
     """The first record that marks anything decides. Many before it may be unannotated."""
     has_lists = False
     for record in records:
-        if "spans" in record:
+        if "spans" in record or "tokens" in record:
             return False
         for items in (record[key] for key in _SPAN_LISTS if isinstance(record.get(key), list)):
             if items and isinstance(items[0], dict):
-                return "start_offset" in items[0]
+                return {*_TRIPLE} <= items[0].keys() <= {*_TRIPLE, "id"}
             if items:
-                return isinstance(items[0], list)
+                return isinstance(items[0], list) and [*map(type, items[0])] == [int, int, str]
             has_lists = True
+        if has_lists and shapes.span_keys(record):
+            return False
     return has_lists
 
 
-def read(lines: Sequence[Line], reading: ReadOptions, *, utf16: bool = True) -> list[Doc]:
-    return [_document(line, reading.notes, utf16) for line in filled(lines)]
+def read(lines: Sequence[Line], reading: ReadOptions, *, unit: str | None = None) -> list[Doc]:
+    """Without a ``unit``, offsets count UTF-16 units unless the words show otherwise."""
+    notes = reading.notes
+    pairs = [_document(record, Fields(source, notes)) for record, source in scanning.objects(lines)]
+    counting = Counting(unit or "UTF-16 units")
+    best = best_counting([record for _, record in pairs], [counting, *map(Counting, _FORMATS)])
+    if best != counting:
+        outcome = "" if unit else ", and are read so"
+        kind = f"the spans fit their words if the file counts {best}{outcome}"
+        advice = f"if that is right, add --format {_FORMATS[best.unit]}"
+        notes.add(f"{kind}; {advice}", Source(lines[0].source.path))
+    for doc, record in pairs:
+        doc.spans = spans_of(doc.text, placed(record, counting if unit else best), notes)
+    return [doc for doc, _ in pairs]
+
+
+def merge_annotators(files: Sequence[list[Doc]], notes: Notes) -> list[Doc]:
+    """Keep one copy of each text, where an export has a file with every text for each annotator.
+
+    ``unknown.jsonl`` holds the texts that nobody has annotated.
+    """
+    copies: dict[object, list[Doc]] = {}
+    for docs in files:
+        for doc in docs:
+            has_id = type(doc.meta.get("id")) is int
+            copies.setdefault((doc.meta["id"], doc.text) if has_id else id(doc), []).append(doc)
+    merged = []
+    for docs in copies.values():
+        annotated = [doc for doc in docs if doc.spans or doc.intent is not None]
+        names = {PurePath(doc.source.path).stem for doc in docs if doc.source}
+        if not annotated and names == {"unknown"}:
+            notes.add("a text that nobody has annotated is left out", docs[0].source)
+            continue
+        merged.append(kept := (annotated or docs)[0])
+        for doc in (doc for doc in docs if doc is not kept):
+            if not any(doc is each for each in annotated):
+                notes.add("an annotator's copy without annotations is left out", doc.source)
+            elif (doc.spans, doc.intent) != (kept.spans, kept.intent):
+                notes.add("annotators differ, and the first file's spans are kept", doc.source)
+    return merged
 
 
 def write(docs: Iterable[Doc], writing: WriteOptions, *, utf16: bool = True) -> Iterator[str]:
     """Documents with intents take the form of a project for intents and slots."""
-    with_intents, docs = peek_any(docs, lambda doc: doc.intent is not None)
+    first, docs = peek(docs)
+    with_intents = any(doc.intent is not None for doc in first)
     for doc in docs:
         offset = OffsetMap(astral(doc.text) if utf16 else ()).offset
         spans = [[offset(span.start), offset(span.end), label_of(span)] for span in doc.spans]
@@ -61,29 +99,29 @@ def write(docs: Iterable[Doc], writing: WriteOptions, *, utf16: bool = True) -> 
         yield encode(record | flatten_meta(doc.meta, ("text", "spans", *_KEYS)), doc.source) + "\n"
 
 
-def _document(line: Line, notes: Notes, utf16: bool) -> Doc:
+def _document(record: Record, fields: Fields) -> tuple[Doc, Annotated]:
+    """A document without its spans, and those as they were stored."""
     # Some releases export the text as "data".
-    record = jsonl.parse(line, text_keys=("text", "data"))
     text_key = "text" if isinstance(record.get("text"), str) else "data"
-    text, fields = record[text_key], Fields(line.source, notes)
+    if not isinstance(text := record.get(text_key), str):
+        fields.fail('the record has no string under "text"; add it')
+    notes = fields.notes
     if "spans" in record and not any(key in record for key in _SPAN_LISTS):
         fields.fail('the record has "spans", and not doccano\'s "label"; add --format jsonl')
     lists = [key for key in _SPAN_LISTS if isinstance(record.get(key), list)]
     if not lists:
-        notes.add('a record has no list under "label" or "entities", and so no spans', line.source)
+        notes.add(
+            'a record has no list under "label" or "entities", and so no spans', fields.source
+        )
     if record.get("relations"):
-        notes.add("relations are left out, as a document has no place for them", line.source)
+        notes.add("relations are left out, as a document has no place for them", fields.source)
     intents = [name for name in fields.names(record, "cats") if name]
     if len(intents) > 1:
-        notes.add("of several categories the first is the intent", line.source, intents[0])
+        notes.add("of several categories the first is the intent", fields.source, intents[0])
     marks = [_mark(item, fields) for key in lists for item in record[key]]
-    return Doc(
-        text,
-        spans_of(text, _in_code_points(text, marks, fields, utf16), notes),
-        intent=intents[0] if intents else None,
-        meta=meta_of(record, {text_key, "cats", "relations", *lists}),
-        source=line.source,
-    )
+    meta = meta_of(record, {text_key, "cats", "relations", *lists})
+    doc = Doc(text, intent=intents[0] if intents else None, meta=meta, source=fields.source)
+    return doc, Annotated(text, marks)
 
 
 def _mark(item: object, fields: Fields) -> RawSpan:
@@ -93,22 +131,3 @@ def _mark(item: object, fields: Fields) -> RawSpan:
         fields.fail(f'{quote(item)} is not a span; write it as [start, end, "LABEL"]')
     start, end = (fields.integer(item, key) for key in _TRIPLE[:2])
     return RawSpan(start, end, fields.name(item, "label", needed=True), fields.source)
-
-
-def _in_code_points(text: str, marks: list[RawSpan], fields: Fields, utf16: bool) -> list[RawSpan]:
-    """A record does not repeat its spans' text, so only their edges can betray a wrong count."""
-    if not (doubles := astral(text)):
-        return marks
-    offset_map = OffsetMap(doubles)
-    converted = list(map(offset_map.convert, marks))
-    for mark, moved in zip(marks, converted, strict=True):
-        stretch = f"{quote(mark.start)} to {quote(mark.end)}"
-        if utf16 and (offset_map.offset(moved.start), offset_map.offset(moved.end)) != mark[:2]:
-            fields.fail(f"{stretch} cuts a character in two; {_OTHER_COUNT[utf16]}")
-        if not utf16 and moved.end <= len(text) < mark.end:
-            fields.fail(f"{stretch} runs past the text's end; {_OTHER_COUNT[utf16]}")
-        taken, other = (moved, mark) if utf16 else (mark, moved)
-        if is_word_aligned(text, *other[:2]) and not is_word_aligned(text, *taken[:2]):
-            kind = f"a span after an emoji looks shifted; {_OTHER_COUNT[utf16]}"
-            fields.notes.add(kind, fields.source, text[taken.start : taken.end])
-    return converted if utf16 else marks

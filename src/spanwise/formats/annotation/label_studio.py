@@ -238,6 +238,9 @@ def _placed(text: str, marks: list[RawSpan], fields: Fields) -> list[RawSpan]:
         return marks
     marks = list(map(OffsetMap(astral(text)).convert, marks))
     if not all(_fits(text, mark) for mark in marks):
+        if wrong.end > len(text):
+            past = f"the end {quote(wrong.end)} lies past the text's {len(text)} characters"
+            fields.fail(f"{past}, in the region {quote(wrong.mention)}; mend the region's end")
         fields.fail(
             f"{quote(wrong.start)} to {quote(wrong.end)} is {quote(text[wrong.start : wrong.end])}"
             f", not {quote(wrong.mention)}; mend the region, or restore the text that was annotated"

@@ -80,8 +80,10 @@ def note_parted_accent(text: str, start: int, end: int, source: Source, notes: N
         )
 
 
-def spans_of(text: str, marks: Sequence[RawSpan], notes: Notes) -> list[Span]:
-    """Trim the marks, and keep each once. Those that cut a word or overlap stay, and are noted."""
+def spans_of(
+    text: str, marks: Sequence[RawSpan], notes: Notes, *, notes_overlaps: bool = True
+) -> list[Span]:
+    """Trim the spans, and keep each once. Those that cut a word or overlap stay, and are noted."""
     found: dict[tuple[int, int, str], tuple[Span, Source]] = {}
     for mark in marks:
         if (span := _span(text, mark, notes)) is None:
@@ -94,7 +96,8 @@ def spans_of(text: str, marks: Sequence[RawSpan], notes: Notes) -> list[Span]:
         if not is_plain_word(span) and not is_word_aligned(text, span.start, span.end):
             notes.add(INSIDE_A_WORD, mark.source, span.text)
     spans = in_order(span for span, _ in found.values())
-    for span in outermost(span for span in spans if not is_plain_word(span))[1]:
+    covered = outermost(span for span in spans if not is_plain_word(span))[1]
+    for span in covered if notes_overlaps else []:
         notes.add(OVERLAPPING, found[span.start, span.end, label_of(span)][1], span.text)
     return spans
 

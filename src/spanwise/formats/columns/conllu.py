@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from spanwise.doc import Doc
+from spanwise.doc import Doc, Span
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, blocks
 from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.spacing import visible
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence
-from spanwise.formats.tokens.splitting import Tokens, safe_label
+from spanwise.formats.tokens.splitting import Tokens, nesting_levels, safe_label
 from spanwise.formats.trees import dependencies
 from spanwise.formats.trees.dependencies import ROOT
 
 ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
+_ENTITY_KEY = re.compile(r"NER?|ner|name|NER([2-9]|[1-9][0-9])")
 _COMMENT = re.compile(r"#\s*(text|intent)\s*=(.*)")
 
 
@@ -26,6 +27,17 @@ class _Row:
     head: str
     misc: dict[str, str]
     source: Source
+
+    @property
+    def entity_tag(self) -> str | None:
+        """The tags of MISC, stacked by level. spaCy also writes a tag without any key."""
+        levels: dict[int, str] = {}
+        for key, value in self.misc.items():
+            if (match := _ENTITY_KEY.fullmatch(key)) and (key != "name" or tags.is_tag(value)):
+                levels.setdefault(int(match[1] or 1), value)
+            elif not value and tags.is_tag(key) and (key == "O" or len(key) > 1):
+                levels.setdefault(1, key)
+        return "|".join(levels.get(n + 1, "O") for n in range(max(levels, default=0))) or None
 
 
 @dataclass(slots=True)
@@ -48,6 +60,8 @@ class _Leaf:
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     reading.unread("LEMMA, XPOS, FEATS, DEPREL and DEPS", _with_other_columns(lines))
+    if bracketed := next((line for line in lines if re.search(r"[\t|]Entity=", line.text)), None):
+        reading.notes.add("Entity= in MISC marks coreference, and is left out", bracketed.source)
     parsed = (block for block in map(_parse, blocks(lines)) if block.words)
     return tags.documents([_sentence(block, reading) for block in parsed], reading.notes)
 
@@ -144,7 +158,7 @@ def _sentence(block: _Block, reading: ReadOptions) -> Sentence:
     words = [
         Segment(index, index + 1, label, is_word=True)
         for index, (row, label) in enumerate(zip(rows, labels, strict=True))
-        if label or "NER" not in row.misc
+        if label or row.entity_tag is None
     ]
     return Sentence(
         block.words[0].source,
@@ -154,7 +168,7 @@ def _sentence(block: _Block, reading: ReadOptions) -> Sentence:
         text=block.comments.get("text"),
         glued={index for index, leaf in enumerate(leaves) if leaf.glued},
         intent=block.comments.get("intent") or None,
-        tags=[(row.misc.get("NER", "O"), row.source) for row in rows],
+        tags=[(row.entity_tag or "O", row.source) for row in rows],
     )
 
 
@@ -192,16 +206,17 @@ def _rows(doc: Doc, writing: WriteOptions) -> Iterator[str]:
         for word in tokens.segments(doc.words)
         for index in range(word.start, word.end)
     }
-    entities = [
-        entity._replace(label=safe_label(entity.label or "", doc, writing.notes, r"\|"))
-        for entity in tokens.segments(doc.entities)
-    ]
-    entity_tags = tags.encode(entities, len(tokens), writing.scheme)
+    entities = [_entity_segments(spans, tokens) for spans in nesting_levels(doc.entities) or [[]]]
+    levels = [tags.encode(segments, len(tokens), writing.scheme) for segments in entities]
+    outer = tags.encode(entities[0], len(tokens), "iob2")
     heads = _written_heads(tokens)
     for index, (form, (_, end)) in enumerate(zip(tokens.texts, tokens.offsets, strict=True)):
-        misc = []
-        if entity_tags[index] != "O" or index not in words:
-            misc.append(f"NER={entity_tags[index]}")
+        keys = (f"NER{n + 1 if n else ''}={level[index]}" for n, level in enumerate(levels))
+        misc = [key for key in keys if not key.endswith("=O")]
+        if outer[index] != "O":
+            misc.append(f"name={outer[index]}")  # The key and the scheme that spaCy reads.
+        elif index not in words:
+            misc.insert(0, "NER=O")
         if doc.text[end : end + 1].strip():
             misc.append("SpaceAfter=No")
         arc = "_\t_"
@@ -209,6 +224,13 @@ def _rows(doc: Doc, writing: WriteOptions) -> Iterator[str]:
             arc = "0\troot" if heads[index] == ROOT else f"{heads[index] + 1}\tdep"
         upos = words.get(index) or "_"
         yield f"{index + 1}\t{form}\t_\t{upos}\t_\t_\t{arc}\t_\t{'|'.join(misc) or '_'}\n"
+
+
+def _entity_segments(spans: list[Span], tokens: Tokens) -> list[Segment]:
+    return [
+        entity._replace(label=safe_label(entity.label or "", tokens.doc, tokens.notes, r"\|"))
+        for entity in tokens.segments(spans)
+    ]
 
 
 def _written_heads(tokens: Tokens) -> list[int] | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from spanwise.doc import Doc
+from spanwise.doc import Doc, in_order
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, blocks
 from spanwise.formats.notes import ReadOptions, WriteOptions, quote
@@ -112,7 +112,11 @@ def _rows(doc: Doc, writing: WriteOptions) -> Iterator[str]:
             writing.notes.add("a phrase that crosses another is left out", doc.source, phrase.text)
         else:
             tree.append(Segment(*tokens.positions(phrase.start, phrase.end), phrase.label))
-    parse, names = _bits(tree, tokens), _bits(tokens.segments(doc.entities), tokens)
+    crossing = {id(item) for item in nest([], doc.entities, doc.source)[1]}
+    for span in (span for span in doc.entities if id(span) in crossing):
+        writing.notes.add("a span that crosses another is left out", doc.source, span.text)
+    entities = [tokens.segment(span) for span in in_order(doc.entities) if id(span) not in crossing]
+    parse, names = _bits(tree, tokens), _bits(entities, tokens)
     for index, word_text in enumerate(tokens.texts):
         name = names[index].replace("*)", ")") if names[index][0] == "(" else names[index]
         columns = f"{index} {escape(word_text)} {pos[index]} {parse[index]}"

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Alternative, Doc, Phrase, Span, in_order
 from spanwise.errors import DataError, Source
-from spanwise.formats.annotation.standoff import note_parted_accent
-from spanwise.formats.lines import Line, filled
+from spanwise.formats.annotation.standoff import is_word_aligned, note_parted_accent
+from spanwise.formats.lines import Line
 from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.records import prodigy, scanning, shapes
 from spanwise.formats.records.fields import Fields, Record, cause, decode, encode, meta_of
 from spanwise.formats.spacing import Offsets, align, trim
 
@@ -19,7 +20,38 @@ _ARRAY = "this is a JSON array; write one object on each line, as jq -c '.[]' do
 
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
-    return [DocRecord(parse(line), line.source, reading.notes).document() for line in filled(lines)]
+    records = prodigy.accepted(scanning.objects(lines), reading)
+    return [DocRecord(record, source, reading.notes).document() for record, source in records]
+
+
+def looks_like(values: Iterable[object]) -> bool:
+    """Whether records are in this form. The first that marks anything decides."""
+    for record in values:
+        if not isinstance(record, dict) or not isinstance(text := record.get("text"), str):
+            return False
+        spans, tokens = record.get("spans", []), record.get("tokens")
+        is_prodigy = record.get("answer") in prodigy.ANSWERS or "_task_hash" in record
+        if is_prodigy or not isinstance(spans, list | None):
+            return False
+        if spans:
+            has_words = isinstance(tokens, list) and any(isinstance(x, str) for x in tokens)
+            return any(_is_own_span(span, text, has_words) for span in spans[:1])
+        others = {key: value for key, value in record.items() if key not in _KEYS}
+        if shapes.has_labels(others) or (tokens and shapes.tag_keys(record)):
+            return False
+    return True
+
+
+def _is_own_span(span: object, text: str, has_words: bool) -> bool:
+    """Beside a list of words, offsets that cut a word are likely to count those words."""
+    if not isinstance(span, dict) or {type(span.get(key)) for key in ("start", "end")} != {int}:
+        return False
+    start, end = span["start"], span["end"]
+    if span.keys() - _SPAN_KEYS and "label" not in span:
+        return False
+    if "text" in span:
+        return span["text"] in (None, text[start:end])
+    return not has_words or is_word_aligned(text, start, end)
 
 
 def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
@@ -96,6 +128,8 @@ class DocRecord(Fields):
     def __init__(self, record: Record, source: Source, notes: Notes) -> None:
         super().__init__(source, notes)
         self.record = record
+        if not isinstance(record.get("text"), str):
+            self.fail('the record has no string under "text"; add it, or try --format records')
         self.text: str = record["text"]
 
     def document(self) -> Doc:
@@ -129,7 +163,8 @@ class DocRecord(Fields):
         if item.get("text") not in (None, found):
             self.fail(
                 f"{start} to {end} is {quote(found)}, not {quote(item['text'])}; count code "
-                "points from 0 (not bytes or UTF-16 units), with the end exclusive"
+                "points from 0 (not bytes or UTF-16 units), with the end exclusive, or have the "
+                "count found with --format records"
             )
         if found.isspace():
             self.fail(f"{start} to {end} is whitespace alone; mend or remove it")
@@ -178,15 +213,18 @@ class DocRecord(Fields):
         if values is None:
             return None
         if values and all(isinstance(value, str) for value in values):
-            return align(values, self.text) or self.fail(
+            offsets = align(values, self.text) or self.fail(
                 '"tokens" do not spell the text; mend them, or give [start, end] pairs'
             )
+            return [(start, end) for start, end in offsets if start < end]
         tokens: Offsets = []
         for value in values:
             if isinstance(value, list) and len(value) == 2:
                 value = {"start": value[0], "end": value[1]}
             if not isinstance(value, dict):
                 self.fail(f'"tokens" holds {quote(value)}; write each as [start, end]')
+            if isinstance(value.get("text"), str) and value["text"].isspace():
+                continue
             start, end = self._offsets(value)
             if tokens and start < tokens[-1][1]:
                 self.fail(

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import Any
 
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
@@ -11,44 +12,50 @@ from spanwise.formats.notes import quote
 from spanwise.formats.records.fields import Record, cause, decode
 
 _VISIBLE = re.compile(r"\S|\Z")
+# A list that starts with a string is a record of its own: spaCy's pair of text and annotations.
+_ARRAY = re.compile(r'\[(?!\s*")')
 
 
-def objects(lines: Sequence[Line]) -> Iterator[tuple[Record, Source]]:
-    """The items of an array, or else objects that follow one another."""
+def values(lines: Sequence[Line]) -> Iterator[tuple[Any, Source]]:
+    """The items of an array, or else the values that follow one another, as in JSON Lines."""
     text = "\n".join(line.text for line in lines).rstrip()
     line_ends = list(accumulate(len(line.text) + 1 for line in lines))
 
-    def source(at: int) -> Source:
-        return lines[bisect_right(line_ends, at)].source
+    def line(at: int) -> Line:
+        return lines[bisect_right(line_ends, at)]
 
     at, in_array = _skip(text, 0), False
     while in_array or at < len(text):
-        if not in_array and text[at] == "[":
+        if not in_array and _ARRAY.match(text, at):
             at, in_array = _skip(text, at + 1), True
         if not (in_array and text.startswith("]", at)):
-            record, end = _record(text, at, source)
-            yield record, source(at)
+            try:
+                value, end = decode(text, line(at).source, at)
+            except DataError:
+                raise
+            except ValueError as error:
+                # In JSON Lines, a record that lacks its end seems to go wrong on the next line.
+                is_one_line = not in_array and len(line(at).text.strip()) > 1
+                place = line(at if is_one_line else getattr(error, "pos", at)).source
+                message = f"this is not JSON ({cause(error)}); mend it, or export the file again"
+                raise DataError(message, place) from None
+            yield value, line(at).source
             at = _skip(text, end)
         if in_array:
             if not text.startswith((",", "]"), at):
                 message = "a comma or the closing ] is missing; check that the file is whole"
-                raise DataError(message, source(at))
+                raise DataError(message, line(at).source)
             at, in_array = _skip(text, at + 1), text[at] == ","
+
+
+def objects(lines: Sequence[Line]) -> Iterator[tuple[Record, Source]]:
+    """As ``values``, for a format whose records are all objects."""
+    for value, source in values(lines):
+        if not isinstance(value, dict):
+            raise DataError(f"{quote(value)} is not an object; write each as {{...}}", source)
+        yield value, source
 
 
 def _skip(text: str, at: int) -> int:
     """The first offset from ``at`` on that is not whitespace."""
     return next(_VISIBLE.finditer(text, at)).start()
-
-
-def _record(text: str, at: int, source: Callable[[int], Source]) -> tuple[Record, int]:
-    try:
-        value, end = decode(text, source(at), at)
-    except DataError:
-        raise
-    except ValueError as error:
-        message = f"this is not JSON ({cause(error)}); mend it, or export the file again"
-        raise DataError(message, source(getattr(error, "pos", at))) from None
-    if not isinstance(value, dict):
-        raise DataError(f"{quote(value)} is not an object; write each task as {{...}}", source(at))
-    return value, end

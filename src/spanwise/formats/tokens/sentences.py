@@ -81,11 +81,14 @@ def _document(sentence: Sentence, text: str, offsets: Offsets, notes: Notes) -> 
     # A row may hold a lone space. It stays in the text, but is no token.
     tokens, before = [], [0]
     for start, end in offsets:
-        if not text[start:end].isspace():
+        if text[start:end].strip():
             tokens.append(trim(text, start, end))
         before.append(len(tokens))
     spans, phrases = [], []
-    for segment in sentence.segments:
+    segments = dict.fromkeys(sentence.segments)
+    for _ in range(len(sentence.segments) - len(segments)):
+        notes.add("a repeated span is kept once", sentence.source)
+    for segment in segments:
         first, last = before[segment.start], before[segment.end]
         if first == last:
             notes.add("a span of whitespace alone is left out", sentence.source)

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import regex
 
-from spanwise.doc import Doc, Span, is_plain_word, outermost
+from spanwise.doc import Doc, Span, in_order, is_plain_word, outermost
 from spanwise.formats.notes import Notes
 from spanwise.formats.spacing import Offsets, is_unspaced, join, trim, unspaced_glue, visible
 from spanwise.formats.tokens.sentences import Segment
-from spanwise.text.units import UNSPACED
+from spanwise.text.units import UNSPACED, split_units
 
 _RUN = re.compile(r"\S+")
 _RUN_WITH_SPACES = re.compile(r"\S+(?: \S+)*")
@@ -21,9 +21,9 @@ _UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 class Tokens:
     """A document's visible text, cut so that every span and phrase is a run of whole tokens.
 
-    The document's own tokens and words stay whole. The rest is cut at whitespace, or into
-    characters in an unspaced script. ``spaces`` lets a token keep its inner spaces, and
-    ``characters`` cuts all of an unspaced text into characters.
+    The document's own tokens and words stay whole. The rest is cut into words and punctuation as a
+    model cuts it, or into characters in an unspaced script. ``spaces`` lets a token keep its inner
+    spaces, and ``characters`` cuts all of an unspaced text into characters.
     """
 
     def __init__(
@@ -72,6 +72,17 @@ class Tokens:
             self.notes.add("the format cannot hold the text's own spacing", self.doc.source)
 
 
+def nesting_levels(spans: Iterable[Span]) -> list[list[Span]]:
+    """Sort spans into sets without overlaps: the outermost, then the outermost of the rest."""
+    levels: list[list[Span]] = []
+    for span in in_order(spans):
+        level = next((level for level in levels if level[-1].end <= span.start), None)
+        if level is None:
+            levels.append(level := [])
+        level.append(span)
+    return levels
+
+
 def safe_label(label: str, doc: Doc, notes: Notes, unfit: str = r"\s") -> str:
     """A label with ``_`` for each character that would break a row."""
     fitted = re.sub(unfit, "_", label) or "_"
@@ -106,5 +117,9 @@ def _cut(doc: Doc, spaces: bool, characters: bool) -> Iterator[tuple[int, int]]:
         for run in pattern.finditer(text, start, end):
             if by_character:
                 yield from (match.span() for match in _CHARACTER.finditer(text, *run.span()))
-            else:
+            elif in_token[start] or run[0].isalpha():
                 yield run.span()
+            else:
+                # A character that a model passes over stays with the token before it.
+                starts = [start for start, _ in split_units(run[0], "words")][1:]
+                yield from pairwise(run.start() + cut for cut in (0, *starts, len(run[0])))

@@ -1,6 +1,7 @@
 """Convert between spans and sequences of tags, in IOB1, IOB2, IOBES, BILOU or BMES."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
@@ -26,7 +27,13 @@ def is_outside(tag: str) -> bool:
 
 
 def is_tag(value: str) -> bool:
-    return value in _OUTSIDE or parse_tag(value) is not None
+    return value in _OUTSIDE or parse_tag(value) is not None or value.startswith("O|")
+
+
+def unstack(tag: str) -> list[str]:
+    """``I-ORG|B-LOC`` is a tag for each level of nesting (Straková, Straka and Hajič 2019)."""
+    parts = tag.split("|")
+    return parts if len(parts) > 1 and all(map(is_tag, parts)) else [tag]
 
 
 def documents(sentences: Sequence[Sentence], notes: Notes) -> list[Doc]:
@@ -42,6 +49,9 @@ def decode(sentences: Sequence[Tagged], notes: Notes) -> list[list[Segment]]:
     Tags without a type mark words if the file has no ``O``, and otherwise untyped entities.
     """
     distinct = {tag for tags in sentences for tag, _ in tags}
+    if (depth := max(map(len, map(unstack, distinct)), default=1)) > 1:
+        levels = (decode([_level(tags, n) for tags in sentences], notes) for n in range(depth))
+        return [list(chain.from_iterable(found)) for found in zip(*levels, strict=True)]
     untyped = UNTYPED if any(map(is_outside, distinct)) else None
     openings: Openings = {"stray": [], "adjacent": [], "free": []}
     segments = [_segments(tags, untyped, openings, notes) for tags in sentences]
@@ -57,6 +67,14 @@ def decode(sentences: Sequence[Tagged], notes: Notes) -> list[list[Segment]]:
     return segments
 
 
+def decode_plain(labels: Sequence[str], *, are_words: bool = False) -> Iterator[Segment]:
+    """Labels without prefixes: a span for each run but those of ``O``, or else tagged words."""
+    for _, run in groupby(range(len(labels)), None if are_words else labels.__getitem__):
+        positions = list(run)
+        if (label := labels[positions[0]]) != "O":
+            yield Segment(positions[0], positions[-1] + 1, label, are_words)
+
+
 def encode(segments: Iterable[Segment], length: int, scheme: str) -> list[str]:
     """Tag ``length`` tokens with disjoint, ordered segments."""
     first, inner, last, single = list(SCHEMES[scheme])
@@ -69,6 +87,10 @@ def encode(segments: Iterable[Segment], length: int, scheme: str) -> list[str]:
         tags[start:end] = prefixes if label is None else [f"{p}-{label}" for p in prefixes]
         previous = end, label
     return tags
+
+
+def _level(tags: Tagged, level: int) -> Tagged:
+    return [([*unstack(tag)[level:], "O"][0], source) for tag, source in tags]
 
 
 def _segments(tags: Tagged, untyped: str | None, openings: Openings, notes: Notes) -> list[Segment]:

@@ -28,12 +28,13 @@ _ESCAPE = re.compile("|".join(_BRACKETS))
 
 @dataclass(slots=True)
 class _Open:
-    """A bracket that has not closed: its first token, and its place among the phrases."""
+    """A bracket that has not closed: its first token, and its place among phrases and spans."""
 
     label: str
     source: Source
     start: int
     slot: int
+    span_slot: int
     atoms: list[str] = field(default_factory=list)
     has_children: bool = False
 
@@ -119,7 +120,8 @@ class _Parser:
         else:
             self.path[-1].has_children = True
         sentence = self.sentences[-1]
-        self.path.append(_Open(label, source, len(sentence.tokens), len(sentence.constituents)))
+        sizes = len(sentence.tokens), len(sentence.constituents), len(sentence.segments)
+        self.path.append(_Open(label, source, *sizes))
 
     def _meets_next_tree(self, label: str) -> bool:
         """A wrapper inside a tree is the start of the next tree."""
@@ -144,7 +146,8 @@ class _Parser:
         if start == end or (label == "O" and bracket.atoms):
             return
         if label.endswith(_ENTITY) and label != _ENTITY:
-            sentence.segments.append(Segment(start, end, label.removesuffix(_ENTITY)))
+            entity = Segment(start, end, label.removesuffix(_ENTITY))
+            sentence.segments.insert(bracket.span_slot, entity)
         elif bracket.atoms:
             sentence.segments.append(Segment(start, end, _leaf_label(label), is_word=True))
         elif not label and self.path:

@@ -1,0 +1,180 @@
+"""Find the text, the tokens, the tags and the spans in a record, whatever its keys are called."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from spanwise.formats.annotation.standoff import RawSpan
+from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.records.fields import Fields, Record
+from spanwise.formats.tokens import headings, tags
+
+# Names of keys in lower case without separators, the likeliest first.
+_TEXTS = ("text", "content", "sentence", "fulltext", "rawtext", "originaltext", "sourcetext")
+_TEXTS += ("utterance", "document", "context", "data")
+_SPAN_LISTS = re.compile(
+    r"(gold|named)?(spans?|ents|entit(y|ies)|(entity)?mentions|annotations?|labels?|ner|slots)"
+    r"(list)?"
+)
+_NOT_SPANS = ("tokens", "sents", "sentences", "relations", "meta", "options", "predictions")
+_START = re.compile(r"(char)?(start|begin)(offset|idx|index|pos|position|char)?")
+_END = re.compile(r"(char)?(end|stop)(offset|idx|index|pos|position|char)?")
+_PAIRS = ("span", "offset", "offsets", "pos", "position", "charspan")
+_LABELS = ("label", "labels", "entitytype", "labeltype", "type", "tag", "category", "entitygroup")
+_LABELS += ("class", "slot", "entity")
+# Not "value", under which Rasa has a normalised form.
+_MENTIONS = ("text", "mention", "entitytext", "entityvalue", "surface", "word", "entity", "span")
+
+
+def text_key(record: Record) -> str | None:
+    return _find(record, _TEXTS, str)
+
+
+def tokens_key(record: Record) -> str | None:
+    """The key of a list of tokens, each a string or an object with its text or offsets."""
+    lists = [key for key, value in record.items() if isinstance(value, list)]
+    named = next(filter(headings.names_tokens, lists), None)
+    return named or _find(record, ("sentence", "text"), list)
+
+
+def tag_keys(record: Record) -> list[str]:
+    """The keys of lists with a tag for each token: by their names, or else the last by its look."""
+    tokens = tokens_key(record)
+    lists = {key: tag_list(value) for key, value in record.items() if key != tokens}
+    named = [key for key, items in lists.items() if items and headings.names_tags(key)]
+    if found := [key for key in named if _are_tags(lists[key])]:
+        return found
+    # Numbers, plain labels and keys of other names need tokens to match.
+    matching = [key for key, items in lists.items() if tokens and len(items) == len(record[tokens])]
+    tagged = [key for key in matching if _are_tags(lists[key])]
+    plain = sorted(set(named) & set(matching), key=lambda key: (key[:3] != "ner", key))
+    return plain[:1] if plain and (not tagged or "O" in lists[plain[0]]) else tagged[-1:]
+
+
+def tag_list(value: object) -> list[Any]:
+    """A list of strings or numbers as it is, and a string such as ``O B-PER`` as such a list."""
+    if isinstance(value, str):
+        items = value.split()
+        return items if all(map(tags.is_tag, items)) and (value[1:] or value == "O") else []
+    is_flat = isinstance(value, list) and all(type(item) in (str, int) for item in value)
+    return value if is_flat and isinstance(value, list) else []
+
+
+def span_keys(record: Record) -> list[str]:
+    """The keys that hold spans: those that are named so, or else those with labelled offsets."""
+    nested = [key for key, value in record.items() if key not in _NOT_SPANS and _is_nested(value)]
+    if named := [key for key in nested if names_spans(key)]:
+        return named
+    return [key for key in nested if _is_labelled_span(record[key])]
+
+
+def has_labels(record: Record) -> bool:
+    """Whether any key holds spans or tags, or is a list or an object with such a name."""
+    filled = (key for key, value in record.items() if value and isinstance(value, list | dict))
+    return any(map(names_labels, filled)) or bool(span_keys(record) or tag_keys(record))
+
+
+def names_labels(key: str) -> bool:
+    return names_spans(key) or headings.names_tags(key)
+
+
+def names_spans(key: str) -> bool:
+    return bool(_SPAN_LISTS.fullmatch(_plain(key)))
+
+
+def raw_spans(
+    value: object, fields: Fields, reading: ReadOptions, path: tuple[str, ...] = ()
+) -> Iterator[RawSpan]:
+    """The spans in a list, or in an object of lists whose keys make up ``path``.
+
+    The keys are names of groups, as in spaCy. For offsets without a label they are the label and
+    then the mention, as in CLUENER.
+    """
+    if isinstance(value, dict) and not _offset_keys(value) and "points" not in value:
+        if not all(isinstance(inner, list | dict) for inner in value.values()):
+            fields.fail(f"{quote(value)} has no offsets; give each span its start and end")
+        for key, inner in value.items():
+            yield from raw_spans(inner, fields, reading, (*path, key))
+    elif isinstance(value, dict):
+        yield from _of_object(value, fields, reading)
+    elif isinstance(value, list) and all(isinstance(item, list | dict) for item in value):
+        for item in value:
+            yield from raw_spans(item, fields, reading, path)
+    else:
+        yield from _of_object(_named_items(value, path, fields), fields, reading)
+
+
+def _named_items(value: object, path: tuple[str, ...], fields: Fields) -> Record:
+    """``[start, end, label]``, perhaps with the mention, or with the label first."""
+    items = value if isinstance(value, list) else []
+    numbers = [item for item in items if type(item) in (int, float)]
+    names = [item for item in items if isinstance(item, str)] or numbers[2:] or list(path[-2:])
+    if len(numbers) < 2 or not names or len(items) > 4:
+        fields.fail(f'{quote(value)} is not a span; write it as [start, end, "LABEL"]')
+    record = {"start": numbers[0], "end": numbers[1], "label": names[0]}
+    if len(names) > 1:
+        record["text"] = names[1]
+    return record
+
+
+def _of_object(item: Record, fields: Fields, reading: ReadOptions) -> Iterator[RawSpan]:
+    if item.get("answer") in ("reject", "ignore"):
+        fields.notes.add("a span that was not accepted is left out", fields.source)
+        return
+    key = _find(item, _LABELS, str | int | list)
+    if key is None:
+        fields.fail(f'{quote(item)} has no "label"; give each span one')
+    if type(item[key]) is int:
+        labels = [reading.tag_name(item[key], fields.source)]
+    elif isinstance(item[key], list):
+        labels = fields.names(item, key) or [""]
+    else:
+        labels = [fields.name(item, key)]
+    # Dataturks keeps the offsets of an annotation in a list of their own.
+    for place in fields.objects(item, "points") if "points" in item else [item]:
+        if (keys := _offset_keys(place)) is None:
+            fields.fail(f"{quote(place)} has no offsets; give each span its start and end")
+        offsets = place if len(keys) == 2 else dict(zip("se", place[keys[0]], strict=True))
+        start, end = (fields.integer(offsets, name) for name in (keys if keys[1:] else "se"))
+        mention = _find({k: v for k, v in place.items() if k != key}, _MENTIONS, str)
+        stated, score = mention and place[mention], fields.number(item, "score")
+        yield from (RawSpan(start, end, name, fields.source, score, stated) for name in labels)
+
+
+def _offset_keys(item: Record) -> tuple[str, ...] | None:
+    """The keys of the start and of the end, or the one key of both."""
+    flat = [key for key, value in item.items() if not isinstance(value, list | dict)]
+    starts, ends = ([k for k in flat if each.fullmatch(_plain(k))] for each in (_START, _END))
+    if starts and ends:
+        # Where there are both, "start" counts tokens and "start_char" characters.
+        return max(starts, key=lambda k: "char" in k), max(ends, key=lambda k: "char" in k)
+    key = _find(item, _PAIRS, list)
+    is_pair = key is not None and [type(offset) for offset in item[key]] == [int, int]
+    return (key,) if key and is_pair else None
+
+
+def _is_nested(value: object) -> bool:
+    items = list(value.values()) if isinstance(value, dict) else value
+    return isinstance(items, list) and any(isinstance(x, list | dict) and x for x in items)
+
+
+def _is_labelled_span(value: Any) -> bool:
+    item = value[0] if isinstance(value, list) else None
+    if isinstance(item, dict):
+        return bool(_offset_keys(item) and _find(item, _LABELS, str))
+    return isinstance(item, list) and [type(each) for each in item] == [int, int, str]
+
+
+def _are_tags(items: list[Any]) -> bool:
+    return 2 * sum(isinstance(item, str) and tags.is_tag(item) for item in items) > len(items)
+
+
+def _find(record: Record, names: Iterable[str], kind: Any) -> str | None:
+    keys = {_plain(key): key for key, value in record.items() if isinstance(value, kind)}
+    return next((keys[name] for name in names if name in keys), None)
+
+
+@lru_cache(maxsize=1024)
+def _plain(key: str) -> str:
+    return re.sub(r"[\s_-]", "", key.lower())

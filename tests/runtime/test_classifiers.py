@@ -12,6 +12,7 @@ from spanwise.architecture import ImportedSpec, Label
 from spanwise.nn.head import HeadParts
 from spanwise.nn.tag_head import ImportedHead
 from spanwise.structures.segmentation import Segmentation
+from spanwise.text.tagsets import classifier_tags
 from tests.data import pairs
 from tests.spans import batch_of, scores_of
 
@@ -64,6 +65,37 @@ def test_every_scheme_gives_its_spans(scheme, expected):
     states = 9 * torch.eye(len(tags))[[tags.index(tag) for tag in scheme.split()]][None]
     dist = Segmentation(scores_of(head, states, batch_of([4], [1, 4]))).crf()
     assert [(start, end) for start, end, label in dist.mode[0] if label] == expected
+
+
+@pytest.mark.parametrize(
+    ("tags", "usual"),
+    [
+        ("O PER-B PER-I A_B", "O B-PER I-PER B-A"),
+        ("0 PER-B PER-I", "O B-PER I-PER"),
+        ("0 B-PER I-PER", "O B-PER I-PER"),
+        ("0 PER LOC", "O PER LOC"),
+        ("o b-per i-per", "O B-per I-per"),
+        ("O B I", "O B-ENTITY I-ENTITY"),
+        ("[PAD] O B-S I-S", "O O B-S I-S"),
+        ("O B PER", "O B PER"),
+        ("0 1 2", "0 1 2"),
+    ],
+)
+def test_other_spellings_of_tags(tags, usual):
+    assert classifier_tags(tags.split()) == usual.split()
+
+
+def test_a_spelling_changes_no_span_and_prefixes_alone_mark_words(tmp_path, transformer):
+    found = []
+    for tags in ("O B-X I-X", "0 X-B X-I", "B I"):
+        original = save_classifier(transformer, tmp_path / tags, tags.split())
+        found.append(spanwise.load(tmp_path / tags)("book a flight to rio"))
+    assert pairs(found[0]) == pairs(found[1]) != []
+    tokenizer = AutoTokenizer.from_pretrained(transformer)
+    ids = tokenizer("book a flight to rio", return_tensors="pt").input_ids
+    begins = original(ids).logits[0, 2:-1].argmax(1) == 0
+    assert " ".join(word.text for word in found[2].words) == "book a flight to rio"
+    assert len(found[2].words) == 1 + begins.sum()
 
 
 def test_it_is_exported_and_obeys_a_dictionary(tmp_path, transformer):

@@ -11,7 +11,7 @@ from spanwise.nn.network import Network, build_network
 from spanwise.nn.pretrained import load_pretrained
 from spanwise.runtime.folder import CLASSIFIER_CONFIG, FORMAT_VERSION, Manifest, subwords_for
 from spanwise.text.features import Featurizer
-from spanwise.text.tagsets import OUTSIDE, split_tag
+from spanwise.text.tagsets import OUTSIDE, classifier_tags, is_prefix, split_tag
 
 _WIDEST_ENTITY = 32
 _WINDOW = 192
@@ -61,11 +61,13 @@ def _tags(folder: Path, count: int) -> list[str]:
         raise ModelError(
             f"{folder} does not name its tags. Fill in id2label in {CLASSIFIER_CONFIG}."
         )
-    return tags
+    return classifier_tags(tags)
 
 
 def _labels(tags: list[str]) -> list[Label]:
-    """A tag set without ``O`` or any prefix gives each word a part of speech."""
+    """Without ``O``, prefixes alone mark words, and tags without one are parts of speech."""
+    if all(map(is_prefix, tags)):
+        return [Label(name=None, kind="word", max_width=_WIDEST_ENTITY)]
     parts = [split_tag(tag) for tag in tags if tag != OUTSIDE]
     names = sorted({name for _, name in parts})
     if OUTSIDE not in tags and not any(prefix for prefix, _ in parts):

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from spanwise.architecture import Label
 
 OUTSIDE = "O"
+UNTYPED = "ENTITY"
+"""The label of an entity whose tags have a prefix alone."""
 _TAG = re.compile(r"([BIMELSU])(?:[-_](\S.*))?")
 _SUFFIXED = re.compile(r"(.+)[-_]([BIMELSU])")
 _LOWER_CASE = re.compile(r"([bimelsu])[-_](.+)")
 _OTHER_OUTSIDES = {"0", "o", "OUT", "OUTSIDE"}
+_SPECIAL_TOKENS = {"[PAD]", "[CLS]", "[SEP]", "<pad>", "PAD"}
 _AS_IOBES = {"M": "I", "L": "E", "U": "S"}
 
 
@@ -41,6 +44,24 @@ def respell(tags: Collection[str]) -> dict[str, str]:
     return {}
 
 
+def classifier_tags(tags: Sequence[str]) -> list[str]:
+    """A classifier's tags in the usual spelling. Prefixes alone are kept only for a segmenter."""
+    real = set(tags) - _SPECIAL_TOKENS
+    usual = respell(real)
+    if "0" in real and OUTSIDE not in real and not any(map(str.isdecimal, real - {"0"})):
+        usual["0"] = OUTSIDE
+    spelt = {usual.get(tag, tag) for tag in real}
+    if OUTSIDE in spelt:
+        usual |= dict.fromkeys(_SPECIAL_TOKENS, OUTSIDE)
+        if all(map(parse_tag, spelt - {OUTSIDE})):
+            usual |= {tag: f"{tag}-{UNTYPED}" for tag in real if is_prefix(tag)}
+    return [usual.get(tag, tag) for tag in tags]
+
+
+def is_prefix(tag: str) -> bool:
+    return len(tag) == 1 and parse_tag(tag) is not None
+
+
 def split_tag(tag: str) -> tuple[str, str]:
     """A classifier's tag as its prefix, which may be empty, and its label."""
     prefix, label = parse_tag(tag) or ("", None)
@@ -53,7 +74,10 @@ def roles(tags: Sequence[str], labels: Sequence[Label]) -> NDArray[np.float32]:
     columns = {label.name: at for at, label in enumerate(labels)}
     for row, tag in enumerate(tags):
         prefix, name = split_tag(tag)
-        column = columns[None if tag == OUTSIDE else name]
-        prefix = "S" if labels[column].kind != "entity" else prefix or "I"
+        if name not in columns and (parsed := parse_tag(tag)):
+            column, prefix = columns[None], parsed[0]  # A segmenter's words have no label.
+        else:
+            column = columns[None if tag == OUTSIDE else name]
+            prefix = "S" if labels[column].kind != "entity" else prefix or "I"
         table[:, row, column] = prefix in "BS", prefix in "IE", prefix in "BI"
     return table

@@ -7,11 +7,10 @@ from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.notes import Notes, quote
 from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
-from spanwise.text.tagsets import parse_tag
+from spanwise.text.tagsets import UNTYPED, parse_tag
 
 # The prefixes of a span's first, inner and last token, and of a span of one token.
 SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU", "bmes": "BMES"}
-UNTYPED = "ENTITY"
 STRAY = "a tag that continues no span opens one, as in conlleval"
 UNCLOSED = "a span that lacks its end tag ends at its last tag"
 

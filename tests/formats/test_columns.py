@@ -26,6 +26,10 @@ def table(text):
     [
         table("S1 Ada B-PER / S1 left O / S2 Bo B-PER / S2 left O"),
         table("1 Ada B-PER / 2 left O / 1 Bo B-PER / 2 left O"),
+        table("1 Ada B-PER /  / 2 left O /  / 1 Bo B-PER / 2 left O"),
+        table("sent word tag / 1 Ada B-PER /  / 1 left O / 2 Bo B-PER / 2 left O"),
+        table("doc word tag / 1 Ada B-PER / 1 left O /  / 1 Bo B-PER / 1 left O"),
+        table("0 Ada B-PER / 1 left O /  / 2 Bo B-PER / 3 left O"),
         table("1-1 Ada B-PER / 1-2 left O /  / 2-1 Bo B-PER / 2-2 left O"),
         table("lemma word ner sent / a Ada B-PER x / b left O x / c Bo B-PER y / d left O y"),
         table("word ner chunk / Ada B-PER B-X / left O B-Y /  / Bo B-PER B-X / left O B-Y"),
@@ -38,6 +42,11 @@ def table(text):
 )
 def test_tokens_tags_and_sentences_are_found(tmp_path, text):
     assert marked(load(tmp_path, text, format="conll")) == ["[Ada PER] left", "[Bo PER] left"]
+
+
+def test_whole_texts_are_not_taken_for_tokens(tmp_path):
+    with pytest.raises(DataError, match="line 2: the rows hold whole texts"):
+        load(tmp_path, "text,label\nAda left,sad\nBo came,glad\n", "a.csv")
 
 
 def test_what_is_odd_about_a_table_is_reported(tmp_path):

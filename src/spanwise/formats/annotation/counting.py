@@ -77,7 +77,9 @@ def best_counting(records: Sequence[Annotated], countings: Sequence[Counting]) -
     ]
     counts = {each: _misfits(records, each) for each in rivals}
     best = min(counts, key=counts.__getitem__, default=first)
-    return best if 2 * counts.get(best, misfits) < misfits else first
+    # A mention that matches is proof, where the edge of a word may be chance.
+    margin = 1 if any(span.mention for record in records for span in record.spans) else 2
+    return best if margin * counts.get(best, misfits) < misfits else first
 
 
 def placed(record: Annotated, counting: Counting) -> list[RawSpan]:

@@ -32,6 +32,7 @@ def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
         f"columns other than {token + 1} (the token) and {numbers} (the tag)",
         (b.sources[0] for b in table.blocks for i in others if set(b.column(i)) - {*"O_-", ""}),
     )
+    _check_tokens(table, token, rates[columns[0]], reading)
     allows_plain = reading.column is not None or bool(table.names[columns[0]])
     levels = [_segments(table, column, reading, allows_plain) for column in columns]
     segments = [list(chain(*found)) for found in zip(*levels, strict=True)]
@@ -80,6 +81,18 @@ def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
         columns[last:] = [[re.sub(r"(\|O)+$", "", "|".join(stack)) for stack in stacks]]
         yield "".join("\t".join(row) + "\n" for row in zip(tokens.texts, *columns, strict=True))
         yield "\n"
+
+
+def _check_tokens(table: Table, token: int, tag_rate: float, reading: ReadOptions) -> None:
+    words, source = table.column(token), table.blocks[0].sources[0]
+    if tag_rate <= 0.5 and 2 * sum(" " in word for word in words) > len(words):
+        raise DataError(
+            "the rows hold whole texts, and no spans; give each row a list of spans such as "
+            '[[0, 4, "PER"]], or give each token a row with its tag',
+            source,
+        )
+    if len(words) > 5 and all(map(str.isdecimal, words)):
+        reading.notes.add("every token is a number; check that the words have a column", source)
 
 
 def _segments(

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
@@ -114,14 +114,15 @@ def _is_title(text: str) -> bool:
 def _is_csv_row(text: str, delimiter: str) -> bool:
     row = [cell.strip(' "') for cell in text.strip().rstrip(delimiter).split(delimiter)]
     is_spaced = is_tagged_row(text) and not cells(text)[0].endswith(delimiter)
-    return len(row) > 1 and tags.is_tag(row[-1]) and not is_spaced
+    return len(row) > 1 and any(map(tags.is_tag, row)) and not is_spaced
 
 
 def _rows(lines: Sequence[Line], delimiter: str | None) -> Iterator[tuple[list[str], Line]]:
     """Each row's cells up to the last that is filled. Only a delimiter leaves empty ones."""
     rows: Iterator[tuple[list[str], Line]]
     if delimiter in (",", ";"):
-        rows = ((row, Line("", source)) for row, source in csv_rows(lines, delimiter))
+        found = csv_rows([x for x in lines if not x.text.startswith("sep=")], delimiter)
+        rows = ((row, Line(" ".join(row), source)) for row, source in found)
     elif delimiter:
         rows = (([cell.strip(" ") for cell in line.text.split("\t")], line) for line in lines)
     else:
@@ -159,7 +160,8 @@ def _declared(block: Block) -> dict[str, str]:
 
 def _is_source_row(row: list[str], following: list[str]) -> bool:
     """GermEval has ``#``, a source and a date above a sentence's numbered rows."""
-    return row[0] == "#" and following[:1] == ["1"] and not any(map(tags.is_tag, row))
+    is_above = following[:1] == ["1"] or row[-1].startswith("[")
+    return row[0] == "#" and is_above and not any(map(tags.is_tag, row))
 
 
 def _check_widths(blocks: list[Block], named: int, delimiter: str | None) -> int:
@@ -181,27 +183,38 @@ def _check_widths(blocks: list[Block], named: int, delimiter: str | None) -> int
 
 
 def _split_sentences(table: Table, notes: Notes) -> None:
-    """Find the columns of ids, and start a sentence wherever one of them says so."""
+    """Find the columns of ids. Where they mark the sentences, a stray blank row ends none."""
+    blanks = set(accumulate((len(block.rows) for block in table.blocks[:-1]), initial=0))
     starts: set[int] = set()
+    continued: set[int] = set()
     is_leading = True
     for index, name in enumerate(table.names):
         is_leading &= index < len(table.names) - 2 and not headings.names_tokens(name)
-        if not (is_leading or headings.names_sentences(name)):
-            continue
-        values = table.column(index)
         if headings.names_sentences(name):
-            starts |= _changes(values)
-        elif not all(map(_DIGIT.search, values)) or not (values[1:] or values[0].isdecimal()):
-            is_leading = False
+            starts |= _changes(table.column(index))
+            continued |= blanks if name.lower().startswith("sent") else set()
+        elif not (is_leading := is_leading and _are_ids(values := table.column(index))):
             continue
-        elif len(table.blocks) == 1:
+        elif len(blanks) == 1:
             starts |= _restarts(values)
+        elif sum(values[row] == values[0] for row in blanks) > 1:  # Each sentence counts anew.
+            continued |= {row for row in blanks if _follows(values[row], values[row - 1])}
         table.ids.add(index)
-    if starts:
-        table.blocks = list(_cut(table.blocks, starts))
+    if starts or continued:
+        table.blocks = list(_regroup(table.blocks, starts | (blanks - continued) | {0}))
     if len(table.blocks) == 1 and len(table.blocks[0].rows) > 1000:
         kind = "no blank row or sentence column parts the rows, so they are one document"
         notes.add(kind, table.blocks[0].sources[0])
+
+
+def _are_ids(values: list[str]) -> bool:
+    """Values such as ``S1`` or ``2-7``, or mostly numbers."""
+    have_digits = len(values) > 1 and all(map(_DIGIT.search, values))
+    return have_digits or 4 * sum(map(str.isdecimal, values)) > 3 * len(values)
+
+
+def _follows(number: str, above: str) -> bool:
+    return above.isdecimal() and number == str(int(above[:20]) + 1) and int(number) > 1
 
 
 def _changes(values: list[str]) -> set[int]:
@@ -218,12 +231,9 @@ def _restarts(values: list[str]) -> set[int]:
     return {row for row, value in enumerate(values) if value == values[0] in ("0", "1")}
 
 
-def _cut(blocks: list[Block], starts: set[int]) -> Iterator[Block]:
-    done = 0
-    for block in blocks:
-        size = len(block.rows)
-        cuts = [0, *(row for row in range(1, size) if done + row in starts), size]
-        for start, end in pairwise(cuts):
-            comments = {} if start else block.comments
-            yield Block(block.rows[start:end], block.sources[start:end], comments)
-        done += size
+def _regroup(blocks: list[Block], starts: set[int]) -> Iterator[Block]:
+    rows = [row for block in blocks for row in block.rows]
+    sources = [source for block in blocks for source in block.sources]
+    comments = {block.sources[0]: block.comments for block in blocks}
+    for start, end in pairwise([*sorted(starts), len(rows)]):
+        yield Block(rows[start:end], sources[start:end], comments.get(sources[start], {}))

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from spanwise.errors import DataError, Source
+from spanwise.formats.columns.rows import find_header
 from spanwise.formats.lines import Line
 from spanwise.formats.notes import Notes, quote
 from spanwise.formats.quoting import csv_rows
@@ -88,9 +89,10 @@ def _as_record(value: Any, source: Source) -> Record:
 
 
 def _table_records(lines: Sequence[Line]) -> Iterator[tuple[Record, Source]]:
-    header = next(text for text, _ in lines if text.strip())
-    delimiter = max("\t,;", key=header.rstrip().count)
-    rows = ((row, source) for row, source in csv_rows(lines, delimiter) if any(row))
+    first, delimiter = find_header(lines) or (0, None)
+    header = next(text for text, _ in lines[first:] if text.strip())
+    delimiter = delimiter or max("\t,;", key=header.rstrip().count)
+    rows = ((row, source) for row, source in csv_rows(lines[first:], delimiter) if any(row))
     names = next(rows, ([], None))[0]
     for row, source in rows:
         if any(row[len(names) :]):

@@ -30,7 +30,7 @@ def looks_like(values: Iterable[object]) -> bool:
         if not isinstance(record, dict) or not isinstance(text := record.get("text"), str):
             return False
         spans, tokens = record.get("spans", []), record.get("tokens")
-        is_prodigy = record.get("answer") in prodigy.ANSWERS or "_task_hash" in record
+        is_prodigy = prodigy.answer_of(record) or "_task_hash" in record
         if is_prodigy or not isinstance(spans, list | None):
             return False
         if spans:

@@ -6,7 +6,13 @@ from spanwise.errors import DataError, Source
 from spanwise.formats.notes import ReadOptions
 from spanwise.formats.records.fields import Record
 
-ANSWERS = ("accept", "reject", "ignore")
+REFUSALS = ("reject", "ignore")
+
+
+def answer_of(record: Record) -> str | None:
+    answer = record.get("answer")
+    word = answer.strip().lower() if isinstance(answer, str) else None
+    return word if word in ("accept", *REFUSALS) else None
 
 
 def accepted(
@@ -16,11 +22,11 @@ def accepted(
     every = list(records)
     if reading.texts_only:
         return every
-    kept = [pair for pair in every if pair[0].get("answer") not in ANSWERS[1:]]
+    answers = [answer_of(record) for record, _ in every]
+    kept = [pair for pair, answer in zip(every, answers, strict=True) if answer not in REFUSALS]
     if len(kept) < len(every):
-        answers = [record.get("answer") for record, _ in every]
         counts = f"{answers.count('reject')} rejected and {answers.count('ignore')} ignored"
-        first = next(source for record, source in every if record.get("answer") in ANSWERS[1:])
+        first = next(source for record, source in every if answer_of(record) in REFUSALS)
         if not kept:
             raise DataError(f"no record was accepted ({counts}); annotate some", first)
         reading.notes.add(f"{counts} records are left out", first)

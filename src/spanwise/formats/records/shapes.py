@@ -7,6 +7,7 @@ from typing import Any
 
 from spanwise.formats.annotation.standoff import RawSpan
 from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.records import prodigy
 from spanwise.formats.records.fields import Fields, Record
 from spanwise.formats.tokens import headings, tags
 
@@ -119,7 +120,7 @@ def _named_items(value: object, path: tuple[str, ...], fields: Fields) -> Record
 
 
 def _of_object(item: Record, fields: Fields, reading: ReadOptions) -> Iterator[RawSpan]:
-    if item.get("answer") in ("reject", "ignore"):
+    if prodigy.answer_of(item) in prodigy.REFUSALS:
         fields.notes.add("a span that was not accepted is left out", fields.source)
         return
     key = _find(item, _LABELS, str | int | list)

@@ -65,6 +65,14 @@ def damaged(text, generator):
     return text
 
 
+def slots(value):
+    """Every list or object inside a JSON value, with each of its keys."""
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(inner, dict | list):
+            yield from slots(inner)
+
+
 def save(folder, text, name="data.txt", encoding="utf-8"):
     path = folder / name
     path.write_bytes(text.encode(encoding))

@@ -10,7 +10,7 @@ import pytest
 from spanwise.errors import DataError
 from spanwise.formats import dump, read
 from spanwise.formats.catalogue import WRITABLE
-from tests.formats.samples import SAMPLES, damaged, save
+from tests.formats.samples import SAMPLES, damaged, save, slots
 
 pytestmark = pytest.mark.filterwarnings("ignore::spanwise.errors.DataWarning")
 
@@ -56,13 +56,6 @@ def test_damaged_pairs(tmp_path):
         save(tmp_path, generator.choice([text, damaged(text, generator)]), "a.txt")
         count += is_read(save(tmp_path, damaged(rows, generator), "a.ann"), "brat", generator)
     assert 0 < count < ROUNDS
-
-
-def slots(value):
-    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-        yield value, key
-        if isinstance(inner, dict | list):
-            yield from slots(inner)
 
 
 @pytest.mark.parametrize(("format", "record"), RECORDS)

@@ -117,7 +117,10 @@ def test_the_words_of_peoples_daily_keep_their_tags(tmp_path):
     assert [word.label for word in doc.words] == ["a", "n", "n", "w", "m", "w", "u"]
 
 
-@pytest.mark.parametrize("text", ["Ada/PER Kay/PER left/O", "Ada/B-PER Kay/I-PER left/O"])
+@pytest.mark.parametrize(
+    "text",
+    ["Ada/PER Kay/PER left/O", "Ada/B-PER Kay/I-PER left/O", "Ada|NNP|B-PER Kay|I-PER left|VBD|O"],
+)
 def test_a_slash_may_come_before_a_label_or_a_tag(tmp_path, text):
     assert marked(load(tmp_path, text)) == ["[Ada Kay PER] left"]
 

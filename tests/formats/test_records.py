@@ -11,7 +11,7 @@ from itertools import product
 import pytest
 
 from spanwise.errors import DataError, DataWarning
-from tests.formats.samples import load, marked
+from tests.formats.samples import load, marked, slots
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -149,13 +149,6 @@ def test_a_table_with_a_document_on_each_row(tmp_path, row, delimiter):
     writer.writerows([["id", *row], ["007", *row.values()]])
     docs = load(tmp_path, stream.getvalue(), "a.csv")
     assert (marked(docs), docs[0].meta) == (RIGHT, {"id": "007"})
-
-
-def slots(value):
-    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-        yield value, key
-        if isinstance(inner, dict | list):
-            yield from slots(inner)
 
 
 def test_values_of_the_wrong_type_give_an_error_with_its_place(tmp_path):

@@ -35,6 +35,8 @@ def detect(path: str | PurePath, lines: Sequence[Line]) -> str:
     # Several column formats go by the extension .conll.
     if rows[0].startswith(webanno.SIGNATURE):
         return "webanno"
+    if _most(rows, slash.is_piped):
+        return "slash"
     if _most(rows, ontonotes.looks_like) or rows[0].startswith("#begin document"):
         return "ontonotes"
     if _most(rows, _is_conllu_row):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from spanwise.doc import Doc
-from spanwise.errors import DataError
+from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, filled
 from spanwise.formats.notes import ReadOptions, quote
 from spanwise.formats.spacing import is_unspaced
@@ -15,8 +15,14 @@ from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
 # People's Daily numbers its lines, and may give a character's reading as in 地{de5}.
 _LINE_ID = re.compile(r"\d{8}-\d{2}-\d{3}-\d{3}(/m)?")
 _READING = re.compile(r"(?<=.)\{[a-z]+[0-9]\}")
+_OPENER = re.compile(r"\[[^/\]]+/")
 _CLOSER = re.compile(r"\]/?([A-Za-z]\w{0,20})$")
 _TAG = re.compile(r"[A-Za-z][!-.0-~]{0,40}|[!-.:-@`]{1,5}|-[A-Z]+-")
+
+
+def is_piped(text: str) -> bool:
+    """Whether a line is in spaCy's IOB form: ``word|tag`` or ``word|POS|tag``."""
+    return all("|" in item and tags.is_tag(item.rpartition("|")[2]) for item in text.split())
 
 
 def looks_like(text: str) -> bool:
@@ -48,11 +54,14 @@ def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
 def _sentence(line: Line) -> Sentence:
     """Square brackets around several words, with a label after them, mark an entity."""
     items = line.text.split()
-    sentence, tagged, opened = Sentence(line.source), [], []
+    if is_piped(line.text):
+        parts = [item.rsplit("|", 1 + (item.count("|", 1) > 1)) for item in items]
+        piped = [(part[-1], line.source) for part in parts]
+        return Sentence(line.source, [part[0] or "|" for part in parts], tags=piped)
+    sentence, opened = Sentence(line.source), []
+    tagged: list[tuple[str, Source]] = []
     for item in items[bool(_LINE_ID.fullmatch(items[0])) :]:
-        while item.startswith("[") and item.rfind("/") > 1 and not item.startswith(("[/", "[]")):
-            if "]" in item.partition("/")[0]:
-                break
+        while _OPENER.match(item):
             opened.append(len(sentence.segments))
             sentence.segments.append(Segment(len(tagged), 0, None))
             item = item[1:]

@@ -95,9 +95,10 @@ def _table_records(lines: Sequence[Line]) -> Iterator[tuple[Record, Source]]:
     rows = ((row, source) for row, source in csv_rows(lines[first:], delimiter) if any(row))
     names = next(rows, ([], None))[0]
     for row, source in rows:
-        if any(row[len(names) :]):
-            message = f"expected {len(names)} columns but found {len(row)}; put quotes around"
-            raise DataError(f"{message} a cell that holds a {quote(delimiter)}", source)
+        # Tabs at the end of a line may have been trimmed.
+        if any(row[len(names) :]) or (len(row) < len(names) and delimiter != "\t"):
+            remedy = f"give each column a cell, in quotes if it holds a {quote(delimiter)}"
+            raise DataError(f"expected {len(names)} columns but found {len(row)}; {remedy}", source)
         cells = zip(names, row + [""] * len(names), strict=False)
         yield {name: _value(name, cell, source) for name, cell in cells if name or cell}, source
 

@@ -12,8 +12,8 @@ from spanwise.formats.records.fields import Fields, Record
 from spanwise.formats.tokens import headings, tags
 
 # Names of keys in lower case without separators, the likeliest first.
-_TEXTS = ("text", "content", "sentence", "fulltext", "rawtext", "originaltext", "sourcetext")
-_TEXTS += ("utterance", "document", "context", "data")
+_TEXTS = ["text", "content", "sentence", "fulltext", "rawtext", "originaltext", "sourcetext"]
+_TEXTS += ["utterance", "document", "context", "data"]
 _SPAN_LISTS = re.compile(
     r"(gold|named)?(spans?|ents|entit(y|ies)|(entity)?mentions|annotations?|labels?|ner|slots)"
     r"(list)?"
@@ -22,8 +22,8 @@ _NOT_SPANS = ("tokens", "sents", "sentences", "relations", "meta", "options", "p
 _START = re.compile(r"(char)?(start|begin)(offset|idx|index|pos|position|char)?")
 _END = re.compile(r"(char)?(end|stop)(offset|idx|index|pos|position|char)?")
 _PAIRS = ("span", "offset", "offsets", "pos", "position", "charspan")
-_LABELS = ("label", "labels", "entitytype", "labeltype", "type", "tag", "category", "entitygroup")
-_LABELS += ("class", "slot", "entity")
+_LABELS = ["label", "labels", "entitytype", "labeltype", "type", "tag", "category", "entitygroup"]
+_LABELS += ["class", "slot", "entity"]
 # Not "value", under which Rasa has a normalised form.
 _MENTIONS = ("text", "mention", "entitytext", "entityvalue", "surface", "word", "entity", "span")
 

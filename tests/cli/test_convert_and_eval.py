@@ -39,6 +39,12 @@ def test_results_go_to_stdout_and_warnings_to_stderr():
     assert result.stderr.count("\n") == 1
 
 
+def test_convert_names_tags_that_are_numbers():
+    record = '{"tokens": ["Ada", "left"], "ner_tags": [1, 0]}'
+    result = run("convert - --to conll --tag-names O,B-PER", input=record)
+    assert result.stdout == "Ada\tB-PER\nleft\tO\n\n"
+
+
 def test_convert_takes_standard_input_and_writes_by_extension():
     assert run("convert - --output out.conllu", input=SAMPLES["conll"]).exit_code == 0
     assert formats.read("out.conllu", format="conllu") == formats.read("gold.conll")

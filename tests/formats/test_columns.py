@@ -73,6 +73,11 @@ def test_a_faulty_row_of_a_csv_file(tmp_path, row, message):
         ("a B-X O / b I-X B-Y / c O O", "[a [b Y] X] c"),
         ("a B-X / b I-X|B-Y / c O", "[a [b Y] X] c"),
         ("a B-NP O / b I-NP B-Y / c O O", "a [b Y] c"),
+        ("word tag ner / a B-NP O / b I-NP B-Y / c O O", "a [b Y] c"),
+        (
+            " / ".join(["a B-GN O / b I-GN B-Y / b B-GV O / c O O"] * 50),
+            " ".join(["a [b Y] b c"] * 50),
+        ),
         ("a B-NOUN O / b B-NOUN B-Y / c B-VERB O", "a [b Y] c"),
         ("a B-X O / b B-Y B-Y / c O O", "a [b Y] c"),
     ],

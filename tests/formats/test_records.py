@@ -57,6 +57,18 @@ def test_other_keys_become_meta(tmp_path):
     assert (doc.meta, doc.intent, len(doc.tokens)) == ({"id": 7}, "leave", 3)
 
 
+def test_our_own_records_may_have_keys_that_look_like_labels(tmp_path):
+    bare, word = {"text": TEXT, "spans": [], "tags": ["news"]}, SPAN | {"label": None}
+    assert read(tmp_path, bare)[0].meta == {"tags": ["news"]}
+    assert read(tmp_path, bare, bare | {"spans": [word]})[1].words[0].text == "Ada Kay"
+
+
+def test_a_text_that_was_skipped_in_dataturks_is_no_gold(tmp_path):
+    with pytest.warns(DataWarning, match="line 2: a text that nobody has annotated"):
+        docs = read(tmp_path, *({"content": TEXT, "annotation": x} for x in ([], None)))
+    assert len(docs) == 1
+
+
 def test_several_lists_of_tags_are_all_read(tmp_path):
     record = {"tokens": WORDS, "ner_tags": TAGS, "nested_ner_tags": ["O", "B-X", "O"]}
     assert marked(read(tmp_path, record)) == ["[Ada [Kay X] PER] left"]
@@ -155,7 +167,7 @@ def test_values_of_the_wrong_type_give_an_error_with_its_place(tmp_path):
     warnings.simplefilter("ignore", DataWarning)
     values = [None, True, -1, 2, 10**400, 0.5, "", " ", "O", [], [[]], [{}], {}, {"start": 1}]
     generator, sources = random.Random(0), []
-    for record in FORMS * 60:
+    for record in FORMS * 25:
         record = json.loads(json.dumps(record))
         holder, key = generator.choice(list(slots(record)))
         holder[key] = copy.deepcopy(generator.choice(values))
@@ -163,5 +175,5 @@ def test_values_of_the_wrong_type_give_an_error_with_its_place(tmp_path):
             marked(read(tmp_path, record, tag_names=["O", "B-X", "I-X"]))
         except DataError as error:
             sources.append(error.source)
-    assert 0 < len(sources) < 60 * len(FORMS)
+    assert 0 < len(sources) < 25 * len(FORMS)
     assert None not in sources

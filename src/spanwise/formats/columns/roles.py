@@ -8,7 +8,9 @@ from spanwise.formats.notes import Notes, ReadOptions
 from spanwise.formats.tokens import headings, tags
 from spanwise.text.tagsets import respell
 
-_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR"}
+_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "NC", "VC", "PC"}
+_DENSE_ROWS = 200
+"""In so many rows, a column that marks two tokens in three holds no entities."""
 
 _Spans = set[tuple[int, int, str | None]]
 
@@ -72,7 +74,7 @@ def _named(table: Table, rates: list[float], reading: ReadOptions) -> list[int]:
         return predicted[-1:]
     named = [index for index, name in enumerate(table.names) if headings.names_tags(name)]
     if tagged := [index for index in named if rates[index] > 0.5]:
-        return tagged
+        return [i for i in tagged if not _are_chunks(table.column(i))] or tagged[-1:]
     # Beside a column of tags under another name, "tag" is the part of speech.
     others = (rate for index, rate in enumerate(rates) if index not in predicted)
     return named[-1:] if max(others) <= 0.5 or "O" in table.column((named or [0])[-1]) else []
@@ -95,11 +97,12 @@ def _levels(table: Table, marking: list[int], reading: ReadOptions) -> list[int]
         labels = {label for *_, label in outer}
         both = zip(values, table.column(last), strict=True)
         is_words = not any(all(map(tags.is_outside, pair)) for pair in both) or None in labels
+        is_words |= len(values) >= _DENSE_ROWS and 3 * values.count("O") < len(values)
         repeated = len(outer & inner)
         is_repeat = 3 * repeated >= min(len(outer), len(inner))
         if reading.are_predictions:
             is_repeat = repeated > 0 or not _is_inside(inner, outer)
-        if not (is_words or is_repeat or 2 * sum(x[2] in _CHUNKS for x in outer) > len(outer)):
+        if not (is_words or is_repeat or _are_chunks(values)):
             levels.append(index)
     if levels and reading.are_predictions:
         reading.notes.add(
@@ -108,6 +111,11 @@ def _levels(table: Table, marking: list[int], reading: ReadOptions) -> list[int]
             table.blocks[0].sources[0],
         )
     return [*levels, last]
+
+
+def _are_chunks(values: list[str]) -> bool:
+    marked = [tag for tag in values if not tags.is_outside(tag)]
+    return 2 * sum(tag[2:] in _CHUNKS for tag in marked) > len(marked)
 
 
 def _spans(table: Table, index: int) -> _Spans:

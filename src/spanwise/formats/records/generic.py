@@ -40,6 +40,7 @@ class _Parts:
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     records = prodigy.accepted(containers.records(lines, reading.notes), reading)
+    records = [pair for pair in records if _is_annotated(*pair, reading)]
     found = [_parts(record, Fields(source, reading.notes), reading) for record, source in records]
     tokenised = [parts for parts in found if parts.words is not None and not _has_own_text(parts)]
     built = dict(zip(map(id, tokenised), _from_tokens(tokenised, reading), strict=True))
@@ -57,6 +58,13 @@ def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
     if not reading.texts_only:
         _check_unread(found, docs, reading)
     return docs
+
+
+def _is_annotated(record: Record, source: Source, reading: ReadOptions) -> bool:
+    """Dataturks has ``null`` for a text that was skipped, and ``[]`` for one without spans."""
+    if is_skipped := record.get("annotation", []) is None and not reading.texts_only:
+        reading.notes.add("a text that nobody has annotated is left out", source)
+    return not is_skipped
 
 
 def _parts(record: Record, fields: Fields, reading: ReadOptions) -> _Parts:

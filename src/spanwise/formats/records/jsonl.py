@@ -26,6 +26,7 @@ def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
 
 def looks_like(values: Iterable[object]) -> bool:
     """Whether records are in this form. The first that marks anything decides."""
+    has_unknown_labels = False
     for record in values:
         if not isinstance(record, dict) or not isinstance(text := record.get("text"), str):
             return False
@@ -37,9 +38,11 @@ def looks_like(values: Iterable[object]) -> bool:
             has_words = isinstance(tokens, list) and any(isinstance(x, str) for x in tokens)
             return any(_is_own_span(span, text, has_words) for span in spans[:1])
         others = {key: value for key, value in record.items() if key not in _KEYS}
-        if shapes.has_labels(others) or (tokens and shapes.tag_keys(record)):
+        if shapes.span_keys(others) or shapes.tag_keys(record):
             return False
-    return True
+        lists = (key for key, value in others.items() if value and isinstance(value, list | dict))
+        has_unknown_labels |= "spans" not in record and any(map(shapes.names_labels, lists))
+    return not has_unknown_labels
 
 
 def _is_own_span(span: object, text: str, has_words: bool) -> bool:

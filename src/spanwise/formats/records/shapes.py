@@ -70,12 +70,6 @@ def span_keys(record: Record) -> list[str]:
     return [key for key in nested if _is_labelled_span(record[key])]
 
 
-def has_labels(record: Record) -> bool:
-    """Whether any key holds spans or tags, or is a list or an object with such a name."""
-    filled = (key for key, value in record.items() if value and isinstance(value, list | dict))
-    return any(map(names_labels, filled)) or bool(span_keys(record) or tag_keys(record))
-
-
 def names_labels(key: str) -> bool:
     return names_spans(key) or headings.names_tags(key)
 

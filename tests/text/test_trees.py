@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from spanwise.doc import Doc, Phrase, Span, in_order, outermost
 from spanwise.errors import DataError
 from spanwise.text.grammar import Grammar
-from spanwise.text.heads import head_child
+from spanwise.text.head_rules import head_child
 from spanwise.text.trees import Node, TreeCounts, entity_coverage, limit_height, prepare
 
 

@@ -47,6 +47,13 @@ def test_a_partial_document_leaves_the_others_their_own_loss(trips, settings):
     assert setup.examples[0].targets[0].kind == "softmax-margin"
 
 
+def test_with_only_partial_documents_the_loss_is_the_likelihood(trips):
+    docs = [with_labels(doc, ["date"]) for doc in trips]
+    assert set_up(docs, TrainConfig(encoder="compact")).settings["loss"] == "likelihood"
+    with pytest.raises(spanwise.ConfigError, match="Leave loss out"):
+        set_up(docs, TrainConfig(encoder="compact", loss="margin"))
+
+
 def test_a_student_learns_from_partial_annotation(tmp_path, trips_folder, trips):
     """The teacher reads no text with a destination, so only the annotation shows that label."""
     has_one = [any(span.label == "destination" for span in doc.spans) for doc in trips]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from spanwise.compiled import rectified
+from spanwise.compiled import fused_relu
 from spanwise.dp.forest import Forest, locate, marginals
 from spanwise.text.grammar import GoldAnalysis
 
@@ -69,7 +69,7 @@ class _RectifiedDot(torch.autograd.Function):
     def forward(ctx: Any, rows: NDArray[np.int32], *tables: Tensor) -> Tensor:
         ctx.rows = rows
         ctx.save_for_backward(*tables)
-        return torch.from_numpy(rectified.forward(rows, *(t.detach().numpy() for t in tables)))
+        return torch.from_numpy(fused_relu.forward(rows, *(t.detach().numpy() for t in tables)))
 
     @staticmethod
     @once_differentiable
@@ -80,5 +80,5 @@ class _RectifiedDot(torch.autograd.Function):
         # Most candidates are so unlikely that their gradient is lost in rounding the largest.
         negligible = np.finfo(weights.dtype).eps * np.abs(weights).max(initial=0)
         arrays = (tensor.detach().numpy() for tensor in (*tables, *gradients))
-        rectified.backward(ctx.rows, weights, negligible, *arrays)
+        fused_relu.backward(ctx.rows, weights, negligible, *arrays)
         return None, *(each * tables[3] for each in gradients[:3]), gradients[3]

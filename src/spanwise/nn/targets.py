@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from spanwise.config import Loss
-from spanwise.structures import Evidence, Structure, Unpruned
+from spanwise.structures import Evidence, Structure, WithPartition
 from spanwise.structures.candidates import Candidates, Mask
 from spanwise.structures.scores import LabelledSpans, Positions, positions
 from spanwise.text.grammar import GoldAnalysis
@@ -67,12 +67,12 @@ class PartialTarget:
     open_columns: Mask  # [C]: those that may occur there unmarked, as outside text does
 
     @classmethod
-    def loss(cls, structure: Unpruned, targets: Sequence[Self]) -> Tensor:
+    def loss(cls, structure: WithPartition, targets: Sequence[Self]) -> Tensor:
         evidence = cls.evidence(structure.scores.candidates, targets)
         return structure.log_partition() - structure.log_partition(evidence)
 
     @classmethod
-    def probabilities(cls, structure: Unpruned, targets: Sequence[Self]) -> LabelledSpans:
+    def probabilities(cls, structure: WithPartition, targets: Sequence[Self]) -> LabelledSpans:
         """The model's own, given the annotation. They are the gradient of the log partition."""
         candidates = structure.scores.candidates
         total = structure.log_partition(cls.evidence(candidates, targets)).sum()
@@ -106,18 +106,18 @@ class SoftTarget:
         return self.segments[:, :2]
 
     @classmethod
-    def loss(cls, structure: Unpruned, targets: Sequence[Self]) -> Tensor:
+    def loss(cls, structure: WithPartition, targets: Sequence[Self]) -> Tensor:
         """The log partition, less the mean score of the analyses that the teacher would draw."""
         scores, spans = structure.scores, cls.probabilities(structure, targets)
         rows = scores.candidates.rows(spans.first, spans.last)
         items = spans.first // scores.candidates.length
         total = structure.log_partition()
-        total = _less(total, items, scores.values, rows, spans.column, spans.probability)
+        total = _subtract_cells(total, items, scores.values, rows, spans.column, spans.probability)
         if scores.transitions is None:
             return total
         tables = [each.transitions for each in targets]
         items, previous, column = _numbered([table[:, :2] for table in tables]).T
-        return _less(
+        return _subtract_cells(
             total, items, scores.transitions, previous, column, np.concatenate(tables)[:, 2]
         )
 
@@ -139,7 +139,7 @@ def _numbered(tables: Sequence[NDArray[Any]]) -> Indices:
     return np.column_stack([items, np.concatenate(tables).astype(np.int64)])
 
 
-def _less(
+def _subtract_cells(
     totals: Tensor,
     items: Indices,
     table: Tensor,

@@ -1,4 +1,4 @@
-"""Score a model, and say what a joint model's height and pruning put out of its reach."""
+"""Evaluate a model, and for a joint model measure how much of the gold data is pruned."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The one way to predict: validation, the command line and library calls all come through it."""
+"""``Model``: the public interface for prediction, which training and the commands use too."""
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate

@@ -61,8 +61,8 @@ class Structure(Protocol):
         """[B] The loss of one whole analysis for each sentence."""
 
 
-class Unpruned(Structure, Protocol):
-    """A structure that sums over all its candidates, as partial and soft targets need."""
+class WithPartition(Structure, Protocol):
+    """A structure with a differentiable partition function, as partial and soft targets need."""
 
     def log_partition(self, evidence: Evidence | None = None) -> "Tensor":
         """[B] The log of the summed weight of the analyses that agree with the evidence."""
@@ -76,7 +76,7 @@ class LayerStructure(NamedTuple):
 
 
 def layer_structures(architecture: Architecture) -> list[LayerStructure]:
-    """One for each layer. A module is imported only if it is used, as its kernels are slow to."""
+    """One for each layer. Only the modules in use are imported, as kernels take time to load."""
     return [
         LayerStructure(
             np.array(architecture.columns(layer)),

@@ -44,13 +44,19 @@ class Candidates(NamedTuple):
     @property
     def legal(self) -> Mask:
         """[S, C] Whether a span may have the label of a column."""
-        return _legal(self.first, self.last, self.chunks.ravel(), self.limits)
+        legal = np.ones((len(self.first), self.limits.shape[1]), np.bool_)
+        self.fill_illegal(legal, False)
+        return legal
+
+    def fill_illegal(self, table: NDArray[Any], value: float) -> None:
+        """Put a value in each cell of [S, C] whose span is too wide for its column."""
+        _fill_illegal(table, value, self.first, self.last, self.chunks, self.limits)
 
     def only(self, rows: NDArray[Any]) -> "Candidates":
         return self._replace(first=self.first[rows], last=self.last[rows])
 
     def rows(self, first: Indices, last: Indices) -> Indices:
-        """Where the list has some of its spans."""
+        """The row of each of some spans, which must be among the candidates."""
         keys = span_keys(self.first, self.last, self.length)
         return keys.searchsorted(span_keys(first, last, self.length))
 
@@ -132,10 +138,17 @@ def _enumerate(
 
 
 @kernel
-def _legal(first: Indices, last: Indices, chunks: Indices, limits: Indices) -> Mask:
-    legal = np.empty((len(first), limits.shape[1]), np.bool_)
+def _fill_illegal(
+    table: NDArray[Any],
+    value: float,
+    first: Indices,
+    last: Indices,
+    chunks: Indices,
+    limits: Indices,
+) -> None:
+    flat = chunks.ravel()
     for span in range(len(first)):
-        extra, spaced = last[span] - first[span], int(chunks[last[span]] != chunks[first[span]])
+        extra, spaced = last[span] - first[span], int(flat[last[span]] != flat[first[span]])
         for column in range(limits.shape[1]):
-            legal[span, column] = extra < limits[spaced, column]
-    return legal
+            if extra >= limits[spaced, column]:
+                table[span, column] = value

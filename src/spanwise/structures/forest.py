@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spanwise.architecture import Architecture, JointSpec, Layer
-from spanwise.compiled import rectified
+from spanwise.compiled import fused_relu
 from spanwise.config import Loss
 from spanwise.dp import forest
 from spanwise.structures import Marginals, Ranked
@@ -53,6 +53,7 @@ class TreeSequence:
     ) -> None:
         self.scores, self._prune, self._temperature = scores, prune, temperature
         self._length = scores.candidates.length
+        self._forest: tuple[forest.Forest, Array, Array] | None = None
 
     def pruned(self) -> forest.Forest:
         """The atoms that survive, and the trees that can be built over them."""
@@ -100,22 +101,25 @@ class TreeSequence:
         arrays = pruner.scores.numpy(force=True), pruner.transitions.numpy(force=True)
         lengths = self.scores.candidates.lengths
         pruned = self._prune(*arrays, lengths, budget=_TRAINING_BUDGET, gold=segments)
-        cells, steps = (torch.from_numpy(each).to(values.device) for each in self._cells(pruned))
+        cells, pairs = (torch.from_numpy(each).to(values.device) for each in self._cells(pruned))
         transitions = torch.nn.functional.pad(pruner.transitions, (0, 0, 0, 1))
         atoms, branches = self._corrections(pruned, rectified_dot)
         atoms = atoms + values.flatten().index_select(0, cells)
-        atoms = atoms + transitions.flatten().index_select(0, steps)
+        atoms = atoms + transitions.flatten().index_select(0, pairs)
         return negative_log_likelihood(pruned, atoms, branches, gold) - pruner.log_prob(segments)
 
     def _scored(self) -> tuple[forest.Forest, Array, Array]:
         """The pruned forest, with a score for each of its atoms and each of its branches."""
+        if self._forest is not None:
+            return self._forest
         pruned, transitions = self.pruned(), self.scores.transitions
         assert transitions is not None
-        cells, steps = self._cells(pruned)
-        atoms, branches = self._corrections(pruned, rectified.forward)
+        cells, pairs = self._cells(pruned)
+        atoms, branches = self._corrections(pruned, fused_relu.forward)
         from_start = np.pad(transitions, ((0, 1), (0, 0)))
-        first_pass = self.scores.values.take(cells) + from_start.take(steps)
-        return pruned, first_pass + atoms / self._temperature, branches / self._temperature
+        first_pass = self.scores.values.take(cells) + from_start.take(pairs)
+        self._forest = pruned, first_pass + atoms / self._temperature, branches / self._temperature
+        return self._forest
 
     def _cells(self, pruned: forest.Forest) -> tuple[Indices, Indices]:
         """Each atom's place in the flattened [S, C], and in [C + 1, C] with the start's row."""
@@ -133,9 +137,9 @@ class TreeSequence:
         return atoms, dot(pruned.branches, *map(tables.get, _OF_BRANCHES))
 
     def _marginals(self, pruned: forest.Forest, atoms: Array, branches: Array) -> Marginals:
-        of_atoms, (cells, steps) = forest.marginals(pruned, atoms, branches)[1], self._cells(pruned)
+        of_atoms, (cells, pairs) = forest.marginals(pruned, atoms, branches)[1], self._cells(pruned)
         items, size = len(pruned.graphs), (pruned.labels + 1) * pruned.labels
-        steps += np.repeat(np.arange(items) * size, np.diff(pruned.atom_offsets))
+        pairs += np.repeat(np.arange(items) * size, np.diff(pruned.atom_offsets))
         spans = np.bincount(cells, of_atoms, self.scores.values.size).reshape(-1, pruned.labels)
-        transitions = np.bincount(steps, of_atoms, items * size).reshape(items, -1, pruned.labels)
+        transitions = np.bincount(pairs, of_atoms, items * size).reshape(items, -1, pruned.labels)
         return Marginals(spans, transitions[:, :-1])

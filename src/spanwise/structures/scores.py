@@ -30,7 +30,7 @@ class Scores(NamedTuple):
 
     def forbid_illegal(self) -> None:
         """Put ``-inf`` in the cells that the candidates' limits rule out, in place."""
-        np.copyto(self.values, -np.inf, where=~self.candidates.legal)
+        self.candidates.fill_illegal(self.values, -np.inf)
 
     def within(self, allowed: Mask) -> "Scores":
         """With every cell forbidden that a mask [S, C] does not allow."""

@@ -1,4 +1,4 @@
-"""What a user's dictionary says of one text."""
+"""``Entry`` and the rules that entries of a user dictionary have in common."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, field

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spanwise.doc import Doc, Phrase, Span, is_plain_word, outermost
 from spanwise.errors import DataError
-from spanwise.text.heads import head_child
+from spanwise.text.head_rules import head_child
 
 STAR = "*"
 """Ends the name of a node that binarisation made."""

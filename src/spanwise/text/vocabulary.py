@@ -1,4 +1,4 @@
-"""Units as the features that an encoder without pre-training looks up."""
+"""The vocabulary of unit features (form, shape, affixes) of an encoder trained from scratch."""
 
 import json
 import unicodedata

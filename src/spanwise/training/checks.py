@@ -32,7 +32,7 @@ def check_scopes(docs: Sequence[Doc], earlier: Sequence[Label]) -> None:
     """Refuse partial annotation of a label that occurs nowhere, which is likely misspelt."""
     known = {name for _, name in _names(docs)} | {label.name for label in earlier}
     for doc in docs:
-        if (scope := scope_of(doc)) and (strays := (scope.labels or set()) - known):
+        if (scope := scope_of(doc)) and (strays := set(scope.labels or ()) - known):
             message = f"{min(strays)!r} is listed as annotated, but no span has it."
             raise DataError(f"{message} Mend or remove it.", doc.source)
 

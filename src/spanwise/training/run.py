@@ -57,7 +57,7 @@ def run(
         origin += ", model-labelled by the teacher"
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
     resume = resume and workspace.resumable
-    loss = workspace.stored_state()["settings"]["loss"] if resume else None
+    loss = workspace.format_1_loss() if resume else None
     setup = set_up(docs, config, encoding, teacher.architecture if teacher else None, loss, weights)
     check_dev(docs, dev)
     _describe(setup)

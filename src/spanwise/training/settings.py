@@ -56,7 +56,7 @@ def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | No
         _of_data(given, sample_texts(docs)) if earlier is None else _of_model(given, earlier)
     ) | given
     encoder, head = encoder_kind(chosen), chosen["head"]
-    _refuse_idle(given, head, encoder)
+    _refuse_inapplicable(given, head, encoder)
     return _DEFAULTS | _DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen
 
 
@@ -70,15 +70,15 @@ def spec_of(kind: str, settings: Settings, **learnt: Any) -> Any:
     return _SPECS[kind](**{key: fields[key] for key in _SPECS[kind].model_fields if key in fields})
 
 
-def schedule_of(settings: Settings, encoder: EncoderSpec, steps_an_epoch: int) -> Schedule:
+def schedule_of(settings: Settings, encoder: EncoderSpec, steps_per_epoch: int) -> Schedule:
     """The learning rates that suit the encoder, and a number of epochs that suits the data."""
     if isinstance(encoder, TransformerSpec):
         width = encoder.config.get("hidden_size", 768)
         rate, head_rate = 1e-4 if width < 512 else 5e-5 if width < 1024 else 2e-5, 1e-3
-        epochs = min(max(math.ceil(2500 / steps_an_epoch), 3), 30)
+        epochs = min(max(math.ceil(2500 / steps_per_epoch), 3), 30)
     else:
         rate = head_rate = 3e-3
-        epochs = min(max(math.ceil(6000 / steps_an_epoch), 10), 60)
+        epochs = min(max(math.ceil(6000 / steps_per_epoch), 10), 60)
     chosen = {"learning_rate": rate, "head_learning_rate": head_rate, "epochs": epochs} | settings
     return Schedule._make(chosen[key] for key in Schedule._fields)
 
@@ -112,8 +112,8 @@ def _of_model(given: Settings, earlier: Architecture) -> Settings:
     return stored
 
 
-def _refuse_idle(given: Settings, head: str, encoder: str) -> None:
-    """A setting is idle if it belongs to the spec of another kind of head or encoder."""
+def _refuse_inapplicable(given: Settings, head: str, encoder: str) -> None:
+    """A setting does not apply if it belongs to the spec of another kind of head or encoder."""
     if "loss" in given and head != "span":
         raise ConfigError(f"loss has no effect on the {head} head. Leave it out.")
     for part, kind, specs in ("head", head, HeadSpec), ("encoder", encoder, EncoderSpec):

@@ -64,7 +64,7 @@ def set_up(
 ) -> Setup:
     """Resolve the open settings, prepare the gold data, and build the network.
 
-    A student takes its ``teacher``'s labels and layers. A resumed run keeps the loss that it had.
+    A student takes its ``teacher``'s labels and layers. An old run is resumed with its own loss.
     ``weights`` says how often each document comes in an epoch.
     """
     earlier, earlier_network = None, None
@@ -74,6 +74,12 @@ def set_up(
             raise ConfigError(f"{config.init} was not trained by Spanwise. Give it as --encoder.")
     before = None if earlier is None else earlier.architecture
     settings = resolve(config, docs, before)
+    if all(map(scope_of, docs)):
+        if config.loss not in (None, "likelihood"):
+            raise ConfigError(
+                "All the data is partial, and so learnt by the likelihood. Leave loss out."
+            )
+        settings["loss"] = "likelihood"
     settings["loss"] = config.loss or resumed_loss or settings["loss"]
     gold, trees, learnt = _prepare(docs, settings, before, teacher), None, {}
     if settings["head"] == "joint":

@@ -15,6 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from spanwise.config import Loss
 from spanwise.errors import ModelError
 from spanwise.runtime.folder import (
     LOGS,
@@ -143,6 +144,11 @@ class Workspace:
         if int(metadata["version"]) > CHECKPOINT_VERSION:
             raise ModelError(f"{self._checkpoint} is from a newer Spanwise. Upgrade to resume it.")
         return json.loads(metadata["state"])
+
+    def format_1_loss(self) -> Loss | None:
+        """A version 1 checkpoint's loss, which was ``likelihood`` if any document was partial."""
+        state = self.stored_state()
+        return None if "." in state["data"] else state["settings"]["loss"]
 
     def restore(self, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         """Load the checkpoint's weights and moments."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwise.dp.forest import layers
+from spanwise.dp.forest import hyperedges
 from spanwise.dp.forest.pruning import Ints
 
 # Each of the next _FORESIGHT heights is expected to multiply the hyperedges by _GROWTH, so that an
@@ -43,7 +43,7 @@ def build_graph(
     atoms: Ints, length: int, labels: int, rules: RuleTable, height: int, limit: float
 ) -> Graph | float:
     """The graph over sorted atoms, or by what factor it would exceed ``limit`` hyperedges."""
-    layer, first_node = layers.leaf_layer(atoms, length, labels)
+    layer, first_node = hyperedges.leaf_layer(atoms, length, labels)
     nodes = int(first_node[-1])
     items = len(atoms) + nodes
     pairs = np.empty((0, 4), np.int32)
@@ -51,16 +51,16 @@ def build_graph(
     top = max(1, min(height, length - 1))
     for level in range(1, top + 1):
         cost = rules.counts if level == top else rules.inner_counts
-        size = layers.count_joins(layer, nodes, cost, level == top)
+        size = hyperedges.count_joins(layer, nodes, cost, level == top)
         expected = sum(map(len, edges)) + size * _GROWTH ** min(top - level, _FORESIGHT)
         if expected > limit:
             return expected / limit
         if level < top:
-            layer, pairs, found, items = layers.next_layer(
+            layer, pairs, found, items = hyperedges.next_layer(
                 layer, first_node, pairs, rules.arrays, labels, items, size
             )
             edges.append(found)
-    found, branches, spans, items = layers.top_level(
+    found, branches, spans, items = hyperedges.top_level(
         layer, first_node, pairs, rules.arrays, len(atoms), items, size
     )
     inputs = np.concatenate([np.arange(len(atoms), dtype=np.int32), branches[:, 0]])

@@ -40,7 +40,7 @@ def run(
     taught = [each for doc in texts for each in passages(doc, teacher.featurizer.splitter)]
     if not taught:
         raise DataError("There is no text to learn from. Give files with a document a line.")
-    stored = workspace.root / f"lessons-{how['request']}.safetensors"
+    stored = workspace.root / f"lessons-{how['request'].partition('.')[0]}.safetensors"
     if not stored.exists():
         _log.info(f"{teacher.name} reads {len(taught):,} passages.")
         _save(_outputs(teacher, taught, how["progress"]), stored)
@@ -48,7 +48,11 @@ def run(
     # The teacher's passages serve as dev data only if there is no labelled data to do so.
     has_dev = any(each.dev or split_dev(each.docs, config.dev_share)[1] for each in gold)
     corpora = [Corpus(teacher.name, labelled, [] if has_dev else None), *gold]
-    settings = {"encoder": "compact", "units": architecture.units, "loss": "likelihood"}
+    settings: dict[str, Any] = {
+        "encoder": "compact",
+        "units": architecture.units,
+        "loss": "likelihood",
+    }
     settings |= config.model_dump(exclude_none=True)
     config = TrainConfig.model_validate(settings)
     training.run(corpora, dev, config, workspace, teacher=teacher, **how)

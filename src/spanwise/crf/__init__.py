@@ -1,7 +1,8 @@
-"""An exact semi-Markov CRF for any PyTorch network."""
+"""Exact CRFs over segmentations and over nested spans, for any PyTorch network."""
 
 from spanwise.crf.distribution import SemiCRF
 from spanwise.crf.layer import SemiCRFLayer
 from spanwise.crf.losses import segmentation_loss
+from spanwise.crf.nested import NestedCRF
 
-__all__ = ["SemiCRF", "SemiCRFLayer", "segmentation_loss"]
+__all__ = ["NestedCRF", "SemiCRF", "SemiCRFLayer", "segmentation_loss"]

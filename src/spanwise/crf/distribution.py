@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from spanwise.crf import objectives
+from spanwise.crf.arguments import check_floats, check_mask, read_lengths
 from spanwise.crf.backend import Backend, KernelTensors, NumbaBackend, TensorChart
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
@@ -46,9 +47,9 @@ class SemiCRF:
         *,
         backend: BackendName = "numba",
     ) -> None:
-        _check_floats("scores", scores)
+        check_floats("scores", scores)
         if transitions is not None:
-            _check_floats("transitions", transitions)
+            check_floats("transitions", transitions)
         sizes = read_lengths(lengths, scores)
         check_shapes(scores.shape, None if transitions is None else transitions.shape, sizes)
         self._scores, self._transitions = scores, transitions
@@ -152,14 +153,7 @@ class SemiCRF:
 
         `allowed` is boolean, with the shape of `scores`; an axis of size 1 is broadcast.
         """
-        if not isinstance(allowed, Tensor) or allowed.dtype != torch.bool:
-            raise TypeError(f"allowed must be a boolean tensor, but is {_describe(allowed)}")
-        sizes = zip(allowed.shape, self.scores.shape, strict=False)
-        if allowed.ndim != 4 or any(size not in (1, wanted) for size, wanted in sizes):
-            raise ValueError(
-                f"allowed must have the shape of scores, {list(self.scores.shape)}, "
-                f"but has {list(allowed.shape)}"
-            )
+        check_mask("allowed", allowed, self.scores)
         scores = torch.where(allowed.to(self.scores.device), self.scores, -torch.inf)
         return SemiCRF(scores, self.transitions, self._inputs.lengths, backend=self._backend_name)
 
@@ -194,25 +188,6 @@ def _backend(name: str, scores: Tensor) -> Backend:
     from spanwise.crf.triton_backend import TritonBackend
 
     return TritonBackend(scores.device)
-
-
-def _describe(value: object) -> str:
-    return f"a tensor of {value.dtype}" if isinstance(value, Tensor) else type(value).__name__
-
-
-def _check_floats(name: str, value: Tensor) -> None:
-    if not isinstance(value, Tensor) or not value.is_floating_point():
-        raise TypeError(f"{name} must be a floating-point tensor, but is {_describe(value)}")
-
-
-def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tensor) -> Integers:
-    """A copy of the lengths as an array; for None, the full length of each item of `scores`."""
-    if lengths is None:
-        return np.full(scores.shape[:1], scores.shape[1] if scores.ndim > 1 else 0, np.int64)
-    sizes = np.asarray(lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths)
-    if sizes.size and sizes.dtype.kind not in "iu":
-        raise TypeError(f"lengths must be integers, not {sizes.dtype}; of a mask, take mask.sum(1)")
-    return sizes.astype(np.int64)
 
 
 def _require_paths(totals: Reals) -> None:

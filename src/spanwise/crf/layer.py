@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from spanwise.crf.distribution import BackendName, SemiCRF, read_lengths
+from spanwise.crf.arguments import read_lengths
+from spanwise.crf.distribution import BackendName, SemiCRF
 from spanwise.crf.eager import eager
 from spanwise.dp.semimarkov.arguments import check_shapes
 

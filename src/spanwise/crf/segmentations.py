@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from spanwise.crf.arguments import read_rows
 from spanwise.crf.backend import KernelTensors
 from spanwise.dp.semimarkov.arguments import Integers, Paths
 
@@ -32,7 +33,7 @@ class Segments(NamedTuple):
             raise ValueError(
                 f"gold has {len(gold)} segmentations, but the batch has {len(inputs.lengths)} items"
             )
-        rows = _rows(gold)
+        rows = read_rows(gold)
         segments = cls(np.repeat(np.arange(len(gold)), [len(path) for path in gold]), rows)
         segments._check(inputs)
         return segments
@@ -89,17 +90,6 @@ def path_scores(inputs: KernelTensors, *paths: Segments) -> Tensor:
 def excess(rival: Tensor, gold: Tensor) -> Tensor:
     """One score less the gold score; `inf`, with no gradient, where the gold path is forbidden."""
     return (rival - gold).masked_fill((gold == -torch.inf) & ~rival.isnan(), torch.inf)
-
-
-def _rows(gold: Gold) -> Integers:
-    message = "gold must hold, for each item, a list of (start, end, label) integers"
-    try:
-        rows = np.array([segment for path in gold for segment in path])
-    except (TypeError, ValueError) as error:
-        raise ValueError(message) from error
-    if len(rows) and (rows.shape[1:] != (3,) or rows.dtype.kind not in "iu"):
-        raise ValueError(message)
-    return rows.astype(np.int64, copy=False).reshape(-1, 3)
 
 
 def _add(totals: Tensor, items: Integers, source: Tensor, cells: Integers) -> Tensor:

@@ -1,0 +1,52 @@
+"""Checks of the arguments that the distributions have in common."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spanwise.dp.semimarkov.arguments import Integers
+
+
+def _describe(value: object) -> str:
+    return f"a tensor of {value.dtype}" if isinstance(value, Tensor) else type(value).__name__
+
+
+def check_floats(name: str, value: Tensor) -> None:
+    if not isinstance(value, Tensor) or not value.is_floating_point():
+        raise TypeError(f"{name} must be a floating-point tensor, but is {_describe(value)}")
+
+
+def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tensor) -> Integers:
+    """A copy of the lengths as an array; for None, the full length of each item of `scores`."""
+    if lengths is None:
+        return np.full(scores.shape[:1], scores.shape[1] if scores.ndim > 1 else 0, np.int64)
+    sizes = np.asarray(lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths)
+    if sizes.size and sizes.dtype.kind not in "iu":
+        raise TypeError(f"lengths must be integers, not {sizes.dtype}; of a mask, take mask.sum(1)")
+    return sizes.astype(np.int64)
+
+
+def read_rows(gold: Sequence[Sequence[tuple[int, int, int]]]) -> Integers:
+    """[M, 3] The `(start, end, label)` of all items, one item after another."""
+    message = "gold must hold, for each item, a list of (start, end, label) integers"
+    try:
+        rows = np.array([segment for path in gold for segment in path])
+    except (TypeError, ValueError) as error:
+        raise ValueError(message) from error
+    if len(rows) and (rows.shape[1:] != (3,) or rows.dtype.kind not in "iu"):
+        raise ValueError(message)
+    return rows.astype(np.int64, copy=False).reshape(-1, 3)
+
+
+def check_mask(name: str, mask: Tensor, scores: Tensor) -> None:
+    """It must be boolean, with the shape of `scores` but for axes of size 1."""
+    if not isinstance(mask, Tensor) or mask.dtype != torch.bool:
+        raise TypeError(f"{name} must be a boolean tensor, but is {_describe(mask)}")
+    sizes = zip(mask.shape, scores.shape, strict=False)
+    if mask.ndim != 4 or any(size not in (1, wanted) for size, wanted in sizes):
+        raise ValueError(
+            f"{name} must have the shape of scores, {list(scores.shape)}, "
+            f"but has {list(mask.shape)}"
+        )

@@ -10,6 +10,7 @@ from spanwise.doc import Doc, Phrase
 from spanwise.errors import DataError
 from spanwise.formats import read, read_scored, read_vocabulary
 from spanwise.metrics import Score, evaluate
+from tests.data import marked
 from tests.formats.samples import CORPORA, load, make, needs_corpora, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::spanwise.errors.DataWarning")
@@ -165,3 +166,15 @@ def test_a_report_is_plain_json():
     assert (values["f1"], values["labels"]["LOC"]["gold"]) == (1, 1)
     assert values["entity_coverage"] == {"1": 0.5}
     assert "pruning_loss" not in values
+
+
+def test_nested_entities_are_scored_as_outermost_and_as_inner():
+    text = "the Bank of China in Hong Kong"
+    gold = marked(text, ORG="Bank of China", BANK="Bank of China", LOC="China", GPE="Hong Kong")
+    guess = marked(text, ORG="Bank of China", LOC="China", X="in Hong Kong", GPE="Hong Kong")
+    report = evaluate([gold], [guess])
+    assert report.entities == Score(correct=3, predicted=4, gold=4)
+    assert report.outermost == Score(correct=1, predicted=2, gold=3)
+    assert report.inner == Score(correct=1, predicted=2, gold=1)
+    crossing = marked(text, ORG="Bank of China", X="China in")
+    assert "inner" not in evaluate([crossing], [crossing]).to_dict()

@@ -39,12 +39,15 @@ class Report:
 
     ``scored`` names the field that ``precision``, ``recall`` and ``f1`` repeat and that ``labels``
     and ``lengths`` break down: ``entities``, ``tagged_words`` or ``words``. ``entity_coverage``
-    and ``pruning_loss`` come from joint models.
+    and ``pruning_loss`` come from joint models. Where an entity lies inside a longer one,
+    ``outermost`` and ``inner`` divide ``entities``, each side by its own nesting.
     """
 
     scored: str
     documents: int
     entities: Score | None = None
+    outermost: Score | None = None
+    inner: Score | None = None
     words: Score | None = None
     tagged_words: Score | None = None
     brackets: Score | None = None

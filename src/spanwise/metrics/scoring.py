@@ -71,6 +71,13 @@ def _layers(truths: list[DocItems], guesses: list[DocItems]) -> dict[str, Pairs]
     layers: dict[str, Pairs] = {}
     if gold_entities or not gold_words:
         layers["entities"] = [(truth.entities, guess.entities) for truth, guess in pairs]
+        inner = [(_inner(truth), _inner(guess)) for truth, guess in layers["entities"]]
+        if any(map(any, inner)):
+            both = zip(layers["entities"], inner, strict=True)
+            layers["outermost"] = [
+                (a - inner_a, b - inner_b) for (a, b), (inner_a, inner_b) in both
+            ]
+            layers["inner"] = inner
     if gold_words and (not gold_entities or any(side.words for side in guesses)):
         merge = gold_entities and any(s.entities and not s.has_inner_words for s in guesses)
         leaves_of = DocItems.merged_leaves if merge else DocItems.finest_leaves
@@ -82,6 +89,15 @@ def _layers(truths: list[DocItems], guesses: list[DocItems]) -> dict[str, Pairs]
         layers["brackets"] = [(truth.phrases, guess.phrases) for truth, guess in pairs]
         layers["unlabelled_brackets"] = _unlabelled(layers["brackets"])
     return layers
+
+
+def _inner(items: Items) -> Items:
+    """Those that lie inside a longer one."""
+    outermost, reach = set(), 0
+    for start, end, _ in sorted(items, key=lambda item: (item[0], -item[1])):
+        if end > reach:
+            outermost.add((start, reach := end))
+    return Counter(item for item in items if item[:2] not in outermost)
 
 
 def _has_tags(analyses: list[DocItems]) -> bool:

@@ -10,7 +10,15 @@ from rich.text import Text
 from spanwise.metrics import Report, Score
 from spanwise.views.safety import inert
 
-_LAYERS = ("entities", "tagged_words", "words", "brackets", "unlabelled_brackets")
+_LAYERS = {
+    "entities": "Entities",
+    "outermost": "Outermost entities",
+    "inner": "Inner entities",
+    "tagged_words": "Tagged words",
+    "words": "Words",
+    "brackets": "Brackets",
+    "unlabelled_brackets": "Unlabelled brackets",
+}
 _FIGURES = {
     "intent_accuracy": "Intent accuracy",
     "sentence_accuracy": "Sentence accuracy",
@@ -48,7 +56,7 @@ def number_table(title: str, headings: Iterable[str]) -> Table:
 
 def layers(report: Report) -> dict[str, Score]:
     """The totals that the report has, by their titles."""
-    scores = {name.replace("_", " ").capitalize(): getattr(report, name) for name in _LAYERS}
+    scores = {title: getattr(report, name) for name, title in _LAYERS.items()}
     return {title: score for title, score in scores.items() if score is not None}
 
 

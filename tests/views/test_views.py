@@ -50,6 +50,14 @@ def test_a_long_texts_alternatives_show_only_where_they_differ():
     assert (markup.count(filler), markup.count("As above"), markup.count("e-14")) == (2, 1, 0)
 
 
+def test_nested_spans_are_bracketed_and_crossing_ones_follow():
+    doc = make("New York Times Square", [(0, 14, "ORG"), (0, 8, "GPE"), (9, 21, "LOC")])
+    assert shown(terminal.render(doc), color_system=None) == [
+        "[[New York GPE] Times ORG] Square",
+        "  overlapping [Times Square LOC]",
+    ]
+
+
 def test_words_are_parted_and_trees_are_drawn():
     doc = make("去纽约吧", [(1, 3, "LOC")], [(0, 1, "V"), (3, 4, None)])
     doc.phrases = [Phrase(0, 3, "VP", "去纽约", 0.5)]

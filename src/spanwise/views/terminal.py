@@ -48,9 +48,14 @@ def _score(score: float | None) -> tuple[str, str]:
 
 
 def _line(text: str, spans: list[Span], stretch: tuple[int, int], *, scores: bool = True) -> Text:
-    line = Text("…" * (stretch[0] > 0))
-    _append(line, text, nest([], spans)[0], stretch, scores)
-    return line.append("…" * (stretch[1] < len(text)))
+    """Spans that cross another cannot be bracketed in place, and follow on a second line."""
+    line, (forest, crossing) = Text("…" * (stretch[0] > 0)), nest([], spans)
+    _append(line, text, forest, stretch, scores)
+    line.append("…" * (stretch[1] < len(text)))
+    for index, span in enumerate(crossing):
+        line.append(" " if index else "\n  overlapping ", "dim")
+        _append(line, text, [Node(span)], (span.start, span.end), scores)
+    return line
 
 
 def _append(

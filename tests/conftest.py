@@ -5,7 +5,7 @@ import os
 import pytest
 
 import spanwise
-from tests.data import TREES, TRIPS, save_transformer
+from tests.data import NESTED, TREES, TRIPS, save_transformer
 
 
 def pytest_collection_modifyitems(config, items):
@@ -46,3 +46,16 @@ def transformer(tmp_path_factory, trips):
     folder = tmp_path_factory.mktemp("bert")
     save_transformer(folder, [doc.text for doc in trips])
     return folder
+
+
+@pytest.fixture(scope="session")
+def nested_folder(tmp_path_factory):
+    """A compact model that has learnt the sample of nested entities."""
+    out = tmp_path_factory.mktemp("nested") / "model"
+    spanwise.train(NESTED, out=out, nested=True, encoder="compact", epochs=8, threads=1)
+    return out
+
+
+@pytest.fixture(scope="session")
+def nested_model(nested_folder):
+    return spanwise.load(nested_folder)

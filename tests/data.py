@@ -7,6 +7,7 @@ from spanwise.doc import in_order
 
 ROOT = Path(__file__).parents[1]
 TRIPS = ROOT / "examples" / "trips.jsonl"
+NESTED = ROOT / "examples" / "nested.jsonl"
 
 TREES = """\
 (S (NP (DT the) (NN cat)) (VP (VBD saw) (NP (DT a) (NN bird))))

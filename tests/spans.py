@@ -35,4 +35,4 @@ def spans_of(candidates):
 
 
 def gold_of(paths):
-    return [GoldAnalysis(np.array(path, np.int32)) for path in paths]
+    return [GoldAnalysis(np.array(path, np.int32).reshape(-1, 3)) for path in paths]

@@ -56,6 +56,7 @@ NOT_RUN = {
         "spanwise train corpora/": "needs a real corpus",
         "python recipes/run.py": "needs a real corpus",
     },
+    "nested.md": {"python benchmarks/nested_speed.py": "needs a real corpus"},
     "results.md": {
         "spanwise data get": "downloads a corpus",
         "python recipes/run.py": "needs a real corpus",

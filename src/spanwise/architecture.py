@@ -38,9 +38,14 @@ class Layer(_Spec):
 
     name: str
     labels: list[int]
-    structure: Literal["segmentation", "forest"] = "segmentation"
+    structure: Literal["segmentation", "nested", "forest"] = "segmentation"
     aligned_to: int | None = None
     temperature: float = 1.0
+
+    @property
+    def nests(self) -> bool:
+        """Whether its spans may lie inside one another, and so need not cover the text."""
+        return self.structure == "nested"
 
 
 class TransformerSpec(_Spec):
@@ -68,6 +73,7 @@ class SpanSpec(_Spec):
     label_correlation: bool
     unit_scores: bool
     gate: float = 0.0
+    nested: bool = False
 
 
 class JointSpec(_Spec):
@@ -118,7 +124,9 @@ class Architecture(_Spec):
     @model_validator(mode="after")
     def _layers_hold_the_labels(self) -> Self:
         held = {label for layer in self.layers for label in layer.labels}
-        if not held or held != set(range(len(self.labels))):
+        unused = {at for at, label in enumerate(self.labels) if label.kind == "outside"}
+        unused = unused if self.nested else set()  # it is left over from a flat model's --init
+        if not held or held | unused != set(range(len(self.labels))):
             raise ValueError("the layers do not hold exactly the model's labels")
         return self
 
@@ -131,6 +139,11 @@ class Architecture(_Spec):
     def gate(self) -> float:
         """The probability under which the head's gate prunes a span, or 0 without a gate."""
         return getattr(self.head, "gate", 0.0)
+
+    @property
+    def nested(self) -> bool:
+        """Whether its entities may overlap."""
+        return any(layer.nests for layer in self.layers)
 
     @property
     def columns_per_label(self) -> int:

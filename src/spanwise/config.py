@@ -63,6 +63,7 @@ class TrainConfig(BaseModel):
     # What it predicts.
     head: Head | None = None
     labelled: bool = True
+    nested: bool | None = None
     intent: bool = True
     label_correlation: bool | None = None
     unit_scores: bool | None = None

@@ -55,9 +55,9 @@ class Alternative:
 class Doc:
     """An untouched text with everything known about it. Offsets are string indices, end exclusive.
 
-    ``spans`` are ordered by start, outer before inner; a model's never overlap. ``phrases`` are in
-    the same order, so a parent comes before its children. ``tokens`` holds the offsets of the
-    tokens where the data or the caller gave some. ``source`` is where a reader found the document.
+    ``spans`` are ordered by start, outer before inner; only a nested model's overlap. ``phrases``
+    are in the same order, so a parent comes before its children. ``tokens`` holds the offsets of
+    the tokens where the data or the caller gave some. ``source`` is where a reader found it.
     """
 
     text: str

@@ -189,3 +189,9 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, trips_folder, segmenter
     section = (ROOT / "docs" / "integrations.md").read_text("utf-8").split("\n## Spark")[0]
     exec("\n".join(re.findall(r"```python\n(.*?)```", section, re.DOTALL)), names := {})
     assert [ent.text for ent in names["doc"].ents] == ["南京"]
+
+
+def test_nested_spans_are_in_the_group_and_the_outermost_in_ents(nested_folder):
+    doc = english(nested_folder)("She wrote to the Bank of China about it.")
+    assert [span.text for span in doc.spans["spanwise"]] == ["Bank of China", "China"]
+    assert [ent.text for ent in doc.ents] == ["Bank of China"]

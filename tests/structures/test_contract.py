@@ -14,6 +14,7 @@ import torch
 from spanwise.architecture import Architecture, JointSpec, Layer
 from spanwise.structures import Evidence, forest
 from spanwise.structures.candidates import propose
+from spanwise.structures.nested import NestedSpans
 from spanwise.structures.scores import Scores
 from spanwise.structures.segmentation import Segmentation
 from spanwise.text.grammar import Grammar
@@ -63,7 +64,22 @@ def trees(values, transitions):
     return over, {"tree_tables": tree_tables}, corrected
 
 
-CASES = [segmentation, trees]
+def nested(values, transitions):
+    """Most units are kept from having a label alone, or there would be too many sets to list."""
+    for span in (0, 0, 1), (0, 1, 2), (0, 3, 4), (2, 0, 1):
+        values[ROWS[span]] = -math.inf
+    scored = [{(): 0.0} for _ in LENGTHS]
+    for ((item, start, end), row), label in product(ROWS.items(), range(2)):
+        if (value := float(values[row, label])) > -math.inf:
+            scored[item] |= {
+                (*others, (start, end, label)): score + value
+                for others, score in scored[item].items()
+                if not any(i < start < j < end for i, j, _ in others)
+            }
+    return NestedSpans, {}, scored
+
+
+CASES = [segmentation, nested, trees]
 
 
 def make(case, seed, convert=np.asarray):
@@ -159,7 +175,7 @@ class TestEveryUnprunedStructure:
             cells = {((item, start, end), label) for start, end, label in analysis}
             wanted = [{(s, c) for c in (0, 1) if present[s][c]} for s in present if s[0] == item]
             rest = cells.difference(*wanted)
-            return all(cells & each for each in wanted) and all(
+            return all(len(cells & each) == 1 for each in wanted) and all(
                 allowed[ROWS[s], c] for s, c in rest
             )
 

@@ -55,7 +55,7 @@ def _known(doc: Doc, shared: _Shared) -> list[Span]:
 
 def _detection_rate(gold: Sequence[Doc], guesses: Sequence[Doc], shared: _Shared) -> float:
     """The proportion of gold entities that overlap a predicted one, with add-one smoothing."""
-    pairs = zip(gold, (guess.entities for guess in guesses), strict=True)
+    pairs = zip(gold, (outermost(guess.entities)[0] for guess in guesses), strict=True)
     met = [bool(_overlapping(span, found)) for doc, found in pairs for span in _known(doc, shared)]
     return (sum(met) + 1) / (len(met) + 2)
 
@@ -71,8 +71,9 @@ def _disputes(doc: Doc, guess: Doc, shared: _Shared, recall: float) -> Iterator[
             if (span.label in shared.labels and scope.covers(span)) or _overlapping(span, known)
         ]
         yield from _contradicted(doc.entities, judged)
+        outer = outermost(found)[0]
         for span in known:
-            if not _overlapping(span, found):
+            if not _overlapping(span, outer):
                 yield Disagreement(recall, span.start, span.end, _labelled([span]), [])
     if shared.has_words:
         yield from _contradicted(doc.words, list(filter(scope.covers, guess.words)))

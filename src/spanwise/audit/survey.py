@@ -64,7 +64,7 @@ def _unreachable(data: Sequence[Aligned]) -> Finding:
         kept = {(each.units[s.start][0], each.units[s.end - 1][1], s.name) for s in segments}
         lost = (span for span in each.doc.spans if (span.start, span.end, span.label) not in kept)
         cases += [Case(each.doc.source, quote(span.text)) for span in lost]
-    message = "Dev spans that cut a word or overlap another, which no model will match"
+    message = "Dev spans that cut a word, or overlap another as only a nested model's can"
     return Finding("alignment", message, cases)
 
 

@@ -58,6 +58,14 @@ def train(
             rich_help_panel=_MODEL,
         ),
     ] = None,
+    nested: Annotated[
+        bool,
+        Option(
+            "--nested",
+            help="Learn entities that lie inside or across others, too.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = False,
     joint: Annotated[
         bool, Option("--joint", help="Learn phrase trees over the spans.", rich_help_panel=_JOINT)
     ] = False,
@@ -90,6 +98,7 @@ def train(
         init=init,
         units=units,
         lexicon=lexicon,
+        nested=nested or None,
         head="joint" if joint else None,
         height=height,
         epochs=epochs,

@@ -187,7 +187,7 @@ class NestedCRF:
         counts = np.zeros(self._rows.shape, np.int32)
         np.add.at(counts, (rows, label), 1)
         refuse(counts[rows, label] > 1, "is given twice")
-        refuse(self._spans.crossing(counts.any(1))[rows], "crosses another")
+        refuse(self._spans.crossing(counts.sum(1) > 0)[rows], "crosses another")
         return torch.from_numpy(counts > 0)
 
 

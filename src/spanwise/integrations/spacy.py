@@ -89,7 +89,10 @@ class _WithModel:
 
 
 class Component(_WithModel):
-    """Sets ``doc.ents``, and a span group whose ``attrs["scores"]`` are the probabilities."""
+    """Sets ``doc.ents``, and a span group whose ``attrs["scores"]`` are the probabilities.
+
+    The group holds all spans. ``doc.ents`` cannot overlap, so it has a nested model's longest.
+    """
 
     def __init__(
         self, model: StoredModel, *, key: str, overwrite: bool, threshold: float, is_saved: bool
@@ -140,7 +143,8 @@ class Component(_WithModel):
             group.attrs.update(intent=found.intent, intent_score=found.intent_score)
         if found.phrases:
             doc.spans[f"{self._key}_phrases"] = _group(doc, found.phrases)
-        new = filter_spans(_on_tokens(doc, span) for span in found.entities)
+        likeliest_first = sorted(found.entities, key=lambda span: -(span.score or 0.0))
+        new = filter_spans(_on_tokens(doc, span) for span in likeliest_first)
         winners, others = (new, doc.ents) if self._overwrite else (doc.ents, new)
         taken = {index for span in winners for index in range(span.start, span.end)}
         free = (span for span in others if taken.isdisjoint(range(span.start, span.end)))

@@ -5,8 +5,11 @@ Each match has a rule, and each rule has:
     weights      [R]        ``inf`` forces
     masks        [R, 3, C]  the columns that it is for; and if it forces, the others that stay open
                             on the span itself, and those that stay open inside it
-    renames      [R]        not negative if its label is new, which then stands for the best column
+    picks        [R]        whether it is for the best of those columns alone, as a new label is
     needs_words  [R]        whether it is for an entity, which must lie on the edges of words
+
+In the columns of a nested layer, which ``nests`` [C] marks, a score of ``+inf`` forces. Spans may
+lie inside and around such a match, and the structure keeps them from crossing it.
 """
 
 import math
@@ -77,11 +80,12 @@ def apply(
     rule: Indices,
     weights: NDArray[np.float64],
     masks: Mask,
-    renames: Indices,
+    picks: Mask,
     needs_words: Mask,
     is_word: Mask,
+    nests: Mask,
 ) -> Indices:
-    """Change ``scores``, and return the column that stands for each match's new label, or -1.
+    """Change ``scores``, and return the column that was picked for each match, or -1.
 
     ``rows`` are the matches' spans, and ``unmasked`` their scores without any limit on width.
     """
@@ -90,10 +94,14 @@ def apply(
     bonuses = np.zeros((2, positions), np.float32)
     for match, row in enumerate(rows):
         own, weight, best = rule[match], weights[rule[match]], -math.inf
-        for c in range(columns if renames[own] >= 0 else 0):
-            if masks[own, _TARGET, c] and unmasked[match, c] > best:
+        is_nested = False
+        for c in range(columns if picks[own] else 0):
+            if masks[own, _TARGET, c] and scores[row, c] < math.inf and unmasked[match, c] > best:
                 picked[match], best = c, unmasked[match, c]
         for c in range(columns):
+            is_nested |= masks[own, _TARGET, c] and nests[c]
+            if scores[row, c] == math.inf:
+                continue
             if not masks[own, _TARGET, c]:
                 if weight == math.inf and not masks[own, _EXACT, c]:
                     scores[row, c] = -math.inf
@@ -102,10 +110,10 @@ def apply(
             else:
                 if weight > 0 and scores[row, c] == -math.inf:
                     scores[row, c] = unmasked[match, c]
-                scores[row, c] += weight if weight < math.inf else 0.0
+                scores[row, c] += weight if weight < math.inf or nests[c] else 0.0
         if weight == math.inf:
             edges[first[row]] = edges[last[row] + 1] = 1
-            for at in range(first[row], last[row] + 1):
+            for at in range(first[row], first[row] if is_nested else last[row] + 1):
                 owner[at] = match
         elif needs_words[own]:
             bonuses[0, first[row]] = max(bonuses[0, first[row]], weight / 2)
@@ -116,7 +124,7 @@ def apply(
         match, bonus = owner[first[row]], bonuses[0, first[row]] + bonuses[1, last[row]]
         if edges[last[row]] != edges[first[row]]:
             for c in range(columns):
-                scores[row, c] = -math.inf
+                scores[row, c] = scores[row, c] if nests[c] else -math.inf
         elif match >= 0 and rows[match] != row:
             for c in range(columns):
                 scores[row, c] = scores[row, c] if masks[rule[match], _INSIDE, c] else -math.inf

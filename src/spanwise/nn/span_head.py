@@ -9,6 +9,8 @@ from spanwise.nn.head import Head, HeadParts, sum_tags
 from spanwise.nn.inputs import SpanInputs
 from spanwise.nn.span_features import SpanFeatures
 
+_NESTED_PRIOR = -6.0
+
 
 class SpanHead(Head):
     """``v . tanh(W_c span) + v_t . tanh(W_l span)``, and a matrix of label correlations.
@@ -31,6 +33,15 @@ class SpanHead(Head):
         correlated = labelled and spec.label_correlation
         self.transitions = nn.Parameter(torch.zeros(count, count)) if correlated else None
         self.tag = nn.Linear(input_size, 2 * count) if spec.unit_scores else None
+        if spec.nested:
+            self._start_sparse(torch.tensor([label.kind == "entity" for label in labels]))
+
+    @torch.no_grad()
+    def _start_sparse(self, is_entity: Tensor) -> None:
+        """Nested spans hardly compete, so each starts as unlikely (Lin et al., 2017, sec. 4.1)."""
+        (self.label or self.composition).bias[is_entity] = _NESTED_PRIOR
+        if self.tag is not None:
+            self.tag.weight.zero_()
 
     def score_spans(self, states: Tensor, spans: SpanInputs) -> Tensor:
         hidden = self.features(states, spans)

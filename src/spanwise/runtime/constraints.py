@@ -40,6 +40,8 @@ class RuleTable:
         for number, layer in enumerate(architecture.layers):
             self._layer[architecture.columns(layer)] = number
         self.is_word = np.array([label.kind == "word" for label in self.labels])
+        self.nests = np.array([layer.nests for layer in architecture.layers])[self._layer]
+        self.picks = np.zeros(len(rules), np.bool_)
         self.masks = np.zeros((len(rules), 3, len(self.labels)), np.bool_)
         self.renames = np.full(len(rules), -1)
         self.weights = np.array([max(rule.weight, _PENALTY) for rule in rules])
@@ -65,6 +67,10 @@ class RuleTable:
             target = named
         else:
             raise ConfigError(f"The dictionary is against {rule.label!r}, a label the model lacks.")
+        if rule.weight > 0 and (target & self.nests).any():
+            target = target & (self._layer == self._layer[target].min())
+            self.picks[number] = True  # or the span would get every label that the rule allows
+        self.picks[number] |= self.renames[number] >= 0
         # Other layers stay free, except that no entity lies inside a word or relabels it.
         others = ~np.isin(self._layer, self._layer[target])
         inside = others & ~entities if (target & words).any() else others
@@ -89,8 +95,10 @@ class Constraints:
         unmasked = scores.values[rows]
         scores.forbid_illegal()
         spans = scores.values, candidates.first, candidates.last, candidates.chunks.size
-        rules: Any = table.weights, table.masks, table.renames, table.needs_words, table.is_word
-        self._picked = constraints.apply(*spans, rows, unmasked, self._rule, *rules)
+        rules: Any = table.weights, table.masks, table.picks, table.needs_words
+        rules += table.is_word, table.nests
+        picked = constraints.apply(*spans, rows, unmasked, self._rule, *rules)
+        self._picked = np.where(table.renames[self._rule] < 0, -1, picked)
         self._rows = rows
 
     @property
@@ -107,10 +115,11 @@ class Constraints:
         table, column, probability = self._rules, spans.column.copy(), spans.probability.copy()
         keys = np.append(span_keys(spans.first, spans.last, self._length), -1)
         own = span_keys(self._first, self._last, self._length)
-        places = keys[:-1].searchsorted(own)
+        count = len(table.nests)  # a nested span may be there with several labels
+        places = (keys[:-1] * count + column).searchsorted(own * count + self._picked.clip(0))
         matches = np.flatnonzero(keys[places] == own)
         at, rule = places[matches], self._rule[matches]
-        is_free = table.needs_words[rule] & table.is_word[column[at]]
+        is_free = (table.needs_words[rule] & table.is_word[column[at]]) | table.nests[column[at]]
         probability[at[(table.weights[rule] == math.inf) & ~is_free]] = 1.0
         renamed = column[at] == self._picked[matches]
         column[at[renamed]] = table.renames[rule[renamed]]

@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from spanwise.architecture import HeadSpec, Label
+from spanwise.architecture import WINDOW, HeadSpec, Label
 from spanwise.doc import Phrase, Span
 from spanwise.runtime.decode import Analyses
+from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import LabelledSpans
 from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.units import Offsets
@@ -46,6 +47,7 @@ class SpanBuilder:
         self._names = np.array([label.name for label in labels], object)
         self._is_word = np.array([label.kind == "word" for label in labels])
         self._is_span = np.array([label.kind != "outside" for label in labels])
+        self._nested = getattr(head, "nested", False)
         self._symbols = (
             [*head.grammar["labels"], *head.grammar["phrases"]] if head.kind == "joint" else []
         )
@@ -53,16 +55,18 @@ class SpanBuilder:
     def spans(
         self, offsets: BatchOffsets, analyses: Analyses, threshold: float = 0.0
     ) -> list[list[Span]]:
-        """Each item's spans. An entity over words takes their place, and holds them."""
-        segments, *upper = (self._shown(layer, threshold) for layer in analyses.layers)
-        spans, positions = self._spans(offsets, segments), segments.first
-        for entities in (layer for layer in upper if len(layer.first)):
-            lows = positions.searchsorted(entities.first).tolist()
-            highs = positions.searchsorted(entities.last, "right").tolist()
-            kept = np.ones(len(spans), np.bool_)
-            for entity, low, high in zip(self._spans(offsets, entities), lows, highs, strict=True):
-                entity.words = tuple(spans[low:high])
-                spans[low], kept[low + 1 : high] = entity, False
+        """Each item's spans, by start and outer first. An outermost entity holds its words."""
+        layers = [self._shown(layer, threshold) for layer in analyses.layers]
+        if len(layers) == 1 and not self._nested:
+            return offsets.by_item(self._spans(offsets, layers[0]), layers[0].first)
+        found = LabelledSpans.joined(layers)
+        is_word = self._is_word[found.column]
+        widest_first = found.first * WINDOW - (found.last - found.first)
+        order = (2 * widest_first + is_word).argsort(kind="stable")
+        found, is_word = found.only(order), is_word[order]
+        spans, positions = self._spans(offsets, found), found.first
+        if is_word.any() and not is_word.all():
+            kept = _move_words_into_entities(spans, found, is_word)
             spans, positions = list(compress(spans, kept.tolist())), positions[kept]
         return offsets.by_item(spans, positions)
 
@@ -84,6 +88,17 @@ class SpanBuilder:
         starts, ends, texts = offsets.locate(found)
         names, is_word = self._names[found.column].tolist(), self._is_word[found.column].tolist()
         return list(map(Span, starts, ends, names, texts, found.probability.tolist(), is_word))
+
+
+def _move_words_into_entities(spans: list[Span], found: LabelledSpans, is_word: Mask) -> Mask:
+    """Give each word to the first entity that holds it, and say which spans are left."""
+    kept, entities, done = np.ones(len(spans), np.bool_), np.flatnonzero(~is_word), 0
+    ends = found.first.searchsorted(found.last[entities], "right")
+    for entity, end in zip(entities.tolist(), ends.tolist(), strict=True):
+        if entity >= done:
+            spans[entity].words = tuple(span for span in spans[entity:end] if span.is_word)
+            kept[entity:end], done = ~is_word[entity:end], end
+    return kept
 
 
 def number_tokens(spans: Sequence[Span], tokens: Sequence[Offsets]) -> None:

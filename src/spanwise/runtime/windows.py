@@ -41,13 +41,14 @@ def _likeliest_cut(analyses: Analyses, base: int) -> int:
     """The boundary in the overlap, and under no entity or phrase, whose two segments are surest.
 
     The window's last units lack their right context, so a boundary among them is a last resort.
+    The gaps that a nested layer leaves count as certain.
     """
-    segments, *above = (
-        each.between(base, base + WINDOW) for each in (*analyses.layers, analyses.phrases) if each
-    )
-    confidence = np.full(WINDOW + 1, -1.0)
-    confidence[segments.first[1:] - base] = segments.probability[:-1] * segments.probability[1:]
-    for layer in above:
+    found = (each for each in (*analyses.layers, analyses.phrases) if each)
+    layers = [each.between(base, base + WINDOW) for each in found]
+    segments, confidence = layers[0], np.ones(WINDOW + 1)
+    confidence[segments.first - base] *= segments.probability
+    confidence[segments.last + 1 - base] *= segments.probability
+    for layer in layers:
         wide = layer.only(layer.last > layer.first)
         for first, last in zip(wide.first - base, wide.last - base, strict=True):
             confidence[first + 1 : last + 1] = -1

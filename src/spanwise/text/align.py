@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from spanwise.architecture import WINDOW, Label, LabelKind
-from spanwise.doc import Doc, Span, is_plain_word, outermost
+from spanwise.doc import Doc, Span, in_order, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
 from spanwise.text.joined import Splitter
 from spanwise.text.partial import Scope, scope_of
@@ -30,7 +30,10 @@ class Segment(NamedTuple):
 
 @dataclass(slots=True)
 class Aligned:
-    """A document's units, and for each layer its spans as disjoint segments of them."""
+    """A document's units, and for each layer its spans as segments of them.
+
+    Segments are in order of start. They are disjoint, except in a nested layer.
+    """
 
     doc: Doc
     units: list[Offsets]
@@ -43,6 +46,10 @@ class Aligned:
         filled = with_outside(self.layers[0], len(self.units))
         gaps = (self.units[each.start] for each in filled if each.kind == "outside")
         return scope.labels is not None or not any(scope.touches(*gap) for gap in gaps)
+
+    def quote(self, segment: Segment) -> str:
+        """A segment's text, for a message."""
+        return _quote(self.doc.text[self.units[segment.start][0] : self.units[segment.end - 1][1]])
 
 
 def label_numbers(labels: Iterable[Label]) -> LabelNumbers:
@@ -74,20 +81,32 @@ class Changes:
 
 
 def align(
-    doc: Doc, layers: Iterable[Sequence[Span]], splitter: Splitter, changes: Changes
+    doc: Doc,
+    layers: Sequence[Sequence[Span]],
+    splitter: Splitter,
+    changes: Changes,
+    *,
+    nested: bool = False,
 ) -> Aligned:
-    """In each layer, keep the outer of overlapping spans, and widen one that ends inside a unit."""
-    units = list(splitter.offsets(doc.text, doc.tokens))
-    return Aligned(doc, units, [_segments(doc, spans, units, changes) for spans in layers])
+    """In each layer, keep the outer of overlapping spans, and widen one that ends inside a unit.
+
+    With ``nested``, the last layer keeps all its spans.
+    """
+    units, last = list(splitter.offsets(doc.text, doc.tokens)), len(layers) - 1
+    segments = [
+        _segments(doc, spans, units, changes, nested=nested and at == last)
+        for at, spans in enumerate(layers)
+    ]
+    return Aligned(doc, units, segments)
 
 
 def _segments(
-    doc: Doc, spans: Sequence[Span], units: list[Offsets], changes: Changes
+    doc: Doc, spans: Sequence[Span], units: list[Offsets], changes: Changes, *, nested: bool
 ) -> list[Segment]:
     starts, ends = [start for start, _ in units], [end for _, end in units]
     segments: list[Segment] = []
-    for span in _disjoint(doc, spans, changes):
-        taken = segments[-1].end if segments else 0
+    for span in in_order(spans) if nested else _disjoint(doc, spans, changes):
+        taken = segments[-1].end if segments and not nested else 0
         first, after = max(bisect_right(ends, span.start), taken), bisect_left(starts, span.end)
         if first >= after:
             case = f"{_quote(span.text)} has no unit of its own, and was left out"
@@ -100,7 +119,7 @@ def _segments(
         segments.append(
             Segment(first, after, span.label, "word" if is_plain_word(span) else "entity")
         )
-    return segments
+    return list(dict.fromkeys(segments))
 
 
 def with_outside(segments: Sequence[Segment], length: int) -> Iterator[Segment]:
@@ -120,11 +139,12 @@ def _outside(at: int) -> Segment:
 
 
 def stretches(each: Aligned) -> Iterator[Aligned]:
-    """Cut a document that its segments cover into parts that each fit one decoding window.
+    """Cut a document, between its segments, into parts that each fit one decoding window.
 
     Only the first part has the intent, as only the first window gives one.
     """
-    edges = set.intersection(*({segment.end for segment in layer} for layer in each.layers))
+    edges = set(range(1, len(each.units) + 1))
+    edges.difference_update(*(range(s.start + 1, s.end) for layer in each.layers for s in layer))
     cuts = [0]
     for before, edge in pairwise([0, *sorted(edges)]):
         if edge - cuts[-1] > WINDOW and before > cuts[-1]:
@@ -154,6 +174,7 @@ def _disjoint(doc: Doc, spans: Sequence[Span], changes: Changes) -> list[Span]:
         if is_plain_word(span) and not is_plain_word(outer) and span.end <= outer.end:
             continue  # an entity's words merge into it
         case = f"{_quote(span.text)} overlaps {_quote(outer.text)}, which was kept"
+        case += "" if is_plain_word(span) else "; train with --nested to learn both"
         changes.note("Inner or overlapping spans left out", doc, case)
     return kept
 

@@ -36,10 +36,14 @@ class _CachedScorer:
 
 
 def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc]) -> list[float]:
-    """For each layer, the temperature at which its spans' scores have the least log loss."""
+    """For each layer, the temperature at which its spans' scores have the least log loss.
+
+    Several layers of entities share one.
+    """
     layers = len(featurizer.architecture.layers)
+    upper = int(featurizer.architecture.layers[-1].aligned_to is not None)
     dev = dev[:: 1 + sum(len(doc.text) for doc in dev) // _MOST_CHARACTERS]
-    losses, mistakes = np.zeros((2, layers, len(_TEMPERATURES)))
+    losses, mistakes = np.zeros((2, 1 + upper, len(_TEMPERATURES)))
     for at in range(0, len(dev), _BLOCK):
         docs, cached = dev[at : at + _BLOCK], _CachedScorer(scorer)
         for trial, temperature in enumerate(_TEMPERATURES):
@@ -48,11 +52,12 @@ def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc])
             rows = np.array(list(guesses(map(decided, docs, tagged), tagged))).reshape(-1, 3)
             score, is_right, is_word = rows.T
             chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)
-            layer = (is_word == 0) * (layers - 1)
+            layer = (is_word == 0) * upper
             np.add.at(losses[:, trial], layer, -np.log(chance))
             np.add.at(mistakes[:, trial], layer, 1 - is_right)
     enough = mistakes[:, 0] >= _FEWEST_MISTAKES
-    return [_lowest(curve) if fit else 1.0 for curve, fit in zip(losses, enough, strict=True)]
+    fitted = [_lowest(curve) if fit else 1.0 for curve, fit in zip(losses, enough, strict=True)]
+    return [fitted[min(layer, upper)] for layer in range(layers)]
 
 
 def _lowest(curve: np.ndarray) -> float:

@@ -44,10 +44,10 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
 def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dict[str, str]:
     settings, best = training["settings"], training["history"][training["best_epoch"] - 1]
     labels = [label.name for label in architecture.labels if label.name is not None]
-    head = architecture.head.kind
+    head, span = architecture.head.kind, "nested span" if architecture.nested else "span"
     facts = {
         "Encoder": _code([settings["init"] or settings["encoder"]]),
-        "Head": f"span, {settings['loss']} loss" if head == "span" else head,
+        "Head": f"{span}, {settings['loss']} loss" if head == "span" else head,
         "Units": architecture.units,
         "Labels": _code(labels) or "none",
         "Intents": _code(architecture.intents) or "none",

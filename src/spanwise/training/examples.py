@@ -58,6 +58,7 @@ class _TargetMaker:
 
     def __init__(self, architecture: Architecture, layer: Layer, loss: Loss) -> None:
         self._loss, self._copies = loss, architecture.columns_per_label
+        self._nests = layer.nests
         self._labels = [architecture.labels[number] for number in layer.labels]
         self._numbers = label_numbers(self._labels)
         self._columns = np.full(len(architecture.labels), -1)
@@ -85,7 +86,8 @@ class _TargetMaker:
         is_open = np.array(
             [a.kind == "outside" or not scope.has_label(a.name) for a in self._labels]
         )
-        is_open |= scope.labels is not None and not is_open.any()  # some label must fill the gaps
+        if scope.labels is not None and not (self._nests or is_open.any()):
+            is_open[:] = True  # some label must fill the gaps
         return PartialTarget(
             spans=self._array(marked)[:, :2],
             choices=choices.repeat(self._copies, 1),

@@ -20,6 +20,7 @@ def plan_labels(
     data: Sequence[Aligned],
     *,
     characters: bool,
+    nested: bool,
     max_width: int | Literal["none"] | None,
     earlier: Sequence[Label] = (),
 ) -> list[Label]:
@@ -40,7 +41,7 @@ def plan_labels(
             roomy = min(max(_NARROWEST_LIMIT, math.ceil(1.25 * width)), _WIDEST_LIMIT)
             limits[kind] = given or max([roomy, *before])
     bare = any(len(each.layers) > 1 or not each.is_covered for each in data)
-    if bare or all(kind == "entity" for kind, _ in found):
+    if not nested and (bare or all(kind == "entity" for kind, _ in found)):
         found.add(("outside", None))
     new = sorted(found, key=lambda key: (key[0] != "outside", key[0], key[1] or ""))
     keys = dict.fromkeys([*((label.kind, label.name) for label in earlier), *new])
@@ -48,12 +49,17 @@ def plan_labels(
 
 
 def fit_segments(
-    data: Sequence[Aligned], labels: Sequence[Label], *, characters: bool, changes: Changes
+    data: Sequence[Aligned],
+    labels: Sequence[Label],
+    *,
+    characters: bool,
+    nested: bool,
+    changes: Changes,
 ) -> None:
     """Make each layer's segments a legal path that covers it, and say how many were not.
 
     An entity that no path can hold becomes outside text. A word, or an entity in data that has no
-    outside text, is cut into pieces.
+    outside text, is cut into pieces. With ``nested``, the last layer's gaps are left unfilled.
     """
     limits = {label.kind: label.max_width for label in labels}
     total = unreachable = 0
@@ -64,11 +70,13 @@ def fit_segments(
             pieces = list(_pieces(each, segment, limits[segment.kind], unbroken))
             if len(pieces) > 1:
                 unreachable += 1
-                pieces = [] if segment.kind == "entity" and "outside" in limits else pieces
+                is_lost = segment.kind == "entity" and (nested or "outside" in limits)
+                pieces = [] if is_lost else pieces
                 _note_unreachable(each, segment, bool(pieces), changes)
             fitted += pieces
         total += len(segments)
-        segments[:] = list(with_outside(fitted, len(each.units)))
+        has_gaps = nested and segments is each.layers[-1]
+        segments[:] = fitted if has_gaps else list(with_outside(fitted, len(each.units)))
     widest = max(limits.values())
     _log.info(f"Width limit {widest}: {unreachable:,} of {total:,} gold spans are unreachable.")
 
@@ -82,7 +90,6 @@ def _pieces(each: Aligned, segment: Segment, limit: int, unbroken: bool) -> Iter
 
 
 def _note_unreachable(each: Aligned, segment: Segment, cut: bool, changes: Changes) -> None:
-    text = each.doc.text[each.units[segment.start][0] : each.units[segment.end - 1][1]]
     fate = "cut into pieces" if cut else "learnt as outside text"
-    case = f"{text[:60]!r}, of {segment.end - segment.start} units, is {fate}"
+    case = f"{each.quote(segment)}, of {segment.end - segment.start} units, is {fate}"
     changes.note("Spans over max_width, or words with a space inside", each.doc, case)

@@ -57,6 +57,8 @@ def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | No
     ) | given
     encoder, head = encoder_kind(chosen), chosen["head"]
     _refuse_inapplicable(given, head, encoder)
+    if chosen.get("nested"):
+        chosen = _of_nested(chosen, given, any(doc.words for doc in docs))
     return _DEFAULTS | _DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen
 
 
@@ -110,6 +112,19 @@ def _of_model(given: Settings, earlier: Architecture) -> Settings:
     if given.get("head", earlier.head.kind) == earlier.head.kind:
         stored |= earlier.head.model_dump(exclude={"kind", "grammar"}, exclude_defaults=True)
     return stored
+
+
+def _of_nested(chosen: Settings, given: Settings, has_words: bool) -> Settings:
+    """Only a layer of words has transitions, and a gate's tags cannot describe an inner span.
+
+    Unit scores tell one long span from two short ones with the same first and last units.
+    """
+    if "gate" in given:
+        raise ConfigError("A gate would prune the inner spans of a nested model. Leave it out.")
+    if given.get("label_correlation") and not has_words:
+        raise ConfigError("label_correlation has no effect on nested spans. Leave it out.")
+    chosen = {"unit_scores": True} | {key: chosen[key] for key in chosen if key != "gate"}
+    return chosen if has_words else chosen | {"label_correlation": False}
 
 
 def _refuse_inapplicable(given: Settings, head: str, encoder: str) -> None:

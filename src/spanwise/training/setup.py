@@ -23,6 +23,7 @@ from spanwise.training.encoders import plan_encoder
 from spanwise.training.examples import Example, make_examples
 from spanwise.training.gold_trees import gold_trees
 from spanwise.training.labels import fit_segments, plan_labels
+from spanwise.training.nesting import divide_entities
 from spanwise.training.sampling import Sampler
 from spanwise.training.settings import Schedule, Settings, resolve, schedule_of, spec_of
 from spanwise.training.warm_start import copy_weights
@@ -125,11 +126,15 @@ def _prepare(
     splitter = Splitter(settings["units"], whole_runs, settings["simplify"])
     has_both = has_words and settings["head"] == "span" and any(doc.entities for doc in docs)
     data, changes = None, Changes()
-    if len(teacher.layers) > 1 if teacher else has_both:
-        data = _in_two_layers(docs, splitter, changes, required=teacher is not None)
+    nested = settings.get("nested", False)
+    if nested and not any(doc.entities for doc in docs):
+        raise ConfigError("nested is for labelled entities, and the data has none. Leave it out.")
+    if teacher.layers[-1].aligned_to is not None if teacher else has_both:
+        data = _in_two_layers(docs, splitter, changes, nested=nested, required=bool(teacher))
     if data is None:
         changes = Changes()
-        data = [align(doc, [doc.spans], splitter, changes) for doc in docs]
+        own = ((doc, doc.entities if nested else doc.spans) for doc in docs)
+        data = [align(doc, [spans], splitter, changes, nested=nested) for doc, spans in own]
     intents = sorted({doc.intent for doc in docs if doc.intent is not None and settings["intent"]})
     check_targets(data, intents=bool(intents), characters=characters)
     check_scopes(docs, earlier.labels if earlier else [])
@@ -138,15 +143,20 @@ def _prepare(
     labels = plan_labels(
         data,
         characters=characters,
+        nested=nested,
         max_width=settings.get("max_width"),
         earlier=[] if earlier is None else earlier.labels,
     )
-    fit_segments(data, labels, characters=characters, changes=changes)
+    fit_segments(data, labels, characters=characters, nested=nested, changes=changes)
+    if nested:
+        layers = divide_entities(data, labels, earlier, changes)
+    elif len(data[0].layers) == 1:
+        layers = one_layer(labels, settings["head"])
+    else:
+        layers = words_and_entities(labels)
     changes.warn()
     if earlier is not None and settings["intent"]:
         intents = list(dict.fromkeys([*earlier.intents, *intents]))
-    in_one = len(data[0].layers) == 1
-    layers = one_layer(labels, settings["head"]) if in_one else words_and_entities(labels)
     parts = [(part, at) for at, each in enumerate(data) for part in stretches(each)]
     return _Gold(
         splitter, [part for part, _ in parts], [at for _, at in parts], labels, layers, intents
@@ -154,14 +164,19 @@ def _prepare(
 
 
 def _in_two_layers(
-    docs: Sequence[Doc], splitter: Splitter, changes: Changes, *, required: bool
+    docs: Sequence[Doc], splitter: Splitter, changes: Changes, *, nested: bool, required: bool
 ) -> list[Aligned] | None:
     """The words and the entities apart, if the words cover all of the text."""
-    data = [align(doc, [doc.words, doc.entities], splitter, changes) for doc in docs]
+    data = [align(doc, [doc.words, doc.entities], splitter, changes, nested=nested) for doc in docs]
     if (bare := next((each.doc for each in data if not each.is_covered), None)) is None:
         return data
     if required:
         message = "The teacher has words everywhere, inside entities too. Label them here."
         raise DataError(message, bare.source)
+    if nested:
+        message = (
+            "A nested model learns words only if they cover the text, and here some is in none."
+        )
+        raise DataError(f"{message} Label all the words, or give the entities alone.", bare.source)
     _log.info(located("Some text is in no word, so entities replace their words.", bare.source))
     return None

@@ -41,9 +41,24 @@ def topk(spans: SpanList, scores: Reals, k: int) -> list[list[Ranked]]:
     for item, (low, high) in enumerate(pairwise(bounds)):
         base, labels = item * spans.length, scores.shape[1]
         own = SpanList(spans.first[low:high] - base, spans.last[low:high] - base, 1, spans.length)
-        parts = islice(_Search(own, scores[low:high]), k)
-        results.append([Ranked(p.score, low + p.cells // labels, p.cells % labels) for p in parts])
+        rows = _contenders(own, scores[low:high], k)
+        parts = islice(_Search(own.select(rows), scores[low + rows]), k)
+        results.append(
+            [Ranked(p.score, low + rows[p.cells // labels], p.cells % labels) for p in parts]
+        )
     return results
+
+
+def _contenders(spans: SpanList, scores: Reals, k: int) -> Integers:
+    """The spans of one item that its `k` best sets need.
+
+    The best set with a label that scores 0 or less has no other such label. Those sets therefore
+    all differ, and only the `k` such labels with the highest max-marginals can matter.
+    """
+    through = np.where(scores > 0, -np.inf, Maxima(spans, scores).max_marginals()).ravel()
+    needed = np.asarray((scores > 0).any(1))
+    needed[np.argpartition(-through, min(k, through.size - 1))[:k] // scores.shape[1]] = True
+    return np.flatnonzero(needed)
 
 
 class _Search:

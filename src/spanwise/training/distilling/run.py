@@ -53,6 +53,7 @@ def run(
         "units": architecture.units,
         "loss": "likelihood",
     }
+    settings |= {"nested": True} if architecture.nested else {}
     settings |= config.model_dump(exclude_none=True)
     config = TrainConfig.model_validate(settings)
     training.run(corpora, dev, config, workspace, teacher=teacher, **how)

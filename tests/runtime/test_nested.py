@@ -5,9 +5,9 @@ import math
 import pytest
 
 import spanwise
-from spanwise import Entry
+from spanwise import DataWarning, Entry, Pattern
 from spanwise.doc import in_order
-from tests.data import NESTED, pairs
+from tests.data import NESTED, marked, pairs
 
 TEXT = "Li Wei works for the Friends of the Oslo Museum."
 FOUND = [
@@ -73,3 +73,35 @@ def test_an_entry_is_favoured_or_forbidden_alone(nested_model):
     entries = [Entry("Oslo Museum", weight=-math.inf), Entry("works", weight=40.0)]
     found = pairs(nested_model(TEXT, dictionary=entries))
     assert found == [FOUND[0], ("works", found[1][1]), FOUND[1], FOUND[3]]
+
+
+def test_forced_matches_nest_and_of_two_that_cross_the_longer_stands(nested_model):
+    entries = {"works for the": "A", "for": "B", "for the": "C", "Wei works": "D"}
+    found = pairs(nested_model(TEXT, dictionary=entries))
+    assert found == [FOUND[0], ("works for the", "A"), ("for the", "C"), ("for", "B"), *FOUND[1:]]
+
+
+def test_inner_spans_and_several_labels_are_kept(nested_model):
+    doc = marked(TEXT, ROLE="works for", LOC="works", PER="works")
+    found = pairs(nested_model(doc, keep=True, dictionary={"works": "ORG"}))
+    assert found == [
+        FOUND[0],
+        ("works for", "ROLE"),
+        ("works", "LOC"),
+        ("works", "PER"),
+        *FOUND[1:],
+    ]
+    with pytest.warns(DataWarning, match="The span at 13 to 20 overlaps"):
+        nested_model(marked(TEXT, LOC="works for", PER="for the"), keep=True)
+
+
+def test_a_match_longer_than_a_window_holds_what_the_model_finds(nested_model):
+    text = " ".join([TEXT] * 60)
+    outer, *inner = nested_model(text, dictionary=[Pattern(r"Li.*\.", "ALL")]).spans
+    assert (outer.text, outer.label, outer.score) == (text, "ALL", 1)
+    assert sum(span.text == "Oslo" for span in inner) == 60
+
+
+def test_only_the_inner_span_is_redacted(nested_model):
+    expected = TEXT.replace("Oslo", "[LOC]")
+    assert nested_model.redact(TEXT, labels=["LOC"], threshold=0.5) == expected

@@ -49,6 +49,10 @@ class RuleTable:
         for number, rule in enumerate(rules):
             self._add(number, rule)
         self.labels += self._added
+        self.nested_layers: Indices | None = None  # [R] the layer of each rule, or -1 for a word
+        if architecture.nested:
+            columns = self.masks[:, 0].argmax(1)
+            self.nested_layers = np.where(self.nests, self._layer, -1)[columns]
 
     def _add(self, number: int, rule: Rule) -> None:
         words, entities = self.is_word, self._is_entity

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from spanwise.doc import Doc, Span, check_offsets, is_plain_word, outermost, unfolded
-from spanwise.errors import DataWarning, located
+from spanwise.errors import DataWarning, Source, located
 from spanwise.text.entries import Rule
 from spanwise.text.joined import Indices
 
@@ -19,8 +19,11 @@ class KeptSpans:
     ``rows`` are their (start, end, rule) in the joined texts, which begin at ``origins``.
     """
 
-    def __init__(self, docs: Sequence[Doc], origins: Indices, first_rule: int) -> None:
-        self._spans = [_disjoint(doc) for doc in docs]
+    def __init__(
+        self, docs: Sequence[Doc], origins: Indices, first_rule: int, *, nested: bool
+    ) -> None:
+        self._spans = [_keepable(doc, nested) for doc in docs]
+        self._sources, self._nested = [doc.source for doc in docs], nested
         numbers: dict[Rule, int] = {}
         rows = []
         for doc, spans, origin in zip(docs, self._spans, origins.tolist(), strict=False):
@@ -33,33 +36,48 @@ class KeptSpans:
 
     def restore(self, number: int, found: list[Span]) -> None:
         """A word stays a word in a model that has none, and an entity keeps its own words."""
-        own = {(span.start, span.end): span for span in self._spans[number]}
+        own = {(span.start, span.end): span for span in reversed(self._spans[number])}
+        done = 0
         for span in found:
+            is_outermost, done = span.start >= done, max(done, span.end)
             if (kept := own.get((span.start, span.end))) is None:
                 continue
             if is_plain_word(kept) and not is_plain_word(span):
                 span.label, span.is_word, span.words = kept.label, kept.is_word, ()
-            elif kept.words:
+            elif kept.words and is_outermost:
                 span.words = tuple(map(replace, kept.words))
 
+    def warn_of_crossings(self, number: int, found: list[Span]) -> None:
+        """A nested model keeps spans that cross only if their labels are in different layers."""
+        if self._nested:
+            places = {(span.start, span.end) for span in unfolded(Doc("", found)).spans}
+            lost = [span for span in self._spans[number] if (span.start, span.end) not in places]
+            _warn(lost, self._sources[number])
 
-def _disjoint(doc: Doc) -> list[Span]:
-    """The outer spans, each entity with the words that lie in it."""
+
+def _keepable(doc: Doc, nested: bool) -> list[Span]:
+    """The outer spans, each entity with the words that lie in it, and any ``nested`` entities."""
     check_offsets(doc, doc.source)
     outer, covered = outermost(unfolded(doc).spans)
-    at, lost = 0, []
+    at, inner, lost = 0, [], []
     outer = list(map(replace, outer))
     for span in covered:
         while outer[at].end <= span.start:
             at += 1
         if is_plain_word(span) and not is_plain_word(outer[at]) and span.end <= outer[at].end:
             outer[at].words += (span,)
+        elif nested and not is_plain_word(span):
+            inner.append(span)
         else:
             lost.append(span)
+    _warn(lost, doc.source)
+    return outer + inner
+
+
+def _warn(lost: list[Span], source: Source | None) -> None:
     if lost:
         message = (
             f"The span at {lost[0].start} to {lost[0].end} overlaps an earlier or outer one, so it "
             f"is not kept. Such spans in this document: {len(lost):,}."
         )
-        warnings.warn(located(message, doc.source), DataWarning, stacklevel=2)
-    return outer
+        warnings.warn(located(message, source), DataWarning, stacklevel=2)

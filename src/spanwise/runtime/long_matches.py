@@ -33,10 +33,9 @@ class LongMatches:
         piece = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
         first, last, rule = (np.repeat(part, counts) for part in matches)
         first = first + piece * LONGEST_ENTRY
-        self.matches = Matches(first, np.minimum(last, first + LONGEST_ENTRY - 1), rule)
-        for number, start, end, _ in in_characters(
-            joined, np.column_stack(self.matches)[piece > 0]
-        ):
+        rows = np.column_stack([first, np.minimum(last, first + LONGEST_ENTRY - 1), rule])
+        self.matches = Matches(*np.ascontiguousarray(rows[first.argsort(kind="stable")].T))
+        for number, start, end, _ in in_characters(joined, rows[piece > 0]):
             self._later_pieces.setdefault(number, set()).add((start, end))
 
     def rejoin(self, number: int, spans: list[Span]) -> None:
@@ -45,8 +44,9 @@ class LongMatches:
             whole: list[Span] = []
             for span in spans:
                 if (span.start, span.end) in later:
-                    words = whole[-1].words + span.words
-                    whole[-1] = replace(whole[-1], end=span.end, words=words)
+                    ends = [each.end if each.end <= span.start else 0 for each in whole]
+                    at = ends.index(max(ends))  # a nested model may find spans inside a piece
+                    whole[at] = replace(whole[at], end=span.end, words=whole[at].words + span.words)
                 else:
                     whole.append(span)
             origin = int(self._joined.origins[number])

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.matching import occurrences
+from spanwise.matching import nesting, occurrences
 from spanwise.runtime.dictionary import Dictionary
 from spanwise.text.cutting import cut_units, touched_units
+from spanwise.text.entries import LONGEST_ENTRY
 from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.patterns import find_all
 
@@ -39,15 +40,21 @@ class Matcher:
         }
 
     def standing(
-        self, joined: JoinedTexts, texts: Sequence[str], kept: Indices | None = None
+        self,
+        joined: JoinedTexts,
+        texts: Sequence[str],
+        kept: Indices | None = None,
+        layers: Indices | None = None,
     ) -> Matches:
         """Of forced matches that overlap, the longest stands, and of equals the first.
 
         ``kept`` are rows of (start, end, rule) in characters. They are forced, and go before all.
+        With a nested model's ``RuleTable.nested_layers``, one match may lie inside another.
         """
         if kept is not None:
             cut_units(joined, kept[:, 0], kept[:, 1])
         found = self.all(joined, texts)
+        first_kept, units = len(found), len(joined.starts)
         forced = np.flatnonzero(self.weights[found[:, 2]] == math.inf)
         shortness = found[forced, 0] - found[forced, 1]
         is_small = shortness.min(initial=0) > -(2**15)  # NumPy sorts 16-bit numbers in linear time
@@ -58,7 +65,11 @@ class Matcher:
             own = _in_units(joined, kept)
             order = np.concatenate([len(found) + np.arange(len(own)), order])
             found = np.concatenate([found, own])
-        stands = occurrences.settle(found, order, len(joined.starts))
+        if layers is None or not len(found):
+            stands = occurrences.settle(found, order, units)
+        else:
+            own = layers[found[:, 2]]
+            stands = nesting.settle(found, order, own, units, first_kept, LONGEST_ENTRY)
         if kept is not None:
             return Matches(*np.ascontiguousarray(_sorted(found[stands]).T))
         return Matches(*(part[stands] for part in found.T))

@@ -87,10 +87,12 @@ class Tagger:
         kept = long = None
         if options.keep:
             matcher = rules.matcher if rules else Matcher(Dictionary(()))
-            kept = KeptSpans(docs, joined.origins, len(matcher.rules))
+            nested = self._featurizer.architecture.nested
+            kept = KeptSpans(docs, joined.origins, len(matcher.rules), nested=nested)
             rules = self._rules(matcher, kept.rules)
         if rules is not None:
-            matches = rules.matcher.standing(joined, texts, kept.rows if kept else None)
+            rows, layers = kept.rows if kept else None, rules.table.nested_layers
+            matches = rules.matcher.standing(joined, texts, rows, layers)
             long = LongMatches(matches, rules.table.weights, joined)
         builder, beams = rules.builder if rules else self._builder, [[Hypothesis()]] * len(docs)
         for decoded in self.decoded(joined, rules and rules.table, long.matches if long else None):
@@ -189,3 +191,5 @@ def _mend(doc: Doc, number: int, long: LongMatches, kept: KeptSpans | None) -> N
         long.rejoin(number, spans)
         if kept is not None:
             kept.restore(number, spans)
+    if kept is not None:
+        kept.warn_of_crossings(number, doc.spans)

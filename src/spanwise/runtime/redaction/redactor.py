@@ -98,7 +98,8 @@ class Redactor:
     def _by_model(self, texts: Sequence[str]) -> list[list[Stretch]]:
         tagger, matcher = self._tagger, self._weighed
         joined = self._splitter.join(texts, [None] * len(texts))
-        matches = matcher.standing(joined, texts) if matcher else None
+        layers = self._table.nested_layers if self._table else None
+        matches = matcher.standing(joined, texts, layers=layers) if matcher else None
         coverage = Coverage(joined, self._columns, self._labels)
         for batch in tagger.decoded(joined, self._table, matches, _GATE_SHARE * self._threshold):
             coverage.add(batch, self._decoder)

@@ -1,6 +1,7 @@
 """The public interface, as a line for each fact that a program may rely on."""
 
 import inspect
+import tomllib
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from importlib.metadata import distribution
@@ -16,6 +17,7 @@ from spanwise.formats.catalogue import FORMATS
 from spanwise.integrations import spacy
 from spanwise.integrations.server.app import create_app
 from spanwise.integrations.server.limits import Limits
+from tests.data import ROOT
 
 MODULES = [
     "spanwise",
@@ -87,7 +89,8 @@ def _rest():
     for name, kind in (choices | {"span_features": config.SpanFeature}).items():
         yield from (f"setting {name} = {value}" for value in get_args(kind))
     package = distribution("spanwise")
-    yield from (f"extra {name}" for name in package.metadata.get_all("Provides-Extra"))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    yield from (f"extra {name}" for name in project["optional-dependencies"])
     yield from (f"entry point {each.group} {each.name}" for each in package.entry_points)
     yield from (f"SemiCRFLayer stores {key}" for key in SemiCRFLayer(1, 1, 1).state_dict())
     for name in ("assistant", "zh"):

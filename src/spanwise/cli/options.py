@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from spanwise.formats.catalogue import READABLE
 from spanwise.formats.tokens.tags import SCHEMES
+from spanwise.formats.unlabelled import TEXT_FORMATS
 
 Format = Annotated[
     str | None,
@@ -15,6 +16,39 @@ Format = Annotated[
         metavar="FORMAT",
         help=f"The input's format: {', '.join(READABLE)}. Follows from extension and shape if "
         "not given.",
+    ),
+]
+TextFiles = Annotated[
+    list[Path] | None,
+    Argument(
+        help="Folders, text, mail, JSON Lines, CSV, TSV or Parquet. Standard input if none.",
+        show_default=False,
+    ),
+]
+TextFormat = Annotated[
+    str | None,
+    Option(
+        "--format",
+        metavar="NAME",
+        help=f"The input's format: {', '.join(TEXT_FORMATS)}, or one of labelled data. Follows "
+        "from the extension if not given.",
+    ),
+]
+TextColumn = Annotated[
+    str | None,
+    Option(
+        "--text-column",
+        metavar="NAME",
+        help="The table's column or the records' key that holds the text, if it is not 'text'.",
+    ),
+]
+Per = Annotated[
+    str | None,
+    Option(
+        "--per",
+        metavar="line|paragraph|file",
+        help="What makes one document in plain text. If not given: a file in a folder, or else a "
+        "line.",
     ),
 ]
 Encoding = Annotated[

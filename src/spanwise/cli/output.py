@@ -1,14 +1,26 @@
 """Write a command's results to a file or standard output, and its messages to standard error."""
 
+import io
+import os
+import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO, TextIO
 
 from spanwise import formats
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.formats.reading import members
+from spanwise.formats.replacing import replacing
+from spanwise.formats.span_tables import write_table
+from spanwise.formats.span_tables.layout import Block, Columns
+from spanwise.formats.unlabelled import Change, Inputs
 from spanwise.views.safety import inert
+
+_STANDARD = Path("-")
+_PARQUET_MARK = b"PAR1"
 
 
 class _Terminal:
@@ -18,23 +30,92 @@ class _Terminal:
         return sys.stdout.write(inert(text, keep="\t\n"))
 
 
+class _TerminalBytes(io.BytesIO):
+    """As ``_Terminal``, for what is encoded already. Each write holds whole characters."""
+
+    def write(self, data: Any, /) -> int:
+        if data == _PARQUET_MARK:
+            raise ConfigError("Parquet cannot be shown on a terminal; name a file with --output")
+        _Terminal().write(bytes(data).decode(errors="backslashreplace").replace("\r\n", "\n"))
+        return len(data)
+
+
 def emit(
     docs: Iterable[Doc], format: str | None, output: Path | None, *, scheme: str = "iob2"
 ) -> None:
     """Write to ``output`` in the format of its extension, or else JSON Lines to standard output."""
-    if output is not None and str(output) != "-":
+    if output is not None and not is_standard(output):
         formats.write(docs, output, format=format, scheme=scheme)
     else:
         stream = _Terminal() if sys.stdout.isatty() else sys.stdout
         formats.dump(docs, stream, format or "jsonl", scheme=scheme)
 
 
+def emit_table(blocks: Iterable[Block], columns: Columns, format: str, output: Path | None) -> None:
+    """Write a table of spans to ``output``, or to standard output."""
+    with _bytes_to(output) as stream:
+        write_table(blocks, columns, stream, format, is_file=not is_standard(output))
+
+
+def emit_rewritten(inputs: Inputs, change: Change, output: Path | None) -> None:
+    """Write the inputs back with new texts: into a folder if they or ``output`` are one."""
+    if output is not None and not is_standard(output) and (inputs.folders or output.is_dir()):
+        inputs.rewrite_into(change, output)
+    elif inputs.folders:
+        raise ConfigError("a folder is written back as a folder; name the new one with --output")
+    else:
+        with _bytes_to(output) as stream:
+            inputs.rewrite(change, stream)
+
+
+def is_standard(output: Path | None) -> bool:
+    return output in (None, _STANDARD)
+
+
+@contextmanager
+def _bytes_to(output: Path | None) -> Iterator[BinaryIO]:
+    if output is not None and not is_standard(output):
+        with replacing(output) as stream:
+            yield stream
+    else:
+        yield _TerminalBytes() if sys.stdout.isatty() else sys.stdout.buffer
+
+
 def spare_inputs(output: Path | None, inputs: Iterable[Path | None], flag: str) -> None:
-    """Refuse an output that would replace an input. A pipe or a device has nothing to lose."""
-    if output is not None and (output.is_file() or output.is_dir()):
-        paths = (path for given in inputs if given is not None for path in members(given))
-        if any(path.exists() and path.samefile(output) for path in paths):
-            raise ConfigError(f"{output} belongs to the input, and would be lost; change {flag}")
+    """Refuse an output that would replace an input or a model's file.
+
+    ``-`` stands for the file behind standard input or output, if there is one, and so does an
+    output of ``None``. A pipe or a device has nothing to lose.
+    """
+    if output is not None and any(map(_is_model_file, (output, Path(os.path.realpath(output))))):
+        raise ConfigError(f"{output} belongs to a model, which it would ruin; change {flag}")
+    written = _identity(output or _STANDARD, sys.stdout)
+    if written is None:
+        return
+    paths = (path for given in inputs if given is not None for path in members(given))
+    if any(_identity(path, sys.stdin) == written for path in paths):
+        if is_standard(output):
+            raise ConfigError("standard output goes to a file of the input; send it elsewhere")
+        raise ConfigError(f"{output} belongs to the input, and would be lost; change {flag}")
+
+
+def _is_model_file(path: Path) -> bool:
+    """The runtime is slow to import, and every model's folder has one of these two files."""
+    if not any((path.parent / name).is_file() for name in ("spanwise.json", "config.json")):
+        return False
+    from spanwise.runtime.folder import is_model_file
+
+    return is_model_file(path)
+
+
+def _identity(path: Path, standard: TextIO | None) -> tuple[int, int] | None:
+    """What all names of one file or folder share. ``-`` names the stream ``standard``."""
+    try:
+        status = os.fstat(standard.fileno()) if standard and path == _STANDARD else path.stat()
+    except OSError:
+        return None
+    is_stored = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    return (status.st_dev, status.st_ino) if is_stored else None
 
 
 def say(message: str) -> None:

@@ -2,35 +2,43 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 from rich.console import Console
-from typer import Argument, Option
+from typer import Option
 
 import spanwise
-from spanwise import formats
-from spanwise.cli.options import Device, Encoding, Model, Output, Scheme, Threads
-from spanwise.cli.output import emit, say, spare_inputs
+from spanwise.cli.options import (
+    Device,
+    Encoding,
+    Model,
+    Output,
+    Per,
+    Scheme,
+    TextColumn,
+    TextFiles,
+    TextFormat,
+    Threads,
+)
+from spanwise.cli.output import emit, emit_table, is_standard, say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
+from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
+from spanwise.formats.span_tables import TABLE_FORMATS, require_pyarrow, table_by_suffix
+from spanwise.formats.span_tables.layout import Block
+from spanwise.formats.unlabelled import TextOptions, open_inputs
 from spanwise.views.progress import Bar
 from spanwise.views.terminal import render
 
 _DOCS_AN_UPDATE = 100
+_TARGETS = [*WRITABLE, *TABLE_FORMATS]
 
 
 def tag(
     model: Model,
-    files: Annotated[
-        list[Path] | None,
-        Argument(
-            help="A document a line, or JSON Lines with a text key. Standard input if none.",
-            show_default=False,
-        ),
-    ] = None,
+    files: TextFiles = None,
     text: Annotated[
         list[str] | None, Option("--text", metavar="TEXT", help="Tag this text. May be repeated.")
     ] = None,
@@ -38,7 +46,7 @@ def tag(
         str | None,
         Option(
             metavar="FORMAT",
-            help=f"{', '.join(WRITABLE)}. If not given: coloured spans on a terminal, the format "
+            help=f"{', '.join(_TARGETS)}. If not given: coloured spans on a terminal, the format "
             "of the output's extension, or jsonl.",
         ),
     ] = None,
@@ -61,17 +69,18 @@ def tag(
         float, Option(metavar="P", help="Leave out entities that score under P.")
     ] = 0.0,
     scheme: Scheme = "iob2",
-    format: Annotated[
-        str | None,
-        Option(metavar="NAME", help="The input's format: text, jsonl, or one of labelled data."),
-    ] = None,
+    format: TextFormat = None,
+    text_column: TextColumn = None,
+    per: Per = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
     device: Device = None,
 ) -> None:
     """Find the spans in raw text."""
-    _check(files or [], text, to, output)
-    spare_inputs(output, [*(files or []), dictionary], "--output")
+    _check(files or [], text, text_column, per)
+    target = _target(to, output)
+    paths = [] if text else files or [Path("-")]
+    spare_inputs(output, [*paths, dictionary], "--output")
     options: dict[str, Any] = {"top_k": top_k, "threshold": threshold}
     if dictionary is not None:
         options["dictionary"] = spanwise.Dictionary.read(
@@ -80,42 +89,64 @@ def tag(
     elif dictionary_format or ignore_case:
         raise ConfigError("--dictionary-format and --ignore-case go with --dictionary. Give one.")
     tagger = spanwise.load(model, threads=threads, device=device)
-    texts: Iterable[str | Doc] = text or chain.from_iterable(
-        formats.read_texts(file, format=format, encoding=encoding) for file in files or [Path("-")]
-    )
     is_typed = not (text or files) and sys.stdin.isatty()
     if is_typed:
         say("Type a text and press Enter. Ctrl-D ends.")
         options["read_ahead"] = 1
-    docs = tagger.pipe(texts, **options)
-    is_on_screen = output is None and sys.stdout.isatty()
-    if is_on_screen and to is None:
+    is_on_screen = is_standard(output) and sys.stdout.isatty()
+    is_coloured = is_on_screen and output is None and to is None
+    origin = not (is_typed or is_coloured) and _needs_origin(target, paths, format)
+    inputs = open_inputs(paths, TextOptions(format, encoding, text_column, per, origin))
+    if is_coloured:
         console = Console()
-        for doc in docs:
+        for doc in tagger.pipe(text or inputs.docs(), **options):
             console.print(render(doc))
         return
     with Bar(total=None, done=0, shown=not (text or is_typed or is_on_screen)) as bar:
-        chosen = to or (output and by_suffix(output)) or "jsonl"
-        emit(_counted(docs, bar), chosen, output, scheme=scheme)
+        numbers = count(1)
+
+        def tagged(texts: Iterable[str | Doc]) -> Iterator[Doc]:
+            for doc, number in zip(tagger.pipe(texts, **options), numbers, strict=False):
+                if number % _DOCS_AN_UPDATE == 1:
+                    bar.update(number, "Tagging", f"{number:,} documents")
+                yield doc
+
+        if target in TABLE_FORMATS:
+            blocks = [Block(text, {})] if text else inputs.blocks()
+            done = (Block(list(tagged(block.docs)), block.others) for block in blocks)
+            emit_table(done, inputs.columns(), target, output)
+        else:
+            emit(tagged(text or inputs.docs()), target, output, scheme=scheme)
 
 
-def _counted(docs: Iterable[Doc], bar: Bar) -> Iterator[Doc]:
-    for count, doc in enumerate(docs, 1):
-        if count % _DOCS_AN_UPDATE == 1:
-            bar.update(count, "Tagging", f"{count:,} documents")
-        yield doc
+def _needs_origin(target: str, paths: list[Path], format: str | None) -> bool:
+    """Whether to say where documents came from. One table's rows are known by their numbers."""
+    if target not in TABLE_FORMATS:
+        return "meta" in FORMATS[target].holds
+    return len(paths) != 1 or (format or table_by_suffix(paths[0])) not in TABLE_FORMATS
 
 
-def _check(files: list[Path], text: list[str] | None, to: str | None, output: Path | None) -> None:
-    """Refuse what is bound to fail before the model is loaded."""
+def _target(to: str | None, output: Path | None) -> str:
+    """The output's format. What is bound to fail is refused before the model is loaded."""
+    if to is None and output is not None:
+        if output.suffix.lower() == ".ann":
+            raise ConfigError("brat needs the texts too. Use --to brat --output FOLDER.")
+        if output.suffix.lower() in (".xml", ".xlsx", ".xls", ".ods", ".feather", ".arrow", ".gz"):
+            raise ConfigError(
+                f"{output.suffix} is no format that can be written. Give --output a name that ends "
+                "in .csv, .parquet or .jsonl, or name a format with --to."
+            )
+        to = table_by_suffix(output) or by_suffix(output)
+    if to == "parquet":
+        require_pyarrow()
+    return check_name(to or "jsonl", _TARGETS, "a format that can be written")
+
+
+def _check(files: list[Path], text: list[str] | None, column: str | None, per: str | None) -> None:
     if files and text:
         raise ConfigError("Give files or --text, not both.")
-    if to is not None:
-        check_name(to, WRITABLE, "a format that can be written")
-    elif output is not None and output.suffix.lower() == ".ann":
-        raise ConfigError("brat needs the texts too. Use --to brat --output FOLDER.")
-    elif output is not None and output.suffix.lower() in (".csv", ".xml"):
-        raise ConfigError(f"{output.suffix} is no format that can be written. Name one with --to.")
+    if text and (column or per):
+        raise ConfigError("--text-column and --per go with files. Each --text is one document.")
     for file in files:
         if str(file) != "-" and not file.exists():
             remedy = "Check the path, or to tag these words use --text."

@@ -26,14 +26,14 @@ class Line(NamedTuple):
 
 def read_lines(path: str | Path, encoding: str) -> Iterator[Line]:
     """Yield the lines of a file, or of standard input for ``-``. LF, CRLF and CR end a line."""
-    for text, source in _stored_lines(path, encoding, newline=None):
+    for text, source in stored_lines(path, encoding, newline=None):
         text = text.removesuffix("\n")
         yield Line(text.removeprefix("\ufeff") if source.line == 1 else text, source)
 
 
 def read_text(path: str | Path, encoding: str) -> str:
     """A whole file, with its own line ends and any byte order mark."""
-    return "".join(text for text, _ in _stored_lines(path, encoding, newline=""))
+    return "".join(text for text, _ in stored_lines(path, encoding, newline=""))
 
 
 def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -54,7 +54,8 @@ def filled(lines: Iterable[Line]) -> list[Line]:
     return [line for line in lines if line.text.strip()]
 
 
-def _stored_lines(path: str | Path, encoding: str, newline: str | None) -> Iterator[Line]:
+def stored_lines(path: str | Path, encoding: str, newline: str | None) -> Iterator[Line]:
+    """Yield lines with their line ends, which ``newline=""`` leaves as they are stored."""
     name = "standard input" if path == STDIN else str(path)
     number = 0
     with _open(path, encoding, newline) as stream:
@@ -67,14 +68,18 @@ def _stored_lines(path: str | Path, encoding: str, newline: str | None) -> Itera
             raise _wrong_encoding(encoding, Source(name)) from None
 
 
-@contextmanager
-def _open(path: str | Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
+def check_encoding(encoding: str) -> None:
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise ConfigError(
             f"unknown encoding {quote(encoding)}; give --encoding a name such as utf-8 or gb18030"
         ) from None
+
+
+@contextmanager
+def _open(path: str | Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
+    check_encoding(encoding)
     # Undecodable bytes become lone surrogates, so that the error can name their line.
     if path == STDIN:
         wrapper = io.TextIOWrapper(sys.stdin.buffer, encoding, "surrogateescape", newline)

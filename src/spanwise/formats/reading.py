@@ -1,6 +1,5 @@
 """Read files, folders and standard input."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,8 +18,6 @@ from spanwise.formats.lines import STDIN, Line, filled, read_lines
 from spanwise.formats.notes import Notes, ReadOptions
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
-from spanwise.formats.records import jsonl
-from spanwise.formats.records.fields import meta_of
 
 AnyPath = str | PathLike[str]
 
@@ -109,36 +106,6 @@ def read_vocabulary(path: AnyPath, *, encoding: str = "utf-8") -> set[str]:
     return {text.split()[0] for text, _ in lines}
 
 
-def read_texts(
-    path: AnyPath | None = None, *, format: str | None = None, encoding: str = "utf-8"
-) -> Iterator[Doc]:
-    """Lazily read texts to tag from a file, or from standard input for ``None`` or ``-``.
-
-    The format ``text`` has a document on each line, an empty one too. ``jsonl`` has a ``text``
-    key, and the other keys become ``meta``. A labelled format gives its texts and tokens.
-    """
-    name = STDIN if path is None else fspath(path)
-    if format is not None:
-        check_name(format, ["text", *FORMATS], "a format that can be read")
-    if format is None and by_suffix(name) == "jsonl" and _is_array(name, encoding):
-        format = detect(name, list(read_lines(name, encoding)))
-    format = format or by_suffix(name)
-    is_folder = name != STDIN and (seq.is_folder(Path(name)) or brat.is_folder(Path(name)))
-    if format not in (None, "text", "jsonl") or is_folder:
-        for doc in read_with(name, format, ReadOptions(encoding, texts_only=True)):
-            yield Doc(doc.text, tokens=doc.tokens, meta=doc.meta, source=doc.source)
-        return
-    lines: Iterator[Line] = read_lines(name, encoding)
-    if format is None:
-        format, lines = _sniff(lines)
-    for line in lines:
-        if format == "text":
-            yield Doc(line.text, source=line.source)
-        elif line.text.strip():
-            record = jsonl.parse(line)
-            yield Doc(record["text"], meta=meta_of(record, {"text"}), source=line.source)
-
-
 def members(path: Path) -> list[Path]:
     """A path, and the files that belong to the data which it names."""
     folder = path.parent if path.name in (seq.TOKENS, seq.TAGS) else path
@@ -147,30 +114,6 @@ def members(path: Path) -> list[Path]:
     if path.is_dir():
         return [path, *path.rglob("*")]
     return list(brat.pair_of(path)) if brat.is_pair(path) else [path]
-
-
-def _is_array(name: str, encoding: str) -> bool:
-    """A pipe is not looked at, as it can be read only once."""
-    lines = read_lines(name, encoding) if Path(name).is_file() else ()
-    return next((text for text, _ in lines if text.strip()), "").lstrip().startswith("[")
-
-
-def _sniff(lines: Iterator[Line]) -> tuple[str, Iterator[Line]]:
-    """Input is JSON Lines if its first line that is not blank is an object with a text."""
-    head, format = [], "text"
-    for line in lines:
-        head.append(line)
-        if line.text.strip():
-            format = "jsonl" if _is_record(line.text) else "text"
-            break
-    return format, chain(head, lines)
-
-
-def _is_record(text: str) -> bool:
-    try:
-        return text.lstrip().startswith("{") and "text" in json.loads(text)
-    except (ValueError, RecursionError):
-        return False
 
 
 @contextmanager

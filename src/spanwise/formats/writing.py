@@ -1,10 +1,6 @@
 """Write documents to streams and, all or nothing, to files."""
 
-import errno
-import os
-import secrets
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +12,9 @@ from spanwise.formats.columns import seq
 from spanwise.formats.lines import SURROGATE
 from spanwise.formats.notes import Notes, WriteOptions
 from spanwise.formats.reading import AnyPath
+from spanwise.formats.replacing import check_writable, replacing, write_files, write_texts
+from spanwise.formats.span_tables import TABLE_FORMATS, table_by_suffix, write_table
+from spanwise.formats.span_tables.layout import blocks_of, columns_of
 from spanwise.formats.tokens.tags import SCHEMES
 
 _PARTS: dict[str, Callable[[Doc], object]] = {
@@ -52,10 +51,16 @@ def write(
 
     ``format`` follows from the extension unless given. ``scheme`` is the tag scheme of formats
     that have tags. ``seq`` makes a folder, unless ``path`` is a file or has an extension. ``brat``
-    makes a folder, unless ``path`` ends in ``.ann``.
+    makes a folder, unless ``path`` ends in ``.ann``. ``csv``, ``tsv`` and ``parquet`` have a row
+    for each span.
     """
     path = Path(path)
-    format = format or by_suffix(path)
+    format = format or table_by_suffix(path) or by_suffix(path)
+    if format in TABLE_FORMATS:
+        docs = list(docs)
+        with replacing(path) as stream:
+            write_table(blocks_of(docs), columns_of(docs), stream, format, is_file=True)
+        return
     if format is None:
         raise ConfigError(
             f"the extension of {path} names no format; give --to one of {', '.join(WRITABLE)}"
@@ -63,15 +68,9 @@ def write(
     writing = _writing(format, scheme)
     if format == "brat":
         contents = brat.files(_checked(docs, format, writing.notes), path, writing)
-        if path.suffix.lower() != brat.ANNOTATIONS:
-            path.mkdir(exist_ok=True)
-        _replace(contents)
+        write_files(contents, None if path.suffix.lower() == brat.ANNOTATIONS else path)
     elif format == "seq" and (path.is_dir() or not (path.suffix or path.exists())):
-        files = seq.folder_files(_checked(docs, format, writing.notes), writing)
-        path.mkdir(exist_ok=True)
-        _replace({path / name: lines for name, lines in files.items()})
-        if seq.INTENTS not in files:
-            (path / seq.INTENTS).unlink(missing_ok=True)
+        _write_seq_folder(_checked(docs, format, writing.notes), path, writing)
     else:
         write_text(_texts(docs, format, writing), path)
     writing.notes.warn()
@@ -79,14 +78,28 @@ def write(
 
 def write_text(texts: Iterable[str], path: Path) -> None:
     """Write one file, all or nothing."""
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
-    if path.exists() and not path.is_file():
-        # A pipe or a device has nothing to keep, and must not be replaced.
-        with path.open("w", encoding="utf-8", newline="\n") as stream:
-            stream.writelines(texts)
-    else:
-        _replace({path: texts})
+    with replacing(path) as stream:
+        write_texts(texts, stream)
+
+
+def _write_seq_folder(docs: Iterable[Doc], folder: Path, writing: WriteOptions) -> None:
+    """Earlier intents go with their sentences. Any other file of that name is the user's."""
+    intents, tokens = folder / seq.INTENTS, folder / seq.TOKENS
+    if intents.exists() and not (tokens.is_file() and _count(intents) == _count(tokens)):
+        raise ConfigError(
+            f"{intents} is not part of seq data, and would be lost or read as its intents; "
+            "give --output another folder"
+        )
+    check_writable(intents)
+    files = seq.folder_files(docs, writing)
+    write_files({folder / name: lines for name, lines in files.items()}, folder)
+    if seq.INTENTS not in files:
+        intents.unlink(missing_ok=True)
+
+
+def _count(path: Path) -> int:
+    """The lines of a file that are not blank, in whatever encoding."""
+    return sum(bool(line.strip()) for line in path.read_bytes().splitlines())
 
 
 def _writing(format: str, scheme: str) -> WriteOptions:
@@ -131,33 +144,3 @@ def _loss(format: str, part: str) -> str:
     if part == "empty documents":
         return f"{format} cannot hold an empty document, so it is left out"
     return f"{format} cannot hold {part}, so a document is written without them"
-
-
-def _replace(files: Mapping[Path, Iterable[str]]) -> None:
-    """Write every file under another name, and only then move them all into place."""
-    drafts: dict[Path, Path] = {}
-    try:
-        for path, texts in files.items():
-            target = path.resolve()
-            drafts[target] = target.with_name(f".spanwise-{secrets.token_hex(6)}.tmp")
-            _write_draft(drafts[target], path, texts)
-        for target, draft in drafts.items():
-            draft.replace(target)
-    finally:
-        for draft in drafts.values():
-            if draft.exists():
-                draft.unlink()
-
-
-def _write_draft(draft: Path, path: Path, texts: Iterable[str]) -> None:
-    try:
-        with draft.open("x", encoding="utf-8", newline="\n") as stream:
-            if path.exists():
-                shutil.copymode(path, draft)
-            stream.writelines(texts)
-            stream.flush()
-            os.fsync(stream.fileno())
-    except OSError as error:
-        if error.errno is None or error.filename not in (None, str(draft)):
-            raise
-        raise OSError(error.errno, error.strerror, str(path)) from None

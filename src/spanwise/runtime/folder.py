@@ -113,6 +113,15 @@ def is_classifier(folder: Path) -> bool:
     return b"ForTokenClassification" in path.read_bytes()
 
 
+def is_model_file(path: Path) -> bool:
+    """Whether the model in a file's folder, if there is one, would read that file."""
+    if (path.parent / MANIFEST).is_file():
+        return path.name in OWN_NAMES
+    patterns = (*_CLASSIFIER_FILES, *_CLASSIFIER_PARTS["weights"])
+    is_stored = path.exists() and any(map(path.match, patterns))
+    return (is_stored or path.name == MANIFEST) and is_classifier(path.parent)
+
+
 def read_manifest(folder: Path) -> Manifest:
     """Read a folder's manifest, and check that the files that it lists are whole."""
     manifest = _parse_manifest(folder)

@@ -1,8 +1,9 @@
 """``Model``: the public interface for prediction, which training and the commands use too."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError
@@ -16,6 +17,8 @@ from spanwise.text.validators import PHONE_REGIONS
 if TYPE_CHECKING:
     from spanwise.metrics import Report
     from spanwise.runtime.redaction.redactor import Redactor
+
+Frame = TypeVar("Frame")
 
 READ_AHEAD = 256
 _READ_AHEAD_CHARACTERS = 200_000
@@ -104,6 +107,7 @@ class Model:
         """
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("pipe takes many texts. For one string, call model(text).")
+        _refuse_table(texts)
         options = self._options(dictionary, top_k, threshold, keep)
         blocks = in_blocks(texts, read_ahead, keep)
         return (doc for block in blocks for doc in self._tag(block, options))
@@ -149,10 +153,29 @@ class Model:
         """``redact`` many texts lazily and in order. Numbered stand-ins hold across all of them."""
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("redact_all takes many texts. For one string, use redact.")
+        _refuse_table(texts)
         find = self._redactor(labels, threshold, compiled(dictionary), builtin, regions)
         write = StandIns(numbered=numbered).write
         blocks = ([doc.text for doc in block] for block in in_blocks(texts, read_ahead))
         return (doc.text for block in blocks for doc in map(write, block, find(block)))
+
+    def tag_table(
+        self,
+        frame: Frame,
+        column: str = "text",
+        *,
+        dictionary: Entries | None = None,
+        threshold: float = 0.0,
+    ) -> Frame:
+        """Tag a column of a pandas, Polars or Arrow table, and give a table of the same kind.
+
+        It has a row for each span: the input's other columns, then ``document`` (the input's row,
+        from 0), ``start``, ``end``, ``label``, ``text`` and ``score``. A missing text is empty.
+        """
+        from spanwise.runtime.frames import tag_frame  # tagging starts sooner without it
+
+        tag = partial(self.pipe, dictionary=dictionary, threshold=threshold)
+        return tag_frame(frame, column, tag)
 
     def evaluate(
         self,
@@ -184,6 +207,15 @@ class Model:
         from spanwise.runtime.redaction.redactor import Redactor  # tagging starts sooner without it
 
         return Redactor(self._tag, self._featurizer, *settings)
+
+
+def _refuse_table(texts: object) -> None:
+    """Iterating over a data frame gives its columns, or their names."""
+    if hasattr(texts, "columns"):
+        raise TypeError(
+            "These are texts in a table. Give one of its columns, or call "
+            'model.tag_table(table, column="text").'
+        )
 
 
 def in_blocks(texts: Iterable[str | Doc], most: int, keep: bool = False) -> Iterator[list[Doc]]:

@@ -63,7 +63,7 @@ def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
 
 
 def parse(line: Line, text_keys: Sequence[str] = ("text",)) -> Record:
-    """One record, which has a string under one of ``text_keys``."""
+    """One record, which has a string under one of ``text_keys``, if any are given."""
     try:
         record, end = decode(line.text, line.source, len(line.text) - len(line.text.lstrip()))
         if line.text[end:].strip():
@@ -74,7 +74,9 @@ def parse(line: Line, text_keys: Sequence[str] = ("text",)) -> Record:
         raise DataError(_not_json(line.text, error), line.source) from None
     if isinstance(record, list):
         raise DataError(_ARRAY, line.source)
-    if not isinstance(record, dict) or not any(isinstance(record.get(k), str) for k in text_keys):
+    if not isinstance(record, dict) or (
+        text_keys and not any(isinstance(record.get(key), str) for key in text_keys)
+    ):
         raise DataError(
             'the record has no string under "text"; write one object such as '
             '{"text": "..."} on each line',

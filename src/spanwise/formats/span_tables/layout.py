@@ -1,0 +1,94 @@
+"""What a table of spans holds, whether it becomes a file or a data frame."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from spanwise.doc import Doc
+
+SPAN_COLUMNS = {
+    "document": int,
+    "start": int,
+    "end": int,
+    "label": str,
+    "text": str,
+    "score": float,
+}
+BLOCK_DOCUMENTS = 1024
+BLOCK_CHARACTERS = 200_000
+
+Columns = dict[str, set[Any]]
+"""The input's other columns in order, each with the Python or Arrow types of its values."""
+
+
+class Block(NamedTuple):
+    """Consecutive documents, and their other columns as lists or Arrow arrays.
+
+    A text that has no ``Doc`` yet stays a string until it is tagged.
+    """
+
+    docs: Sequence[Any]
+    others: Mapping[str, Any]
+
+
+def blocks_of(docs: Iterable[Doc]) -> Iterator[Block]:
+    """Group documents, with their ``meta`` as the other columns."""
+    group: list[Doc] = []
+    characters = 0
+    for doc in docs:
+        group.append(doc)
+        characters += len(doc.text)
+        if len(group) == BLOCK_DOCUMENTS or characters >= BLOCK_CHARACTERS:
+            yield _block(group)
+            group, characters = [], 0
+    if group:
+        yield _block(group)
+
+
+def _block(docs: list[Doc]) -> Block:
+    names = {name for doc in docs for name in doc.meta}
+    return Block(docs, {name: [doc.meta.get(name) for doc in docs] for name in names})
+
+
+def columns_of(docs: Iterable[Doc]) -> Columns:
+    """The keys of the documents' ``meta``, with their types."""
+    columns: Columns = {}
+    for doc in docs:
+        for name, value in doc.meta.items():
+            types = columns.setdefault(name, set())
+            if value is not None:
+                is_huge = isinstance(value, int) and not -(2**63) <= value < 2**63
+                types.add(str if is_huge else type(value))
+    return columns
+
+
+def span_values(docs: Iterable[Doc], first: int = 0) -> dict[str, list[Any]]:
+    """The values of ``SPAN_COLUMNS``, for documents numbered from ``first``."""
+    numbers, spans = [], []
+    for number, doc in enumerate(docs, first):
+        numbers += [number] * len(doc.spans)
+        spans += doc.spans
+    return {
+        "document": numbers,
+        "start": [span.start for span in spans],
+        "end": [span.end for span in spans],
+        "label": [span.label for span in spans],
+        "text": [span.text for span in spans],
+        "score": [span.score for span in spans],
+    }
+
+
+def free_names(names: Collection[Any]) -> list[Any]:
+    """The other columns' names in the table. One that the spans need becomes ``input_NAME``."""
+
+    def free(name: str) -> str:
+        return free(f"input_{name}") if name in SPAN_COLUMNS or name in names else name
+
+    return [free(name) if name in SPAN_COLUMNS else name for name in names]
+
+
+def as_text(value: object) -> str | None:
+    """A plain value for a column of strings: anything but a string is written as JSON."""
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)

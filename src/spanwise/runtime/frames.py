@@ -10,7 +10,7 @@ from spanwise.errors import DataError
 from spanwise.formats.span_tables.layout import SPAN_COLUMNS, free_names, span_values
 
 _ROWS_AT_ONCE = 4096
-_TYPES = {int: nw.Int64, float: nw.Float64, str: nw.String}
+_TYPES: dict[type, Any] = {int: nw.Int64, float: nw.Float64, str: nw.String}
 
 
 def tag_frame(native: Any, column: str, tag: Callable[[Iterable[str]], Iterable[Doc]]) -> Any:

@@ -1,6 +1,6 @@
 """Tell each input's format, and read or rewrite several inputs as one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from os import fspath
 from pathlib import Path
@@ -24,7 +24,13 @@ from spanwise.formats.unlabelled.plain import PlainText
 from spanwise.formats.unlabelled.records import JsonLines, Labelled, is_record
 
 TEXT_FORMATS = ("text", "jsonl", *TABLE_FORMATS, "mail")
-_READERS = {"text": PlainText, "jsonl": JsonLines, "csv": Delimited, "tsv": Delimited, "mail": Mail}
+_READERS: dict[str, Callable[[File, TextOptions], Input]] = {
+    "text": PlainText,
+    "jsonl": JsonLines,
+    "csv": Delimited,
+    "tsv": Delimited,
+    "mail": Mail,
+}
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".eml": "mail"}
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 _PAGES = (".docx", ".doc", ".odt", ".pdf")
@@ -57,8 +63,8 @@ class Inputs:
 
     def blocks(self) -> Iterator[Block]:
         """Stream the documents for a table of spans. Small files share a block."""
-        for kind, group in groupby(self._inputs, key=type):
-            yield from kind.blocks(group)
+        for blocks, group in groupby(self._inputs, key=lambda each: type(each).blocks):
+            yield from blocks(group)
         self._notes.warn()
 
     def rewrite(self, change: Change, stream: BinaryIO) -> None:

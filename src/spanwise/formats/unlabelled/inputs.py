@@ -31,7 +31,7 @@ _READERS: dict[str, Callable[[File, TextOptions], Input]] = {
     "tsv": Delimited,
     "mail": Mail,
 }
-_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".eml": "mail"}
+_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".eml": "mail"}
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 _PAGES = (".docx", ".doc", ".odt", ".pdf")
 

@@ -124,6 +124,11 @@ class TestEveryStructure:
         ]
         assert structure.marginals().spans == pytest.approx(np.array(expected), abs=1e-4)
 
+    def test_entropy(self, case, seed):
+        structure, distributions = make(case, seed)
+        expected = [-sum(p * math.log(p) for p in own.values()) for own in distributions]
+        assert structure.entropy() == pytest.approx(expected, abs=1e-4)
+
     def test_topk(self, case, seed):
         structure, distributions = make(case, seed)
         for item, (ranked, own) in enumerate(zip(structure.topk(5), distributions, strict=True)):

@@ -14,6 +14,7 @@ from spanwise.cli.evaluate import evaluate
 from spanwise.cli.export import export
 from spanwise.cli.messages import plain_messages
 from spanwise.cli.serve import serve
+from spanwise.cli.suggest import suggest
 from spanwise.cli.tag import tag
 from spanwise.cli.train import train
 
@@ -29,6 +30,7 @@ app = typer.Typer(
 )
 app.command("train")(train)
 app.command("tag")(tag)
+app.command("suggest")(suggest)
 app.command("eval")(evaluate)
 app.command("convert")(convert)
 app.command("check")(check)

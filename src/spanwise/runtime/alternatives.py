@@ -23,10 +23,7 @@ def ranked(decoder: Decoder, scores: Scores, lengths: Indices, k: int) -> list[B
 
     An analysis has the product of the probabilities that it has in each layer.
     """
-    item, last = divmod(scores.candidates.last, scores.candidates.length)
-    kept = last < lengths[item]
-    candidates = scores.candidates.only(kept)._replace(lengths=lengths)
-    scores = scores._replace(candidates=candidates, values=scores.values[kept])
+    scores = scores.up_to(lengths)
     beams: list[Beam] = [[(0.0, ())] for _ in lengths]
     for number, layer in enumerate(decoder.layers):
         structure, longer = decoder.structure(number, scores), [Beam() for _ in lengths]

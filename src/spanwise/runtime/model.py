@@ -1,12 +1,13 @@
 """``Model``: the public interface for prediction, which training and the commands use too."""
 
+import operator
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from spanwise.doc import Doc
-from spanwise.errors import DataError
+from spanwise.errors import ConfigError, DataError
 from spanwise.runtime.decode import Scorer
 from spanwise.runtime.dictionary import Entries, compiled
 from spanwise.runtime.redaction.stand_ins import StandIns
@@ -176,6 +177,31 @@ class Model:
 
         tag = partial(self.pipe, dictionary=dictionary, threshold=threshold)
         return tag_frame(frame, column, tag)
+
+    def suggest(
+        self, texts: Iterable[str | Doc], count: int = 100, *, exclude: Iterable[str | Doc] = ()
+    ) -> list[Doc]:
+        """The ``count`` texts that are most worth labelling, tagged, the most useful first.
+
+        They are those whose analysis has the most entropy for their length, which each has under
+        ``meta["entropy"]``. Near copies of one another, or of a text in ``exclude``, are passed
+        over, so there may be fewer.
+        """
+        from spanwise.runtime.suggestions import entropies, most_uncertain
+
+        if any(isinstance(each, str | bytes | Doc) for each in (texts, exclude)):
+            raise TypeError("suggest takes many texts, and so does exclude. Give a list.")
+        if operator.index(count) < 1:
+            raise ConfigError(f"count is {count}. Give 1 or more.")
+        docs, entropy = list[Doc](), list[float]()
+        for block in filter(None, in_blocks(texts, READ_AHEAD)):
+            docs += block
+            entropy += entropies(self._tag, self._featurizer, block).tolist()
+        labelled = chain.from_iterable(in_blocks(exclude, READ_AHEAD))
+        chosen = most_uncertain(docs, entropy, labelled, self._featurizer.splitter, count)
+        for number in chosen:
+            docs[number].meta["entropy"] = round(entropy[number], 4)
+        return list(self.pipe(docs[number] for number in chosen))
 
     def evaluate(
         self,

@@ -54,6 +54,9 @@ class Structure(Protocol):
     def marginals(self) -> Marginals:
         """The probability of every candidate with every label."""
 
+    def entropy(self) -> NDArray[np.float64]:
+        """[B] Each sentence's entropy, in nats."""
+
     def topk(self, k: int, barred: Mask | None = None) -> list[Ranked]:
         """Each sentence's ``k`` best analyses, or fewer if it has fewer."""
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, JointSpec, Layer
 from spanwise.compiled import fused_relu
@@ -71,6 +72,16 @@ class TreeSequence:
 
     def marginals(self) -> Marginals:
         return self._marginals(*self._scored())
+
+    def entropy(self) -> NDArray[np.float64]:
+        """Of the leaves and the trees together: the log partition, less the mean score."""
+        pruned, *scores = self._scored()
+        entropies, *posteriors = forest.marginals(pruned, *scores)
+        offsets = pruned.atom_offsets, pruned.branch_offsets
+        for score, posterior, bounds in zip(scores, posteriors, offsets, strict=True):
+            items = np.repeat(np.arange(len(entropies)), np.diff(bounds))
+            entropies -= np.bincount(items, score * posterior, len(entropies))
+        return entropies
 
     def topk(self, k: int, barred: Mask | None = None) -> list[Ranked]:
         """The leaves of the best trees, each with its probability under any trees."""

@@ -48,6 +48,13 @@ class NestedSpans:
         spans = nested.Sums(self._spans, self.scores.values).marginals()
         return Marginals(spans, np.zeros((self._spans.items, labels, labels)))
 
+    def entropy(self) -> NDArray[np.float64]:
+        """The log partition, less the mean score."""
+        values = self.scores.values
+        sums = nested.Sums(self._spans, values)
+        means = (sums.marginals() * np.where(np.isfinite(values), values, 0.0)).sum(1)
+        return sums.log_partition - np.bincount(self._spans.owners, means, self._spans.items)
+
     def topk(self, k: int, barred: Mask | None = None) -> list[Ranked]:
         if barred is not None:
             return self._ranked(k, self._without(barred))

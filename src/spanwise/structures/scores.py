@@ -36,6 +36,13 @@ class Scores(NamedTuple):
         """With every cell forbidden that a mask [S, C] does not allow."""
         return self._replace(values=np.where(allowed, self.values, -np.inf))
 
+    def up_to(self, lengths: Indices) -> "Scores":
+        """The scores of each sentence's first units alone."""
+        item, last = np.divmod(self.candidates.last, self.candidates.length)
+        kept = last < lengths[item]
+        candidates = self.candidates.only(kept)._replace(lengths=lengths)
+        return self._replace(candidates=candidates, values=self.values[kept])
+
     def of_columns(self, columns: Indices) -> "Scores":
         """The scores of one layer."""
         if len(columns) == self.values.shape[1]:

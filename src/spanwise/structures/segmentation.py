@@ -51,6 +51,12 @@ class Segmentation:
             spans.reshape(-1, spans.shape[3])[_cells(self.scores.candidates)[0]], transitions
         )
 
+    def entropy(self) -> NDArray[np.float64]:
+        from spanwise.dp.semimarkov.arguments import KernelArguments
+        from spanwise.dp.semimarkov.entropy import entropies
+
+        return entropies(KernelArguments.of(*self._arguments(None)))[0].astype(np.float64)
+
     def topk(self, k: int, barred: Mask | None = None) -> list[Ranked]:
         from spanwise.dp import semimarkov
 

@@ -1,0 +1,71 @@
+"""Choosing the texts that are most worth labelling."""
+
+import json
+import math
+
+import pytest
+from typer.testing import CliRunner
+
+import spanwise
+from spanwise import ConfigError, Doc
+from spanwise.cli import app
+
+TEXTS = [
+    "play some jazz",
+    "add zork to the blue one by nine",
+    "Add ZORK to the blue one by nine!",
+    "  ",
+    "rate this book 3 out of 6",
+    "find glimmer on a paper moon for two",
+]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return spanwise.load("assistant")
+
+
+def test_the_entropy_is_that_of_all_analyses(model):
+    """One word has fewer analyses than top_k can list."""
+    (doc,) = model.suggest(["zork"])
+    chances = [each.probability for each in model("zork", top_k=100).alternatives]
+    assert sum(chances) == pytest.approx(1, abs=1e-4)
+    assert doc.meta["entropy"] == pytest.approx(-sum(p * math.log(p) for p in chances), abs=1e-3)
+
+
+def test_the_least_sure_come_first_tagged_and_without_copies(model):
+    chosen = model.suggest(Doc(text, meta={"id": at}) for at, text in enumerate(TEXTS))
+    assert {doc.meta["id"] for doc in chosen} in ({0, 1, 4, 5}, {0, 2, 4, 5})
+    assert {doc.meta["id"] for doc in chosen[2:]} == {0, 4}
+    assert all(doc.text == TEXTS[doc.meta["id"]] and doc.spans for doc in chosen)
+    assert [doc.text for doc in model.suggest(TEXTS, 2)] == [doc.text for doc in chosen[:2]]
+
+
+def test_near_copies_of_labelled_texts_are_passed_over(model):
+    chosen = model.suggest(TEXTS, exclude=["add zork to the blue one by ten", Doc(TEXTS[5])])
+    assert {doc.text for doc in chosen} == {TEXTS[0], TEXTS[4]}
+
+
+def test_a_long_text_sums_its_windows_and_layers():
+    zh, text = spanwise.load("zh"), "他们把蛙池大厦交给了莫兰娜。"
+    short, long = (zh.suggest([text * copies])[0].meta["entropy"] for copies in (30, 120))
+    assert long == pytest.approx(4 * short, rel=0.1)
+    assert short > 1
+
+
+def test_wrong_arguments(model):
+    assert model.suggest([]) == []
+    with pytest.raises(TypeError, match="many texts"):
+        model.suggest("one text")
+    with pytest.raises(ConfigError, match="count is 0"):
+        model.suggest(TEXTS, 0)
+
+
+def test_the_command_writes_predictions_for_label_studio(tmp_path, model):
+    (tmp_path / "pool.txt").write_text("\n".join(TEXTS), "utf-8")
+    spanwise.write([model(TEXTS[1])], tmp_path / "done.jsonl")
+    line = ["suggest", tmp_path / "pool.txt", "--model", "assistant", "--count", "1"]
+    line += ["--exclude", tmp_path / "done.jsonl", "--to", "label-studio"]
+    (task,) = json.loads(CliRunner().invoke(app, list(map(str, line))).stdout)
+    assert (task["data"]["text"], "annotations" in task) == (TEXTS[5], False)
+    assert task["predictions"][0]["result"]

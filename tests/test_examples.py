@@ -71,6 +71,7 @@ NOT_RUN = {
         "spanwise tag --model dslim/": "downloads a large model",
         "spanwise export dslim/": "downloads a large model",
     },
+    "tutorial.md": {"pip install": "installs packages"},
     "training.md": {
         "torchrun": "starts Python three times; test_distributed.py trains under torchrun",
         "accelerate launch": "needs several GPUs",

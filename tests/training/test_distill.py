@@ -104,6 +104,17 @@ def test_an_exported_teacher_with_gold_data_mixed_in(tmp_path):
     assert [pairs(student(doc.text)) for doc in chinese()] == list(map(pairs, chinese()))
 
 
+def test_any_systems_output_can_be_the_teachers(tmp_path, trips):
+    answers, gold = trips[:100], trips[100:130]
+    spanwise.write(answers[:30], file := tmp_path / "answers.jsonl")
+    options = {"data": gold, "out": tmp_path / "s", "prelabelled": True, "threads": 1}
+    student = spanwise.distill("their tagger", [file, *answers[30:]], epochs=12, **options)
+    assert student.evaluate(answers).f1 > 0.9
+    card = (tmp_path / "s" / "README.md").read_text("utf-8")
+    assert "`their tagger`; 100 of the documents are model-labelled" in card
+    assert "**Dev data:** 3 documents, held out\n" in card, "dev data is gold"
+
+
 def test_a_resumed_run_does_not_ask_the_teacher_again(tmp_path, trips_folder, trips, monkeypatch):
     def distill(name, **more):
         settings = {"epochs": 2, "checkpoint_minutes": 0.0, "threads": 1}
@@ -134,6 +145,11 @@ def test_what_cannot_work_is_refused(tmp_path, trips_folder, trips):
         spanwise.distill(trips_folder, [Doc(" ")], out=out)
     with pytest.raises(DataError, match="does not know 'means'"):
         spanwise.distill(trips_folder, trips, data=[marked("by ferry", means="ferry")], out=out)
+    with pytest.raises(DataError, match="has no labels"):
+        spanwise.distill("theirs", [Doc("to Oslo")], out=out, prelabelled=True)
+    gold = [marked("by ferry", means="ferry")]
+    with pytest.raises(DataError, match="does not know 'means'"):
+        spanwise.distill("theirs", trips, data=gold, out=out, prelabelled=True)
     with pytest.raises(ConfigError, match="units cannot be chosen"):
         spanwise.distill(trips_folder, trips, out=out, units="characters")
     with pytest.raises(ConfigError, match="is the teacher"):

@@ -24,6 +24,13 @@ def distill(
     data: Annotated[
         Path | None, Option("--data", metavar="DATA", help="Labelled data to mix in.")
     ] = None,
+    prelabelled: Annotated[
+        bool,
+        Option(
+            "--prelabelled",
+            help="The text is labelled data that any system made, and --teacher only names that.",
+        ),
+    ] = False,
     dev: options.Dev = None,
     config: options.Config = None,
     format: options.Format = None,
@@ -44,6 +51,7 @@ def distill(
         [*text, *(more or [])],
         out=out,
         data=data,
+        prelabelled=prelabelled,
         dev=dev,
         config=config,
         resume=resume,

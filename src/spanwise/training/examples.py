@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,9 +27,16 @@ class Example:
 
 @dataclass(slots=True)
 class TeacherDoc(Doc):
-    """A passage with a teacher's best spans, and its marginals for all layers' labels together."""
+    """A passage with a teacher's best spans, and any marginals, for all layers' labels together."""
 
-    marginals: SoftTarget = field(kw_only=True, compare=False, repr=False)
+    marginals: SoftTarget | None = field(default=None, kw_only=True, compare=False, repr=False)
+
+
+class TeacherInfo(NamedTuple):
+    """A teacher's name, for the card, and its architecture if Spanwise runs it."""
+
+    name: str
+    architecture: Architecture | None
 
 
 def make_examples(
@@ -65,7 +73,7 @@ class _TargetMaker:
         self._columns[layer.labels] = range(len(layer.labels))
 
     def __call__(self, each: Aligned, segments: Sequence[Segment]) -> Target:
-        if isinstance(each.doc, TeacherDoc):
+        if isinstance(each.doc, TeacherDoc) and each.doc.marginals is not None:
             return self._soft(each.doc.marginals)
         if (scope := scope_of(each.doc)) or any(isinstance(s.name, AnyOf) for s in segments):
             return self._partial(each, segments, scope or Scope())

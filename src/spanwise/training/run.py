@@ -17,9 +17,8 @@ from spanwise.training.calibration import fit_temperatures
 from spanwise.training.card import model_card
 from spanwise.training.checks import check_dev
 from spanwise.training.corpora import Corpus
-from spanwise.training.distilling.teacher import Teacher
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
-from spanwise.training.examples import TeacherDoc
+from spanwise.training.examples import TeacherDoc, TeacherInfo
 from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop
 from spanwise.training.settings import Settings
@@ -40,7 +39,7 @@ def run(
     resume: bool,
     progress: bool,
     encoding: str,
-    teacher: Teacher | None = None,
+    teacher: TeacherInfo | None = None,
     processes: ProcessGroup = SINGLE_PROCESS,
 ) -> None:
     """Train, and rename the best model into the workspace's destination."""

@@ -1,6 +1,7 @@
 """Teach a small model what a large one knows. Torch is loaded when that starts."""
 
 from collections.abc import Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ def distill(
     column: int | None = None,
     entities: File | None = None,
     dev_entities: File | None = None,
+    prelabelled: bool = False,
     **settings: Any,
 ) -> Model:
     """Train a ``compact`` model on the span probabilities that a teacher gives unlabelled text.
@@ -43,16 +45,19 @@ def distill(
     ``teacher`` is a model's folder or Hugging Face id. ``text`` is a file with a document a line,
     several such files, or documents. Labelled ``data`` is mixed in. The rest is as in ``train``;
     ``format`` and ``column`` describe ``data`` and ``dev``.
+
+    With ``prelabelled``, ``text`` is labelled data: the output of any system, which ``teacher``
+    only names. The student learns those spans, and its card calls them model-labelled.
     """
     chosen = load_config(config, settings)
-    for key in _OF_THE_TEACHER:
+    for key in () if prelabelled else _OF_THE_TEACHER:
         if getattr(chosen, key) != TrainConfig.model_fields[key].default:
             raise ConfigError(f"{key} cannot be chosen for a student. Leave it out.")
     if ProcessGroup.from_environment().size > 1:
         raise ConfigError("Distilling runs in one process. Start it without a launcher.")
     require("train", "Distilling", "torch", "transformers", "tensorboard")
-    folder = find_folder(teacher)
-    if Path(out).resolve() == folder.resolve():
+    folder = None if prelabelled else find_folder(teacher)
+    if folder is not None and Path(out).resolve() == folder.resolve():
         raise ConfigError(f"{out} is the teacher, and would be lost. Choose another --out.")
     reading = {"format": format, "encoding": encoding, "column": column}
     if data is None and entities is not None:
@@ -68,20 +73,30 @@ def distill(
         held = documents(dev, dev_entities, reading)
     texts: list[Doc] = []
     for each in [text] if isinstance(text, str | PathLike) else text:
-        texts += [each] if isinstance(each, Doc) else read_texts(each, encoding=encoding)
+        if isinstance(each, Doc):
+            texts.append(each)
+        elif prelabelled:
+            texts += documents(each, None, reading)
+        else:
+            texts += read_texts(each, encoding=encoding)
+    if prelabelled:
+        texts = documents(texts, None, reading)
 
-    from spanwise.training.distilling.run import run
+    from spanwise.training.distilling.run import run, run_prelabelled
     from spanwise.training.distilling.teacher import Teacher
     from spanwise.training.workspace import Workspace
 
     workspace = Workspace(Path(out), overwrite=overwrite)
     workspace.check(resume=resume)
-    source = Teacher(folder, chosen)
-    description = CLASSIFIER_CONFIG if is_classifier(folder) else MANIFEST
+    if folder is None:
+        learn, identity = partial(run_prelabelled, str(teacher)), ascii(str(teacher)).encode()
+    else:
+        description = CLASSIFIER_CONFIG if is_classifier(folder) else MANIFEST
+        learn, identity = partial(run, Teacher(folder, chosen)), (folder / description).read_bytes()
     parts = [texts, *(parts_of(gold, held) if gold else [[], held or []])]
-    request = request_of(chosen, parts, (folder / description).read_bytes())
+    request = request_of(chosen, parts, identity)
     if not workspace.fulfils(request):
         with workspace.claimed():
             how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
-            run(source, texts, gold, held, chosen, workspace, request=request, **how)
+            learn(texts, gold, held, chosen, workspace, request=request, **how)
     return load(workspace.out, device=chosen.device)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from spanwise.training import run as training
 from spanwise.training.corpora import Corpus
 from spanwise.training.distilling.passages import passages
 from spanwise.training.distilling.teacher import Teacher, TeacherOutput
-from spanwise.training.examples import TeacherDoc
+from spanwise.training.examples import TeacherDoc, TeacherInfo
 from spanwise.training.validation import split_dev
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
@@ -36,7 +37,7 @@ def run(
 ) -> None:
     """Distil, and rename the best student into the workspace's destination."""
     architecture = teacher.architecture
-    _check_labels([doc for corpus in gold for doc in corpus.docs], teacher)
+    _check_labels(gold, {*architecture.intents, *(label.name for label in architecture.labels)})
     taught = [each for doc in texts for each in passages(doc, teacher.featurizer.splitter)]
     if not taught:
         raise DataError("There is no text to learn from. Give files with a document a line.")
@@ -45,27 +46,56 @@ def run(
         _log.info(f"{teacher.name} reads {len(taught):,} passages.")
         _save(_outputs(teacher, taught, how["progress"]), stored)
     labelled = [_labelled(*pair, teacher) for pair in zip(taught, _read(stored), strict=True)]
+    config = config.model_copy(update={"units": architecture.units, "loss": "likelihood"})
+    if architecture.nested:
+        config = config.model_copy(update={"nested": True})
+    _train(TeacherInfo(teacher.name, architecture), labelled, gold, dev, config, workspace, **how)
+
+
+def run_prelabelled(
+    teacher: str,
+    texts: Sequence[Doc],
+    gold: list[Corpus],
+    dev: list[Doc] | None,
+    config: TrainConfig,
+    workspace: Workspace,
+    **how: Any,
+) -> None:
+    """The same for texts that already have the teacher's answers."""
+    if not any(doc.spans or doc.intent for doc in texts):
+        raise DataError("The text has no labels. Give the teacher's output, or drop --prelabelled.")
+    _check_labels(gold, {name for doc in texts for name in _names(doc)})
+    parts = [field.name for field in fields(Doc)]
+    labelled = [TeacherDoc(**{name: getattr(doc, name) for name in parts}) for doc in texts]
+    _train(TeacherInfo(teacher, None), labelled, gold, dev, config, workspace, **how)
+
+
+def _train(
+    teacher: TeacherInfo,
+    labelled: Sequence[Doc],
+    gold: list[Corpus],
+    dev: list[Doc] | None,
+    config: TrainConfig,
+    workspace: Workspace,
+    **how: Any,
+) -> None:
     # The teacher's passages serve as dev data only if there is no labelled data to do so.
     has_dev = any(each.dev or split_dev(each.docs, config.dev_share)[1] for each in gold)
-    corpora = [Corpus(teacher.name, labelled, [] if has_dev else None), *gold]
-    settings: dict[str, Any] = {
-        "encoder": "compact",
-        "units": architecture.units,
-        "loss": "likelihood",
-    }
-    settings |= {"nested": True} if architecture.nested else {}
-    settings |= config.model_dump(exclude_none=True)
-    config = TrainConfig.model_validate(settings)
+    corpora = [Corpus(teacher.name, list(labelled), [] if has_dev else None), *gold]
+    if config.encoder is None and config.init is None:
+        config = config.model_copy(update={"encoder": "compact"})
     training.run(corpora, dev, config, workspace, teacher=teacher, **how)
 
 
-def _check_labels(gold: Sequence[Doc], teacher: Teacher) -> None:
+def _names(doc: Doc) -> list[str | None]:
+    return [doc.intent, *(each for span in doc.spans for each in choices_of(span.label))]
+
+
+def _check_labels(gold: Sequence[Corpus], known: set[str | None]) -> None:
     """The teacher would deny, all over the text, a label that only the gold data has."""
-    architecture = teacher.architecture
-    known = {None, *architecture.intents, *(label.name for label in architecture.labels)}
-    for doc in gold:
-        for name in (doc.intent, *(each for span in doc.spans for each in choices_of(span.label))):
-            if name not in known:
+    for doc in (doc for corpus in gold for doc in corpus.docs):
+        for name in _names(doc):
+            if name is not None and name not in known:
                 message = f"The teacher does not know {name!r}. Train it on this data first."
                 raise DataError(message, doc.source)
 

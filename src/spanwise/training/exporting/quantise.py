@@ -8,6 +8,7 @@ enlarged to match (SmoothQuant, Xiao et al. 2023).
 
 import math
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,11 @@ def quantise(
 ) -> onnx.ModelProto:
     """A copy with int8 embedding tables, and int8 products for the ``layers`` not ``kept``."""
     graph, weights = Graph("int8/"), _large(model)
+
+    @cache  # a table that several nodes read is stored once
+    def stored(name: str) -> list[Value]:
+        return list(map(graph.constant, quantised_rows(numpy_helper.to_array(weights[name]))))
+
     for node in model.graph.node:
         axis = next((each.i for each in node.attribute if each.name == "axis"), 0)
         if node.output[0] in layers and node.output[0] not in kept:
@@ -77,7 +83,7 @@ def quantise(
             result = _product(Value(graph, node.input[0]), weight, layers[node.output[0]].smoothing)
         elif node.op_type == "Gather" and axis == 0 and node.input[0] in weights:
             rows = Value(graph, node.input[1])
-            table, scales = quantised_rows(numpy_helper.to_array(weights[node.input[0]]))
+            table, scales = stored(node.input[0])
             found = graph.op("Gather", table, rows).op("Cast", to=onnx.TensorProto.FLOAT)
             result = found * graph.op("Gather", scales, rows)
         else:

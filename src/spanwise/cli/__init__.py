@@ -13,6 +13,7 @@ from spanwise.cli.distill import distill
 from spanwise.cli.evaluate import evaluate
 from spanwise.cli.export import export
 from spanwise.cli.messages import plain_messages
+from spanwise.cli.redact import redact
 from spanwise.cli.serve import serve
 from spanwise.cli.suggest import suggest
 from spanwise.cli.tag import tag
@@ -31,6 +32,7 @@ app = typer.Typer(
 app.command("train")(train)
 app.command("tag")(tag)
 app.command("suggest")(suggest)
+app.command("redact")(redact)
 app.command("eval")(evaluate)
 app.command("convert")(convert)
 app.command("check")(check)

@@ -10,6 +10,13 @@ from rich.console import Console
 from typer import Option
 
 import spanwise
+from spanwise.cli.dictionaries import (
+    DictionaryFile,
+    DictionaryFormat,
+    IgnoreCase,
+    PatternFile,
+    read_dictionary,
+)
 from spanwise.cli.options import (
     Device,
     Encoding,
@@ -51,17 +58,10 @@ def tag(
         ),
     ] = None,
     output: Output = None,
-    dictionary: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Entries to force, favour or forbid: a list, or jieba's form."),
-    ] = None,
-    dictionary_format: Annotated[
-        str | None,
-        Option(metavar="NAME", help="list or jieba. Else it follows from its look."),
-    ] = None,
-    ignore_case: Annotated[
-        bool, Option("--ignore-case", help="Match the dictionary's entries in any case.")
-    ] = False,
+    dictionary: DictionaryFile = None,
+    dictionary_format: DictionaryFormat = None,
+    patterns: PatternFile = None,
+    ignore_case: IgnoreCase = False,
     top_k: Annotated[
         int | None, Option(metavar="K", help="Also give the K best whole analyses.")
     ] = None,
@@ -80,14 +80,11 @@ def tag(
     _check(files or [], text, text_column, per)
     target = _target(to, output)
     paths = [] if text else files or [Path("-")]
-    spare_inputs(output, [*paths, dictionary], "--output")
+    spare_inputs(output, [*paths, dictionary, patterns], "--output")
     options: dict[str, Any] = {"top_k": top_k, "threshold": threshold}
-    if dictionary is not None:
-        options["dictionary"] = spanwise.Dictionary.read(
-            dictionary, format=dictionary_format, encoding=encoding, ignore_case=ignore_case
-        )
-    elif dictionary_format or ignore_case:
-        raise ConfigError("--dictionary-format and --ignore-case go with --dictionary. Give one.")
+    options["dictionary"] = read_dictionary(
+        dictionary, patterns, dictionary_format, encoding, ignore_case
+    )
     tagger = spanwise.load(model, threads=threads, device=device)
     is_typed = not (text or files) and sys.stdin.isatty()
     if is_typed:

@@ -50,6 +50,16 @@ class Pattern:
             raise _error(self, f"has the check {self.check!r:.40}. Choose from {', '.join(CHECKS)}")
 
 
+class Allowance:
+    """The processor time that some searches may take, beyond that for the bytes that they pass.
+
+    RE2 finds one match in linear time, but ``a*b|a`` reads on to the end for each of many.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = _GRACE_SECONDS
+
+
 class CompiledPattern:
     """Finds one pattern's matches, in time that is linear in the text."""
 
@@ -67,24 +77,21 @@ class CompiledPattern:
         """The instructions of RE2's program: at worst, each runs once for each byte."""
         return int(self._regex.programsize)
 
-    def find(self, searched: SearchedText) -> list[Offsets]:
+    def find(self, searched: SearchedText, allowance: Allowance) -> list[Offsets]:
         """The offsets in the user's text of the matches that are not empty and pass the check."""
-        found = searched.from_bytes(list(self._search(searched.utf8)))
+        found = searched.from_bytes(list(self._search(searched.utf8, allowance)))
         if self._check is not None:
             found = [(start, end) for start, end in found if self._passes(searched.text[start:end])]
         return searched.in_original(found)
 
-    def _search(self, text: bytes) -> Iterator[Offsets]:
-        """RE2 finds one match in linear time, but ``a*b|a`` reads on to the end for each of many.
-
-        So the time spent must keep pace with the text that the matches have passed.
-        """
-        began = 0.0
+    def _search(self, text: bytes, allowance: Allowance) -> Iterator[Offsets]:
+        began = excess = 0.0
         for count, match in enumerate(self._regex.finditer(text)):
             if count % _MATCHES_A_CLOCK_READING == 1:
                 now = time.thread_time()
                 began = now if count == 1 else began
-                if now - began > _GRACE_SECONDS + _SECONDS_A_BYTE * match.end():
+                excess = now - began - _SECONDS_A_BYTE * match.end()
+                if excess > allowance.seconds:
                     fault = "reads far past each of its matches, which would take too long"
                     raise _error(
                         self.pattern, f"{fault}. Bound its repeats, as in .{{0,200}} for .*"
@@ -92,6 +99,7 @@ class CompiledPattern:
             start, end = match.span(self._group)
             if start < end:
                 yield start, end
+        allowance.seconds -= max(excess, 0.0)
 
     def _passes(self, text: str) -> bool:
         assert self._check is not None
@@ -108,11 +116,11 @@ def find_all(
     patterns: Sequence[CompiledPattern], texts: Sequence[str]
 ) -> Iterator[tuple[int, int, list[Offsets]]]:
     """The numbers of each text and pattern that match, and the offsets. No match spans texts."""
-    foldings = {pattern.folds for pattern in patterns}
+    foldings, allowance = {pattern.folds for pattern in patterns}, Allowance()
     for number, text in enumerate(texts):
         searched = {fold: SearchedText(text, fold=fold) for fold in foldings}
         for index, pattern in enumerate(patterns):
-            if found := pattern.find(searched[pattern.folds]):
+            if found := pattern.find(searched[pattern.folds], allowance):
                 yield number, index, found
 
 

@@ -155,5 +155,6 @@ def find_column(names: Sequence[str], wanted: str | None) -> int | None:
 
 def no_column(names: Sequence[str], wanted: str | None) -> str:
     """The message for a table without the text column."""
-    shown = ", ".join(quote(name, 30) for name in names[:20]) + ", …" * (len(names) > 20)
-    return f"no column is named {quote(wanted or 'text')}; give --text-column one of {shown}"
+    quoted = dict.fromkeys(quote(name, 30) for name in names[:20])  # redaction shows none
+    shown = ", ".join(quoted) + ", …" * (len(names) > 20)
+    return f"no column is named {wanted or 'text'!r:.60}; give --text-column one of {shown}"

@@ -13,6 +13,7 @@ from spanwise.formats.notes import ReadOptions, quote
 from spanwise.formats.reading import read_quietly
 from spanwise.formats.records import jsonl
 from spanwise.formats.records.fields import encode, meta_of
+from spanwise.formats.replacing import write_texts
 from spanwise.formats.span_tables.layout import Columns, columns_of
 from spanwise.formats.unlabelled.base import Change, Input, Part, TextInput, unmarked
 
@@ -87,10 +88,14 @@ class Labelled(Input):
         return columns_of(self._docs)
 
     def rewrite(self, change: Change, stream: BinaryIO) -> None:
-        raise ConfigError(
-            f"{self.file.source} is labelled data, whose spans would not fit the new texts; to "
-            "take it as plain text, add --format text"
+        """Tokens and spans would repeat the old texts, so only the new ones and meta are kept."""
+        kind = "labelled data is written as JSON Lines of its texts, without tokens or labels"
+        self.options.notes.add(kind, self.file.source)
+        records = (
+            encode({"text": text} | ({"meta": doc.meta} if doc.meta else {}), doc.source) + "\n"
+            for doc, text in zip(self._docs, change(self._docs), strict=True)
         )
+        write_texts(records, stream)
 
 
 def is_record(text: str, key: str) -> bool:

@@ -234,3 +234,17 @@ def test_markup_is_text_in_the_evaluation_report(page, tmp_path):
     # Six sentences, one span's label, the table of labels, and the matrix's two headings.
     assert_markup_is_text(page, times=10)
     assert_fits(page)
+
+
+def test_the_page_takes_patterns_and_redacts(page, server):
+    page.goto(server.url)
+    page.get_by_label("Patterns").fill(r"KX-\d|QZ | code")
+    page.get_by_label("Text").fill(f"Get me to Oslo {MARKUP} a@example.com KX-4")
+    expect(page.locator(f"{MAIN_LINE} mark").last).to_have_text("KX-4 code 1.00")
+    page.get_by_label("Redact").check()
+    page.get_by_label("Number the stand-ins").check()
+    page.get_by_label("Threshold").fill("1")
+    expect(page.locator("#redacted")).to_contain_text(" [EMAIL_1] [code_1]")
+    expect(page.get_by_label("Alternatives")).to_be_hidden()
+    assert page.locator("body img, body script").count() == 0
+    assert_fits(page)

@@ -31,6 +31,9 @@ def serve(
     dictionary: Annotated[
         Path | None, Option(metavar="FILE", help="A dictionary for the requests that bring none.")
     ] = None,
+    patterns: Annotated[
+        Path | None, Option(metavar="FILE", help="Patterns, as part of the server's dictionary.")
+    ] = None,
     max_body: Annotated[
         int, Option(min=1, metavar="BYTES", help="A larger request gets 413.")
     ] = Limits.body,
@@ -49,7 +52,7 @@ def serve(
     threads: Threads = None,
     device: Device = None,
 ) -> None:
-    """Tag over HTTP, and in a browser."""
+    """Tag and redact over HTTP, and in a browser."""
     needs = ("fastapi", "fastapi_offline", "httptools", "prometheus_client", "uvicorn")
     require("serve", "spanwise serve", *needs)
     if token is not None and not re.fullmatch(r"[A-Za-z0-9._~+/=-]+", token):
@@ -65,6 +68,7 @@ def serve(
         settings = loading.Settings(
             model=model,
             dictionary=dictionary,
+            patterns=patterns,
             token=token,
             limits=limits,
             threads=threads,

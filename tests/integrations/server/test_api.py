@@ -6,8 +6,8 @@ import pytest
 import spanwise
 from spanwise.formats import to_record
 from spanwise.integrations.server import admission, process
+from spanwise.integrations.server.answers import TagAnswer
 from spanwise.integrations.server.loading import version_of
-from spanwise.integrations.server.schema import TagAnswer
 from tests.serving import serving
 
 TEXT = "Get me to Oslo tomorrow"
@@ -159,7 +159,7 @@ def test_a_token_guards_the_model_and_the_metrics(trips_model):
 def test_the_openapi_example_works_and_its_references_resolve(client):
     answer = client.ask("/openapi.json")
     schemas = answer.json()["components"]["schemas"]
-    assert set(answer.json()["paths"]) == {"/tag", "/health", "/metrics"}
+    assert set(answer.json()["paths"]) == {"/tag", "/redact", "/health", "/metrics"}
     used = {part.split('"')[0] for part in answer.text.split("#/components/schemas/")[1:]}
     assert {"TagRequest", "DictionaryEntry", "Span"} <= used <= set(schemas)
     assert client.tag(*schemas["TagRequest"]["examples"][0]["texts"]).status == 200

@@ -1,4 +1,4 @@
-"""The FastAPI application, with its routes ``/tag``, ``/health`` and ``/metrics``."""
+"""The FastAPI application, with its routes ``/tag``, ``/redact``, ``/health`` and ``/metrics``."""
 
 from typing import Any
 
@@ -10,13 +10,16 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
 
 from spanwise import Dictionary, Doc, Model, SpanwiseError, __version__
+from spanwise.errors import withholding_values
 from spanwise.formats import to_record
 from spanwise.integrations.server import page
 from spanwise.integrations.server.admission import Admission, drain_refused_bodies
+from spanwise.integrations.server.answers import RedactAnswer, Refusal, TagAnswer
 from spanwise.integrations.server.batching import Batcher, Options, QueueFullError
+from spanwise.integrations.server.dictionaries import together
 from spanwise.integrations.server.limits import Limits
 from spanwise.integrations.server.metrics import Metrics
-from spanwise.integrations.server.schema import Refusal, TagAnswer, TagRequest
+from spanwise.integrations.server.schema import RedactRequest, TagRequest, TextsRequest
 
 _SCHEMAS = "#/components/schemas/"
 # The answer to more characters than this is written on a thread, while other requests go on.
@@ -46,10 +49,21 @@ def create_app(
         """Find the spans in some texts."""
         body = await admission.admit(request, TagRequest)
         chosen = dictionary if body.dictionary is None else body.compile_dictionary()
+        chosen = together(chosen, await _patterns(body))
         texts = [each.to_doc() for each in body.texts]
         docs = await admission.tag(request, texts, Options(chosen, body.top_k, body.threshold))
         if body.characters * (body.top_k or 1) <= _INLINE_CHARACTERS:
             return _answer(docs, about)
+        return await run_in_threadpool(_answer, docs, about)
+
+    @app.post("/redact", response_model=RedactAnswer, responses=_refusals(limits))
+    async def redact(request: Request) -> Response:
+        """Hide the personal data in some texts."""
+        with withholding_values():
+            body = await admission.admit(request, RedactRequest)
+            chosen = together(dictionary, body.compile_dictionary(), await _patterns(body))
+        texts = [each.to_doc() for each in body.texts]
+        docs = await admission.tag(request, texts, Options(chosen, redaction=body.redaction()))
         return await run_in_threadpool(_answer, docs, about)
 
     @app.get("/health")
@@ -66,6 +80,10 @@ def create_app(
     app.include_router(page.routes(name, model.labels, admission, dictionary))
     _describe_body_and_token(app.openapi(), has_token=token is not None)
     return app
+
+
+async def _patterns(body: TextsRequest) -> Dictionary | None:
+    return await run_in_threadpool(body.compile_patterns) if body.patterns else None
 
 
 def _answer(docs: list[Doc], about: dict[str, str]) -> Response:
@@ -95,12 +113,14 @@ def _refusals(limits: Limits) -> dict[int | str, dict[str, Any]]:
 
 def _describe_body_and_token(document: dict[str, Any], *, has_token: bool) -> None:
     """FastAPI would read a whole body before any check, so it is not told of body or token."""
-    schema = TagRequest.model_json_schema(ref_template=_SCHEMAS + "{model}")
     components, paths = document["components"], document["paths"]
-    components["schemas"] |= schema.pop("$defs") | {"TagRequest": schema}
-    content = {"application/json": {"schema": {"$ref": _SCHEMAS + "TagRequest"}}}
-    paths["/tag"]["post"]["requestBody"] = {"required": True, "content": content}
+    bodies: dict[str, type[TextsRequest]] = {"/tag": TagRequest, "/redact": RedactRequest}
+    for path, body in bodies.items():
+        schema = body.model_json_schema(ref_template=_SCHEMAS + "{model}")
+        components["schemas"] |= schema.pop("$defs") | {body.__name__: schema}
+        content = {"application/json": {"schema": {"$ref": _SCHEMAS + body.__name__}}}
+        paths[path]["post"]["requestBody"] = {"required": True, "content": content}
     if has_token:
         components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        for operation in (paths["/tag"]["post"], paths["/metrics"]["get"]):
+        for operation in (*(paths[path]["post"] for path in bodies), paths["/metrics"]["get"]):
             operation["security"] = [{"token": []}]

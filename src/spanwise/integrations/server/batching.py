@@ -2,12 +2,18 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
 from spanwise import Dictionary, Doc, Model
+from spanwise.errors import withholding_values
 from spanwise.integrations.server.metrics import Metrics
+from spanwise.runtime.model import READ_AHEAD, in_blocks
+from spanwise.runtime.redaction.stand_ins import StandIns
+from spanwise.text.validators import PHONE_REGIONS
 
 # A batch takes no more requests once it has this much text, so early ones are not kept waiting.
 _BATCH_CHARACTERS = 20_000
@@ -24,12 +30,24 @@ class QueueFullError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
+class Redaction:
+    """The arguments of ``Model.redact``."""
+
+    labels: tuple[str, ...] | None = None
+    threshold: float | None = None
+    builtin: bool | tuple[str, ...] = True
+    regions: tuple[str, ...] = PHONE_REGIONS
+    numbered: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Options:
     """Requests with equal ones share a call; a dictionary equals itself."""
 
     dictionary: Dictionary | None = None
     top_k: int | None = None
     threshold: float = 0.0
+    redaction: Redaction | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -125,7 +143,8 @@ class Batcher:
     def _outcomes(self, batch: list[_Job]) -> list[Outcome]:
         """If a batch fails, each of its jobs runs alone, and only those at fault fail again."""
         try:
-            return [*self._tag(batch)]
+            with withholding_values() if batch[0].options.redaction else nullcontext():
+                return [*self._tag(batch)]
         except Exception as error:
             if len(batch) == 1:
                 return [error]
@@ -133,12 +152,28 @@ class Batcher:
 
     def _tag(self, batch: list[_Job]) -> list[list[Doc]]:
         options = batch[0].options
-        docs = self._model.pipe(
-            [text for job in batch for text in job.texts],
-            dictionary=options.dictionary,
-            top_k=options.top_k,
-            threshold=options.threshold,
-        )
+        if options.redaction is not None:
+            docs = self._redacted(batch, options.redaction)
+        else:
+            docs = self._model.pipe(
+                [text for job in batch for text in job.texts],
+                dictionary=options.dictionary,
+                top_k=options.top_k,
+                threshold=options.threshold,
+            )
         # The model works lazily, so it stops at its next block once all the clients have left.
         docs = takewhile(lambda _: not all(job.answer.cancelled() for job in batch), docs)
         return [list(islice(docs, len(job.texts))) for job in batch]
+
+    def _redacted(self, batch: list[_Job], how: Redaction) -> Iterator[Doc]:
+        """Each request has its own stand-ins, so none learns what another's texts hold."""
+        dictionary = batch[0].options.dictionary
+        find = self._model._redactor(
+            how.labels, how.threshold, dictionary, how.builtin, how.regions
+        )
+        blocks = in_blocks((doc for job in batch for doc in job.texts), READ_AHEAD)
+        found = (each for block in blocks for each in find([doc.text for doc in block]))
+        for job in batch:
+            stand_ins = StandIns(numbered=how.numbered)
+            for doc in job.texts:
+                yield replace(stand_ins.write(doc.text, next(found)), meta=doc.meta)

@@ -4,6 +4,12 @@ from dataclasses import dataclass
 
 DICTIONARY_ENTRIES = 10_000
 DICTIONARY_MATCHES = 10_000_000
+PATTERNS = 100
+PATTERN_MATCHES = 2_000_000
+PATTERN_INSTRUCTIONS = 100_000
+PATTERN_STEPS = 1_000_000_000
+"""Characters times RE2's instructions, which is the most work that one search can be."""
+REGIONS = 10
 LABEL_CHARACTERS = 100
 PAGE_CHARACTERS = 10_000
 HEADER_SECONDS = 10

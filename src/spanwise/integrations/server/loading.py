@@ -10,6 +10,7 @@ import spanwise
 from spanwise.integrations.server import process
 from spanwise.integrations.server.app import create_app
 from spanwise.integrations.server.limits import Limits
+from spanwise.runtime.dictionary import read_files
 from spanwise.runtime.folder import CARD, find_folder
 
 
@@ -19,6 +20,7 @@ class Settings:
 
     model: str
     dictionary: Path | None
+    patterns: Path | None
     token: str | None
     limits: Limits
     threads: int | None
@@ -26,12 +28,13 @@ class Settings:
 
     def build_server(self) -> uvicorn.Server:
         """This also sets up the process for serving."""
-        entries = None if self.dictionary is None else spanwise.Dictionary.read(self.dictionary)
+        entries = read_files(self.dictionary, self.patterns)
         folder = find_folder(self.model)
         model = spanwise.load(folder, threads=self.threads, device=self.device)
         # Load the kernels that requests need, and refuse a dictionary that does not suit the model.
         model("Ready to tag.", dictionary=entries)
         model("Ready to tag.", dictionary=["tag"], top_k=2)
+        model.redact("Ready on 415 555 0132.", model.labels[:1])
         name = folder.resolve().name if Path(self.model).is_dir() else self.model
         app = create_app(model, name, self.limits, self.token, entries, version_of(folder))
         server = process.server_for(app)

@@ -16,11 +16,16 @@ from spanwise import Dictionary, Doc
 from spanwise.doc import unfolded
 from spanwise.formats import html
 from spanwise.integrations.server.admission import Admission
-from spanwise.integrations.server.batching import Options
+from spanwise.integrations.server.batching import Options, Redaction
+from spanwise.integrations.server.dictionaries import (
+    compile_patterns,
+    together,
+    typed_entries,
+    typed_patterns,
+)
 from spanwise.integrations.server.limits import PAGE_CHARACTERS, Limits
 from spanwise.integrations.server.schema import Strict, check_work
 
-_BARS = str.maketrans("|｜", "\t\t")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'",
@@ -30,16 +35,25 @@ _HEADERS = {
 
 
 class View(Strict):
-    """``dictionary`` is as in a file, but a bar may stand for the tab, which moves the focus."""
+    """What the page's form holds. ``threshold`` and ``numbered`` go with ``redact``."""
 
     text: str
     dictionary: str = ""
+    patterns: str = ""
     top_k: int | None = Field(None, ge=1)
+    redact: bool = False
+    threshold: float | None = Field(None, gt=0, le=1)
+    numbered: bool = False
 
     @model_validator(mode="after")
     def _within_limits(self, info: ValidationInfo) -> Self:
         assert isinstance(info.context, Limits)
-        for name, value in ("text", self.text), ("dictionary", self.dictionary):
+        boxes = {
+            "text": self.text,
+            "dictionary": self.dictionary,
+            "list of patterns": self.patterns,
+        }
+        for name, value in boxes.items():
             if len(value) > PAGE_CHARACTERS:
                 raise ValueError(
                     f"The {name} has {len(value):,} characters, and this page takes up to "
@@ -55,8 +69,10 @@ class View(Strict):
         return self.top_k and min(self.top_k, most)
 
     def compile_dictionary(self) -> Dictionary:
-        lines = self.dictionary.split("\n")
-        return Dictionary.parse("\n".join(x if "\t" in x else x.translate(_BARS) for x in lines))
+        return Dictionary(typed_entries(self.dictionary))
+
+    def compile_patterns(self) -> Dictionary:
+        return compile_patterns(typed_patterns(self.patterns), len(self.text))
 
 
 def routes(
@@ -90,14 +106,31 @@ def routes(
     @router.post("/view")
     async def view(request: Request) -> Response:
         body = await admission.admit(request, View)
-        chosen = body.compile_dictionary() if body.dictionary.strip() else dictionary
+        entries, patterns = (
+            body.compile_dictionary(),
+            await run_in_threadpool(body.compile_patterns),
+        )
+        if body.redact:
+            summary, markup = await redact(request, body, together(dictionary, entries, patterns))
+        else:
+            summary, markup = await tag(request, body, together(entries or dictionary, patterns))
+            if entries and dictionary:
+                summary += " Your entries replace the server's dictionary."
+        return JSONResponse(about | {"summary": summary, "markup": markup}, headers=_HEADERS)
+
+    async def tag(request: Request, body: View, chosen: Dictionary | None) -> tuple[str, str]:
         top_k, texts = body.alternatives(limits), [Doc(body.text)]
         [doc] = await admission.tag(request, texts, Options(chosen, top_k))
         without = None if chosen is None else (await admission.tag(request, texts, Options()))[0]
         summary, markup = await run_in_threadpool(_result, doc, without, html.Palette(labels))
         if top_k != body.top_k:
             summary += f" The server limits the alternatives to {top_k}."
-        return JSONResponse(about | {"summary": summary, "markup": markup}, headers=_HEADERS)
+        return summary, markup
+
+    async def redact(request: Request, body: View, chosen: Dictionary | None) -> tuple[str, str]:
+        how = Redaction(threshold=body.threshold, numbered=body.numbered)
+        [doc] = await admission.tag(request, [Doc(body.text)], Options(chosen, redaction=how))
+        return _redacted(doc, html.Palette(labels))
 
     return router
 
@@ -121,6 +154,18 @@ def _result(doc: Doc, without: Doc | None, palette: html.Palette) -> tuple[str, 
             line = html.line(without.text, without.spans, palette)
             comparison = f'<div id="without"><h2>Without the dictionary</h2>{line}</div>'
     return summary, html.render(doc, palette) + comparison
+
+
+def _redacted(doc: Doc, palette: html.Palette) -> tuple[str, str]:
+    """As ``_result``. What is copied from the markup is just the new text."""
+    parts, done = [], 0
+    for span in doc.spans:
+        mark = f'<mark class="{palette.style(span.label)}" title="Probability {span.score:.3g}">'
+        parts += html.escape(doc.text[done : span.start]), mark, html.escape(span.text), "</mark>"
+        done = span.end
+    markup = f'<p id="redacted" dir="auto">{"".join(parts)}{html.escape(doc.text[done:])}</p>'
+    count = len(doc.spans)
+    return f"{count or 'No'} {'stretch is' if count < 2 else 'stretches are'} hidden.", markup
 
 
 def _found(doc: Doc) -> set[tuple[int, int, str | None]]:

@@ -1,4 +1,4 @@
-"""The server's request and response bodies. Their docstrings appear in the OpenAPI document."""
+"""The server's request bodies. Their docstrings appear in the OpenAPI document."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -12,30 +12,52 @@ from pydantic import (
     model_validator,
 )
 
-from spanwise import Dictionary, Doc, Entry
+from spanwise import Dictionary, Doc, Entry, Pattern, Source
 from spanwise.formats.dictionaries import NAMED_WEIGHTS
+from spanwise.integrations.server.batching import Redaction
+from spanwise.integrations.server.dictionaries import compile_patterns
 from spanwise.integrations.server.limits import (
     DICTIONARY_ENTRIES,
     DICTIONARY_MATCHES,
     LABEL_CHARACTERS,
+    REGIONS,
     Limits,
 )
+from spanwise.text.validators import CHECKS, PHONE_REGIONS
 
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class DictionaryEntry(Strict):
-    """A text to force, to forbid, or to favour by a weight."""
-
-    text: str
+class _Rule(Strict):
     label: str | None = Field(None, max_length=LABEL_CHARACTERS)
     weight: float | Literal["force", "forbid"] = "force"
 
+    @property
+    def number(self) -> float:
+        return NAMED_WEIGHTS[self.weight] if isinstance(self.weight, str) else self.weight
+
+
+class DictionaryEntry(_Rule):
+    """A text to force, to forbid, or to favour by a weight."""
+
+    text: str
+
     def to_entry(self) -> Entry:
-        weight = NAMED_WEIGHTS[self.weight] if isinstance(self.weight, str) else self.weight
-        return Entry(self.text, self.label, weight)
+        return Entry(self.text, self.label, self.number)
+
+
+class DictionaryPattern(_Rule):
+    """A regular expression in RE2's syntax, whose matches are treated as an entry's."""
+
+    regex: str
+    check: str | None = Field(None, description=f"One of {', '.join(CHECKS)}.")
+    group: int | str = Field(0, description="The number or name of the group that is the span.")
+
+    def to_pattern(self, source: Source) -> Pattern:
+        fields = self.regex, self.label, self.number, self.check
+        return Pattern(*fields, group=self.group, source=source)
 
 
 class Text(Strict):
@@ -61,8 +83,8 @@ def _as_text(given: Any) -> Any:
     return {"text": given} if isinstance(given, str) else given
 
 
-class TagRequest(Strict):
-    """Texts to tag, with the options of a model's call."""
+class TextsRequest(Strict):
+    """What tagging and redaction share."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["Get me to Oslo"]}]})
 
@@ -74,8 +96,7 @@ class TagRequest(Strict):
         fail_fast=True,
         description="A mapping from text to label, or a list of texts and entries.",
     )
-    top_k: int | None = Field(None, ge=1, description="How many whole analyses to list.")
-    threshold: float = Field(0.0, ge=0, le=1, description="The least score of an entity.")
+    patterns: list[DictionaryPattern] = Field([], fail_fast=True)
 
     @field_validator(
         "dictionary",
@@ -95,7 +116,7 @@ class TagRequest(Strict):
     @model_validator(mode="after")
     def _within_limits(self, info: ValidationInfo) -> Self:
         assert isinstance(info.context, Limits)
-        limits, analyses = info.context, self.top_k or 1
+        limits, analyses = info.context, getattr(self, "top_k", None) or 1
         if len(self.texts) > limits.texts:
             raise ValueError(f"There are {len(self.texts):,} texts. Send at most {limits.texts:,}")
         check_work(self.characters, analyses, _most_at_one_place(self.dictionary or []), limits)
@@ -107,6 +128,33 @@ class TagRequest(Strict):
 
     def compile_dictionary(self) -> Dictionary | None:
         return Dictionary(each.to_entry() for each in self.dictionary) if self.dictionary else None
+
+    def compile_patterns(self) -> Dictionary:
+        numbered = enumerate(self.patterns)
+        patterns = (each.to_pattern(Source(f"patterns.{at}")) for at, each in numbered)
+        return compile_patterns(patterns, self.characters)
+
+
+class TagRequest(TextsRequest):
+    """Texts to tag, with the options of a model's call."""
+
+    top_k: int | None = Field(None, ge=1, description="How many whole analyses to list.")
+    threshold: float = Field(0.0, ge=0, le=1, description="The least score of an entity.")
+
+
+class RedactRequest(TextsRequest):
+    """Texts to redact. A dictionary and patterns are added to the server's own."""
+
+    labels: list[str] | None = Field(None, fail_fast=True, description="The model's to hide.")
+    threshold: float | None = Field(None, gt=0, le=1, description="A lower one hides more.")
+    builtin: bool | list[str] = Field(True, description="The built-in kinds to hide.")
+    regions: list[str] = Field(list(PHONE_REGIONS), fail_fast=True, max_length=REGIONS)
+    numbered: bool = Field(False, description="Stand-ins such as `[PER_1]`, within this request.")
+
+    def redaction(self) -> Redaction:
+        labels = None if self.labels is None else tuple(self.labels)
+        builtin = self.builtin if isinstance(self.builtin, bool) else tuple(self.builtin)
+        return Redaction(labels, self.threshold, builtin, tuple(self.regions), self.numbered)
 
 
 def _most_at_one_place(entries: list[DictionaryEntry]) -> int:
@@ -127,52 +175,3 @@ def check_work(characters: int, top_k: int, matches_a_place: int, limits: Limits
             f"The dictionary could match over {DICTIONARY_MATCHES:,} times. "
             "Send less text or fewer entries"
         )
-
-
-class Span(BaseModel):
-    """Offsets count code points, and the end is exclusive. The score is a probability."""
-
-    start: int
-    end: int
-    label: str | None
-    text: str
-    score: float
-    word: bool = Field(False, description="Marks a word whose label is its part of speech.")
-    words: list["Span"] = Field([], description="The words inside an entity.")
-
-
-class Phrase(BaseModel):
-    start: int
-    end: int
-    label: str
-    score: float
-
-
-class Alternative(BaseModel):
-    probability: float
-    spans: list[Span]
-
-
-class Record(BaseModel):
-    """A line of what `spanwise tag` writes. Keys that do not apply are left out."""
-
-    text: str
-    spans: list[Span]
-    intent: str | None = None
-    intent_score: float | None = None
-    phrases: list[Phrase] = []
-    alternatives: list[Alternative] = []
-    meta: dict[str, str | int] = Field({}, description="Holds the `id`, if the text had one.")
-
-
-class TagAnswer(BaseModel):
-    """A record for each text, in order, and what made them."""
-
-    docs: list[Record]
-    model: str
-    model_version: str = Field(description="A hash of the model's files.")
-    spanwise_version: str
-
-
-class Refusal(BaseModel):
-    detail: str

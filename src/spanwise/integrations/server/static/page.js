@@ -3,6 +3,9 @@ const SLOW_MS = 2000;
 const [form, text, dictionary, topK, secret, token, status, result, model, labels] = [
   "form", "text", "dictionary", "top-k", "secret", "token", "status", "result", "model", "labels",
 ].map((id) => document.getElementById(id));
+const [patterns, redact, threshold, numbered, tagging, redaction, send] = [
+  "patterns", "redact", "threshold", "numbered", "tagging", "redaction", "send",
+].map((id) => document.getElementById(id));
 const REFUSALS = {
   413: "The text is too large for this server. Shorten it, or the dictionary.",
   503: "The server is busy. Press Tag to try again.",
@@ -28,7 +31,10 @@ async function ask(signal) {
   const body = JSON.stringify({
     text: text.value.toWellFormed(),
     dictionary: dictionary.value.toWellFormed(),
-    top_k: Math.min(topK.valueAsNumber, Number.MAX_SAFE_INTEGER) || null,
+    patterns: patterns.value.toWellFormed(),
+    ...redact.checked
+      ? { redact: true, threshold: threshold.valueAsNumber || null, numbered: numbered.checked }
+      : { top_k: Math.min(topK.valueAsNumber, Number.MAX_SAFE_INTEGER) || null },
   });
   const answer = await fetch("view", { method: "POST", headers, body, signal });
   if (answer.status === 401) {
@@ -38,7 +44,7 @@ async function ask(signal) {
   const isJson = answer.headers.get("Content-Type") === "application/json";
   const view = isJson ? await answer.json() : {};
   if (!answer.ok) {
-    const message = REFUSALS[answer.status] ?? view.detail;
+    const message = REFUSALS[answer.status]?.replace("Tag", send.textContent) ?? view.detail;
     return show(message ?? `The server answered ${answer.status}.`, { failed: true });
   }
   // The server may have been restarted with another model since the page was loaded.
@@ -52,8 +58,15 @@ async function ask(signal) {
 async function tag() {
   clearTimeout(pause);
   pending?.abort();
+  tagging.hidden = redact.checked;
+  redaction.hidden = !redact.checked;
+  send.textContent = redact.checked ? "Hide" : "Tag";
   if (!text.value.trim()) return show("");
-  if (!topK.validity.valid && !topK.validity.rangeOverflow || topK.valueAsNumber % 1) {
+  if (redact.checked) {
+    if (!threshold.validity.valid || threshold.valueAsNumber === 0) {
+      return show("Give a threshold above 0, up to 1.", { failed: true });
+    }
+  } else if (!topK.validity.valid && !topK.validity.rangeOverflow || topK.valueAsNumber % 1) {
     return show("Give a whole number of alternatives, from 0.", { failed: true });
   }
   const { signal } = (pending = new AbortController());

@@ -158,7 +158,8 @@ def _result(doc: Doc, without: Doc | None, palette: html.Palette) -> tuple[str, 
 
 def _redacted(doc: Doc, palette: html.Palette) -> tuple[str, str]:
     """As ``_result``. What is copied from the markup is just the new text."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for span in doc.spans:
         mark = f'<mark class="{palette.style(span.label)}" title="Probability {span.score:.3g}">'
         parts += html.escape(doc.text[done : span.start]), mark, html.escape(span.text), "</mark>"

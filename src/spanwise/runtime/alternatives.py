@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from spanwise.doc import Alternative, Span
 from spanwise.runtime.decode import Decoder
+from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.text.joined import Indices
 
@@ -25,19 +26,44 @@ def ranked(decoder: Decoder, scores: Scores, lengths: Indices, k: int) -> list[B
     """
     scores = scores.up_to(lengths)
     beams: list[Beam] = [[(0.0, ())] for _ in lengths]
-    for number, layer in enumerate(decoder.layers):
-        structure, longer = decoder.structure(number, scores), [Beam() for _ in lengths]
-        for of_a_rank in zip_longest(*beams):
-            earlier = zip(*(each[1] for each in of_a_rank if each), strict=True)
-            barred = decoder.barred(scores, list(map(LabelledSpans.joined, earlier)))
-            for beam, before, best in zip(
-                longer, of_a_rank, structure.topk(k, barred), strict=True
-            ):
-                for log_probability, spans in best if before else ():
-                    spans = spans._replace(column=layer.columns[spans.column])
-                    beam.append((before[0] + log_probability, (*before[1], spans)))
-        beams = [heapq.nlargest(k, beam, key=itemgetter(0)) for beam in longer]
+    for number in range(len(decoder.layers)):
+        beams = _with_next_layer(beams, decoder, scores, number, k)
     return [[each for each in beam if each[0] > _IMPOSSIBLE] for beam in beams]
+
+
+def _with_next_layer(
+    beams: list[Beam], decoder: Decoder, scores: Scores, number: int, k: int
+) -> list[Beam]:
+    """The ``k`` best ways to add one layer to each sentence's analyses.
+
+    The layer is ranked once with nothing barred, and each analysis so far takes from that ranking
+    what it does not bar. A search of its own is needed only if the ranking may be too short for it.
+    """
+    structure, columns = decoder.structure(number, scores), decoder.layers[number].columns
+    rankings, longer = structure.topk(k), [Beam() for _ in beams]
+    for of_a_rank in zip_longest(*beams):
+        earlier = zip(*(each[1] for each in of_a_rank if each), strict=True)
+        barred, searched = decoder.barred(scores, list(map(LabelledSpans.joined, earlier))), None
+        for item, (before, ranking) in enumerate(zip(of_a_rank, rankings, strict=True)):
+            if before is None:
+                continue
+            least = longer[item][-1][0] if len(longer[item]) == k else -math.inf
+            found = [each for each in ranking if before[0] + each[0] > least]
+            if barred is not None and len(found) == k:
+                searched = searched or structure.topk(k, barred)
+                found = searched[item]
+            elif barred is not None:
+                found = [each for each in found if not _uses(each[1], barred, scores)]
+            more = (
+                (before[0] + own, (*before[1], spans._replace(column=columns[spans.column])))
+                for own, spans in found
+            )
+            longer[item] = heapq.nlargest(k, [*longer[item], *more], key=itemgetter(0))
+    return longer
+
+
+def _uses(spans: LabelledSpans, cells: Mask, scores: Scores) -> bool:
+    return bool(cells[scores.candidates.rows(spans.first, spans.last), spans.column].any())
 
 
 class Hypothesis(NamedTuple):

@@ -7,13 +7,13 @@ another segment before the suffix, and reaches that segment by the best prefix.
 import heapq
 import operator
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
 from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
 from spanwise.dp.semimarkov.inference import max_chart
 from spanwise.dp.semimarkov.trace import trace_prefix
+from spanwise.kernels.jit import kernel
 
 
 def topk(scores: Reals, transitions: Reals | None, lengths: Integers, k: int) -> list[Paths]:
@@ -30,67 +30,75 @@ def ranked_paths(given: KernelArguments, k: int) -> list[list[tuple[float, Integ
     if operator.index(k) < 1:
         raise ValueError(f"k must be at least 1, but is {k}")
     chart = max_chart(given)
-    return [list(_Search(given, chart, item).paths(k)) for item in range(len(given.lengths))]
+    return [list(_search(given, chart, item, k)) for item in range(len(given.lengths))]
 
 
-class _Search:
-    def __init__(self, given: KernelArguments, chart: Chart, item: int) -> None:
-        self.scores, self.transitions = given.scores[item], given.transitions
-        self.length, self.best = int(given.lengths[item]), float(chart.totals[item])
-        self.ending, self.entering = chart.ending[item], chart.entering[item]
-        self.source = given, chart, item
+def _search(
+    given: KernelArguments, chart: Chart, b: int, k: int
+) -> Iterator[tuple[float, Integers]]:
+    best, nothing = float(chart.totals[b]), np.empty((0, 3), np.int64)
+    if np.isnan(best):
+        yield best, nothing
+    # Each path found so far, its score, and its detours from the cheapest on. Only the cheapest
+    # that has not been taken is in the queue, as minus its score and its two places in this list.
+    found: list[tuple[Integers, float, Reals, Integers]] = []
+    queue, rows = (
+        [(-best, -1, 0)] if best > -np.inf else [],
+        np.empty((given.lengths[b], 3), np.int64),
+    )
 
-    def paths(self, k: int) -> Iterator[tuple[float, Integers]]:
-        nothing, order = np.empty((0, 3), np.int64), count()
-        if np.isnan(self.best):
-            yield self.best, nothing
-        # An entry: minus the score, a tie-breaker, the detour's segment and the suffix after it.
-        queue = [(-self.best, next(order), nothing, nothing)] if self.best > -np.inf else []
-        while queue and k:
-            cost, _, segment, suffix = heapq.heappop(queue)
-            fixed = np.concatenate([segment, suffix])
-            path = np.concatenate([self._prefix(fixed), fixed])
-            yield -cost, path
-            k -= 1
-            for loss, row, other in self._detours(path, len(path) - len(fixed), k):
-                heapq.heappush(queue, (cost + loss, next(order), other, path[row + 1 :]))
+    def offer(parent: int, rank: int) -> None:
+        _, score, losses, _ = found[parent]
+        if rank < len(losses):
+            heapq.heappush(queue, (float(losses[rank]) - score, parent, rank))
 
-    def _prefix(self, suffix: Integers) -> Integers:
-        end, following = (suffix[0, 0], suffix[0, 2]) if len(suffix) else (self.length, -1)
-        rows, best = np.empty((end, 3), np.int64), np.empty((0, 2))
-        found = trace_prefix(*self.source, end, following, best, rows)
-        return rows[:found][::-1]
-
-    def _detours(self, path: Integers, free: int, k: int) -> Iterator[tuple[float, int, Integers]]:
-        """The k cheapest ways to replace one of the first `free` segments: loss, row, segment."""
-        if not (free and k):
-            return
-        starts, ends, own = path[:free].T
-        links = np.zeros((free, self.scores.shape[2]))  # into the label that follows each segment
-        if len(self.transitions):
-            following = path[1 : free + 1, 2]
-            links[: len(following)] = self.transitions.T[following]
-        values, every = self.ending[ends] + links, np.arange(free)
-        kept = values[every, own]
-        losses = kept[:, None] - values
-        losses[every, own] = np.inf
-        # Only the path's own labels and the k cheapest others can have a cheap enough width.
-        rows, labels = _cheapest(losses, k)
-        rows, labels = np.concatenate([every, rows]), np.concatenate([own, labels])
-        w, column = np.arange(self.scores.shape[1]), labels[:, None]
-        others = ends[rows, None] - 1 - w  # the starts of the segments that end at the same place
-        cells = np.where(others >= 0, self.scores[np.maximum(others, 0), w, column], -np.inf)
-        values = self.entering[np.maximum(others, 0), column] + cells + links[rows, labels, None]
-        losses = kept[rows, None] - values
-        losses[every, ends - starts - 1] = np.inf
-        for i, width in zip(*_cheapest(losses, k), strict=True):
-            segment = np.array([[others[i, width], ends[rows[i]], labels[i]]])
-            yield float(losses[i, width]), int(rows[i]), segment
+    while queue and len(found) < k:
+        (cost, parent, rank), fixed = heapq.heappop(queue), nothing
+        if parent >= 0:
+            offer(parent, rank + 1)
+            path, detour = found[parent][0], found[parent][3][rank]
+            fixed = np.concatenate([detour[None, 1:], path[detour[0] + 1 :]])
+        end, following = (fixed[0, 0], fixed[0, 2]) if len(fixed) else (len(rows), -1)
+        free = trace_prefix(given, chart, b, end, following, np.empty((0, 2)), rows)
+        path = np.concatenate([rows[:free][::-1], fixed])
+        yield -cost, path
+        wanted = min(k - len(found) - 1, free * given.scores[b, :1].size)
+        found.append((path, -cost, *_detours(given, chart, b, path, free, wanted)))
+        offer(len(found) - 1, 0)
 
 
-def _cheapest(losses: Reals, k: int) -> tuple[Integers, Integers]:
-    """The rows and columns of the k least finite cells, a tie going to the first."""
-    flat = losses.ravel()
-    limit = np.partition(flat, k - 1)[k - 1] if k < len(flat) else np.inf
-    chosen = np.flatnonzero((flat <= limit) & (flat < np.inf))
-    return np.divmod(chosen[np.argsort(flat[chosen], kind="stable")[:k]], losses.shape[1])
+@kernel
+def _detours(
+    given: KernelArguments, chart: Chart, b: int, path: Integers, free: int, k: int
+) -> tuple[Reals, Integers]:
+    """The k cheapest ways to replace one of the first `free` segments of a path.
+
+    Gives what each loses, in rising order, and its [row of the path, start, end, label].
+    """
+    scores, transitions, (_, _, widths, labels) = (
+        given.scores,
+        given.transitions,
+        given.scores.shape,
+    )
+    losses, detours, count = np.full(k + 1, np.inf), np.empty((k + 1, 4), np.int64), 0
+    for row in range(free if k else 0):
+        start, end, own = path[row, 0], path[row, 1], path[row, 2]
+        following = path[row + 1, 2] if row + 1 < len(path) and len(transitions) else -1
+        kept = chart.ending[b, end, own] + (transitions[own, following] if following >= 0 else 0.0)
+        for c in range(labels):
+            onward = transitions[c, following] if following >= 0 else 0.0
+            if not kept - (chart.ending[b, end, c] + onward) < losses[k - 1]:
+                continue
+            for i in range(end - 1, max(end - widths, 0) - 1, -1):
+                loss = kept - (chart.entering[b, i, c] + scores[b, i, end - 1 - i, c] + onward)
+                if not loss < losses[k - 1] or (i == start and c == own):
+                    continue
+                at, count = count, min(count + 1, k)
+                while at and losses[at - 1] > loss:
+                    losses[at] = losses[at - 1]
+                    for column in range(4):
+                        detours[at, column] = detours[at - 1, column]
+                    at -= 1
+                losses[at], detours[at, 0], detours[at, 1] = loss, row, i
+                detours[at, 2], detours[at, 3] = end, c
+    return losses[:count], detours[:count]

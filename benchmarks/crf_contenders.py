@@ -4,12 +4,13 @@ Making the input is not timed. Each library is imported only in the process that
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-GRADIENT, BEST = "partition and gradient", "best path"
+GRADIENT, LOSS, BEST = "partition and gradient", "loss and gradient", "best path"
 Jobs = dict[str, Callable[[], Any]]
 
 
@@ -31,29 +32,36 @@ def _gradient(value: Tensor, *leaves: Tensor) -> tuple[Tensor, ...]:
     return torch.autograd.grad(value.sum(), leaves)
 
 
-def spanwise(shape: Shape) -> Jobs:
+def _gold(shape: Shape) -> list[list[tuple[int, int, int]]]:
+    """The most segments that there can be, which is the most work for a loss."""
+    return [[(i, i + 1, i % shape.labels) for i in range(shape.length)]] * shape.batch
+
+
+def spanwise(shape: Shape, backend: str = "numba") -> Jobs:
     from spanwise.crf import SemiCRF
 
     leaves = _leaf(*shape), _leaf(shape.labels, shape.labels)
-    gold = [[(i, i + 1, 0) for i in range(shape.length)]] * shape.batch
+    gold = _gold(shape)
     return {
-        GRADIENT: lambda: _gradient(SemiCRF(*leaves).log_partition, *leaves),
-        BEST: lambda: SemiCRF(*leaves).mode,
-        "log_prob and gradient": lambda: _gradient(SemiCRF(*leaves).log_prob(gold), *leaves),
-        "entropy": lambda: SemiCRF(*leaves).entropy(),
-        "marginals": lambda: SemiCRF(*leaves).marginals,
+        GRADIENT: lambda: _gradient(SemiCRF(*leaves, backend=backend).log_partition, *leaves),
+        BEST: lambda: SemiCRF(*leaves, backend=backend).mode,
+        LOSS: lambda: _gradient(SemiCRF(*leaves, backend=backend).log_prob(gold), *leaves),
+        "entropy": lambda: SemiCRF(*leaves, backend=backend).entropy(),
+        "marginals": lambda: SemiCRF(*leaves, backend=backend).marginals,
     }
 
 
-def spanwise_layer(shape: Shape) -> Jobs:
-    """From one vector a position, as pytorch-crf and flash-semicrf start: it builds the scores."""
+def spanwise_layer(shape: Shape, backend: str = "numba") -> Jobs:
+    """From one vector a position, as pytorch-crf and flash-semicrf start, but projected."""
     from spanwise.crf import SemiCRFLayer
 
-    layer = SemiCRFLayer(shape.labels, shape.labels, shape.width)
+    layer = SemiCRFLayer(shape.labels, shape.labels, shape.width, backend=backend)
     torch.nn.init.normal_(layer.transitions)
+    gold = cache(lambda: _gold(shape))  # it would count towards the other jobs' memory
     states = _leaf(shape.batch, shape.length, shape.labels)
     return {
         GRADIENT: lambda: _gradient(layer(states).log_partition, states, *layer.parameters()),
+        LOSS: lambda: _gradient(layer(states).log_prob(gold()), states, *layer.parameters()),
         BEST: torch.no_grad()(lambda: layer(states).mode),
     }
 
@@ -71,10 +79,11 @@ def pytorch_crf(shape: Shape) -> Jobs:
     crf = CRF(2 * shape.labels - 1)
     emissions = _leaf(shape.length, shape.batch, crf.num_tags)
     mask = torch.ones(shape.length, shape.batch, dtype=torch.bool)
+    tags = torch.randint(crf.num_tags, mask.shape)
     leaves = emissions, *crf.parameters()
     return {
-        # Its public method would score a gold path too, and take longer.
         GRADIENT: lambda: _gradient(crf._compute_normalizer(emissions, mask), *leaves),
+        LOSS: lambda: _gradient(crf(emissions, tags, mask), *leaves),
         BEST: torch.no_grad()(lambda: crf.decode(emissions, mask)),
     }
 

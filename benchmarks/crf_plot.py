@@ -11,6 +11,7 @@ Grid = Mapping[tuple[Shape, str], Mapping[str, Result | str]]
 
 STYLES = {
     "Spanwise": {"color": "#0072b2", "marker": "o", "linewidth": 2.5},
+    "Spanwise layer": {"color": "#56b4e9", "marker": "o", "linewidth": 2.5},
     "pytorch-crf": {"color": "#e69f00", "marker": "s"},
     "flash-semicrf": {"color": "#009e73", "marker": "^"},
     "torch-struct": {"color": "#cc79a7", "marker": "D"},
@@ -36,7 +37,8 @@ def draw(grid: Grid, centre: Shape, sweeps: Mapping[str, Sequence[int]], path: P
             for name, style in STYLES.items():
                 found = [size for size in sizes if isinstance(cells[size].get(name), Result)]
                 values = [measure(cells[size][name]) for size in found]
-                panel.loglog(found, values, label=name, markersize=4, **style)
+                if found:
+                    panel.loglog(found, values, label=name, markersize=4, **style)
             panel.set_xticks(sizes, map(str, sizes))
             panel.set_xlabel(axis)
             panel.label_outer()

@@ -1,4 +1,4 @@
-"""Lists every segmentation and scores it term by term, sharing nothing with the package."""
+"""Lists every segmentation and scores it term by term, sharing no arithmetic with the package."""
 
 import itertools
 import math
@@ -7,6 +7,8 @@ from typing import NamedTuple
 import torch
 from hypothesis import settings
 from hypothesis import strategies as st
+
+from spanwise.crf import SemiCRFLayer
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 
@@ -47,6 +49,32 @@ def make_case(shape, lengths=None, *, seed=0, linked=True, scale=1.0, forbid=0.0
     ends = torch.arange(positions)[:, None] + torch.arange(widths) + 1
     scores[ends > torch.tensor(lengths)[:, None, None]] = math.nan
     return Case(scores, draw(labels, labels) if linked else None, lengths)
+
+
+def make_layer(shape, dtype=torch.float64, seed=0, **options):
+    """A layer with no projection, and its input [B, N, 3C], drawn as `make_case` draws scores."""
+    items, positions, widths, labels = shape
+    layer = SemiCRFLayer(3 * labels, labels, widths, transitions=options.get("linked", True))
+    case = make_case((items, positions, 1, 3 * labels), seed=seed, **options)
+    own = make_case((1, widths, 1, labels), seed=seed + 1, **options)
+    layer.projection = torch.nn.Identity()
+    layer.projection.in_features = 3 * labels
+    layer.width_bias.data = own.scores[0, :, 0]
+    if own.transitions is not None:
+        layer.transitions.data = own.transitions
+    return layer.to(dtype), case.scores[:, :, 0].to(dtype).requires_grad_()
+
+
+def segment_scores(layer, parts):
+    """[B, N, W, C] in float64, a segment at a time."""
+    (first, last, inside), bias = parts.double().chunk(3, dim=2), layer.width_bias.double()
+    scores = first.new_zeros(*first.shape[:2], *bias.shape)
+    for i, j in itertools.combinations_with_replacement(range(first.shape[1]), 2):
+        if j - i < len(bias):
+            scores[:, i, j - i] = (
+                first[:, i] + last[:, j] + inside[:, i : j + 1].sum(1) + bias[j - i]
+            )
+    return scores
 
 
 @st.composite

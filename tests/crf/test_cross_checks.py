@@ -98,7 +98,7 @@ def test_marginals_sum_to_one_at_each_of_100_000_positions(labels, scale):
     dist = SemiCRF(scores, torch.randn(labels, labels, generator=generator))
     reaching = dist.marginals[0].sum(2).flip(1).cumsum(1).flip(1)  # [i, w]: covers i to i + w
     covered = sum(reaching[:, w].roll(w) for w in range(8))
-    assert (covered - 1).abs().max() < 1e-3
+    assert (covered - 1).abs().max() < 2e-5
     assert dist.log_prob(dist.mode).item() == pytest.approx(
         dist.topk(1)[0][0][0] - dist.log_partition.item(), abs=0.05 * (1 + scale)
     )

@@ -1,6 +1,8 @@
 """Checks of the arguments that the distributions have in common."""
 
+import struct
 from collections.abc import Sequence
+from itertools import chain, starmap
 
 import numpy as np
 import torch
@@ -30,14 +32,12 @@ def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tens
 
 def read_rows(gold: Sequence[Sequence[tuple[int, int, int]]]) -> Integers:
     """[M, 3] The `(start, end, label)` of all items, one item after another."""
-    message = "gold must hold, for each item, a list of (start, end, label) integers"
     try:
-        rows = np.array([segment for path in gold for segment in path])
-    except (TypeError, ValueError) as error:
+        packed = b"".join(starmap(struct.Struct("3q").pack, chain.from_iterable(gold)))
+    except (TypeError, struct.error) as error:
+        message = "gold must hold, for each item, a list of (start, end, label) integers"
         raise ValueError(message) from error
-    if len(rows) and (rows.shape[1:] != (3,) or rows.dtype.kind not in "iu"):
-        raise ValueError(message)
-    return rows.astype(np.int64, copy=False).reshape(-1, 3)
+    return np.frombuffer(bytearray(packed), np.int64).reshape(-1, 3)
 
 
 def check_mask(name: str, mask: Tensor, scores: Tensor) -> None:

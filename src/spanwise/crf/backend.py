@@ -2,11 +2,14 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from spanwise.dp.semimarkov import inference
-from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths
+from spanwise.crf.factors import Stretches
+from spanwise.dp.semimarkov import factorised_sums, factorised_viterbi, inference
+from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
+from spanwise.dp.semimarkov.factorised import FactorisedArguments
 
 
 class KernelTensors(NamedTuple):
@@ -15,6 +18,11 @@ class KernelTensors(NamedTuple):
     scores: Tensor  # [B, N, W, C] float32 or float64
     transitions: Tensor | None  # [C, C] float64
     lengths: Integers  # [B]
+
+    @property
+    def differentiable(self) -> bool:
+        """Whether a backward pass may follow."""
+        return torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in self[:2])
 
     def arrays(self) -> KernelArguments:
         """The same input for the Numba kernels; on the CPU, the same memory."""
@@ -29,15 +37,22 @@ class TensorChart(NamedTuple):
     totals: Tensor
     ending: Tensor
     entering: Tensor
+    kept: list[Reals]  # the forward pass's exponentials, until a backward pass overwrites them
+
+    @classmethod
+    def of(cls, chart: Chart, *kept: Reals) -> "TensorChart":
+        totals, ending, entering = map(torch.from_numpy, chart)
+        return cls(totals, ending, entering, list(kept))
 
     def chart(self) -> Chart:
-        return Chart(*(part.numpy(force=True) for part in self))
+        return Chart(*(part.numpy(force=True) for part in self[:3]))
 
 
 class Backend(Protocol):
-    """The three passes that training and decoding spend their time in."""
+    """The passes that training and decoding spend their time in."""
 
-    def forward(self, inputs: KernelTensors) -> TensorChart: ...
+    def forward(self, inputs: KernelTensors, *, keep: bool) -> TensorChart:
+        """`keep` says that a backward pass is expected."""
 
     def backward(
         self, inputs: KernelTensors, sums: TensorChart, weights: Tensor, *, count: bool
@@ -46,20 +61,62 @@ class Backend(Protocol):
 
     def viterbi(self, inputs: KernelTensors) -> Paths: ...
 
+    def factorised_sums(
+        self, stretches: Stretches, transitions: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Write the parts' gradient, and return the first three fields of `factorised.Sums`."""
+
+    def factorised_viterbi(
+        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+    ) -> Paths: ...
+
 
 class NumbaBackend:
     """Works on tensors in main memory."""
 
-    def forward(self, inputs: KernelTensors) -> TensorChart:
-        return TensorChart(*map(torch.from_numpy, inference.sum_chart(inputs.arrays())))
+    def forward(self, inputs: KernelTensors, *, keep: bool) -> TensorChart:
+        given = inputs.arrays()
+        kept = [np.empty_like(given.scores)] if keep else []
+        return TensorChart.of(inference.sum_chart(given, *kept), *kept)
 
     def backward(
         self, inputs: KernelTensors, sums: TensorChart, weights: Tensor, *, count: bool
     ) -> tuple[Tensor, Tensor]:
-        scale = weights.contiguous().numpy(force=True)
-        given, chart = inputs.arrays(), sums.chart()
-        marginals, counts = inference.expectations(given, chart, scale, count=count)
+        kept = (sums.kept or self.forward(inputs, keep=True).kept).pop()
+        given, scale = inputs.arrays(), weights.contiguous().numpy(force=True)
+        marginals, counts = inference.expectations(given, sums.chart(), kept, scale, count=count)
         return torch.from_numpy(marginals), torch.from_numpy(counts)
 
     def viterbi(self, inputs: KernelTensors) -> Paths:
         return inference.best_paths(inputs.arrays())
+
+    def factorised_sums(
+        self, stretches: Stretches, transitions: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        factors, lengths = stretches.factors, stretches.lengths
+
+        def read(start: int) -> FactorisedArguments:
+            parts = factors.parts(start, start + factorised_sums.STRETCH)
+            return _factorised(parts, factors.width_bias, transitions, lengths - start)
+
+        def write(start: int, parts: Reals, marginals: Reals) -> None:
+            stretches.write(start, torch.from_numpy(parts), torch.from_numpy(marginals))
+
+        sums = factorised_sums.differentiate(read, write, factors.shape[1])
+        totals, widths, counts = map(torch.from_numpy, sums[:3])
+        return totals, widths, counts
+
+    def factorised_viterbi(
+        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+    ) -> Paths:
+        return factorised_viterbi.best_paths(_factorised(parts, width_bias, transitions, lengths))
+
+
+def _factorised(
+    parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+) -> FactorisedArguments:
+    bias = np.ascontiguousarray(width_bias.numpy(force=True), np.float64)
+    pairs = np.empty((0, 0)) if transitions is None else transitions.numpy(force=True)
+    return FactorisedArguments(
+        parts.numpy(force=True), bias, pairs, lengths, torch.get_num_threads()
+    )

@@ -14,7 +14,7 @@ from spanwise.crf.backend import Backend, KernelTensors, NumbaBackend, TensorCha
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
-from spanwise.dp.semimarkov.arguments import Integers, Reals, check_shapes
+from spanwise.dp.semimarkov.arguments import Integers, Paths, Reals, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
 from spanwise.dp.semimarkov.kbest import ranked_paths
 from spanwise.errors import MissingExtraError
@@ -50,19 +50,28 @@ class SemiCRF:
         check_floats("scores", scores)
         if transitions is not None:
             check_floats("transitions", transitions)
-        sizes = read_lengths(lengths, scores)
-        check_shapes(scores.shape, None if transitions is None else transitions.shape, sizes)
         self._scores, self._transitions = scores, transitions
-        self._dtype = torch.promote_types(scores.dtype, torch.float32)
-        self._backend_name, self._backend = backend, _backend(backend, scores)
-        device = scores.device if backend == "triton" else torch.device("cpu")
-        self._inputs = KernelTensors(
-            scores.to(device).to(self._dtype).contiguous(),
-            None if transitions is None else transitions.to(device).double().contiguous(),
-            sizes,
+        self._lengths = read_lengths(lengths, scores)
+        check_shapes(
+            scores.shape, None if transitions is None else transitions.shape, self._lengths
         )
+        self._set_up(scores, scores.shape, backend)
+        self._tensors: KernelTensors | None = self._kernel_tensors()
+
+    def _set_up(self, like: Tensor, shape: torch.Size, backend: BackendName) -> None:
+        """All that needs only the shape of the scores, and a tensor of their type and device."""
+        self._shape, self._device = shape, like.device
+        self._dtype = torch.float64 if like.dtype == torch.float64 else torch.float32
+        self._backend_name, self._backend = backend, _backend(backend, like)
+        self._kernel_device = like.device if backend == "triton" else torch.device("cpu")
+        self._kernel_transitions = self._transitions
+        if self._transitions is not None:
+            self._kernel_transitions = (
+                self._transitions.to(self._kernel_device).double().contiguous()
+            )
         # Not `functools.cached_property`: in Python 3.11 all threads and instances share its lock.
         self._results: dict[tuple[str, bool, bool], Tensor] = {}
+        self._tensors = None
         self._chart: TensorChart | None = None
         self._mode: list[Segmentation] | None = None
 
@@ -79,7 +88,7 @@ class SemiCRF:
     @property
     def lengths(self) -> Tensor:
         """[B] The length of each item."""
-        return torch.tensor(self._inputs.lengths, device=self.scores.device)
+        return torch.tensor(self._lengths, device=self._device)
 
     @property
     @eager
@@ -91,10 +100,8 @@ class SemiCRF:
     @eager
     def marginals(self) -> Tensor:
         """[B, N, W, C] The probability of each segment; 0 if forbidden or in the padding."""
-        return self._once(
-            "marginals",
-            lambda: Expectations.apply(*self._inputs, self._sums, self._backend, False)[0],
-        )
+        given = *self._inputs, self._sums(keep=True), self._backend
+        return self._once("marginals", lambda: Expectations.apply(*given, False)[0])
 
     @property
     @eager
@@ -107,7 +114,7 @@ class SemiCRF:
     def mode(self) -> list[Segmentation]:
         """The best segmentation of each item. Raises `ValueError` if an item has none."""
         if self._mode is None:
-            paths = self._backend.viterbi(self._inputs)
+            paths = self._best_paths()
             _require_paths(paths.scores)
             self._mode = paths.tolist()
         return self._mode
@@ -115,12 +122,12 @@ class SemiCRF:
     @eager
     def log_prob(self, gold: Gold) -> Tensor:
         """[B] The log-probability of one segmentation an item; `-inf` if it is forbidden."""
-        return self._output(-self._log_partition(Segments.of_gold(gold, self._inputs)))
+        return self._output(-self._log_partition(self._segments(gold)))
 
     @eager
     def margin_loss(self, gold: Gold) -> Tensor:
         """[B] The structured hinge loss, at a cost of 1 for each segment that is not gold."""
-        segments = Segments.of_gold(gold, self._inputs)
+        segments = self._segments(gold)
         loss = objectives.hinge(self._inputs, self._backend, segments, costed=True)
         return self._output(loss.relu())
 
@@ -141,7 +148,7 @@ class SemiCRF:
     @eager
     def sample(self, *, generator: torch.Generator | None = None) -> list[Segmentation]:
         """Draw one segmentation an item. Raises `ValueError` if an item has none."""
-        chart, shape = self._sums.chart(), (*self.scores.shape[:2], 2)
+        chart, shape = self._sums(keep=False).chart(), (*self.scores.shape[:2], 2)
         _require_paths(chart.totals)
         device = "cpu" if generator is None else generator.device
         uniforms = torch.rand(shape, dtype=torch.float64, generator=generator, device=device)
@@ -155,20 +162,37 @@ class SemiCRF:
         """
         check_mask("allowed", allowed, self.scores)
         scores = torch.where(allowed.to(self.scores.device), self.scores, -torch.inf)
-        return SemiCRF(scores, self.transitions, self._inputs.lengths, backend=self._backend_name)
+        return SemiCRF(scores, self.transitions, self._lengths, backend=self._backend_name)
 
     @property
-    def _sums(self) -> TensorChart:
+    def _inputs(self) -> KernelTensors:
+        if self._tensors is None:
+            with torch.inference_mode(False), torch.enable_grad():  # for a later gradient
+                self._tensors = self._kernel_tensors()
+        return self._tensors
+
+    def _kernel_tensors(self) -> KernelTensors:
+        scores = self.scores.to(self._kernel_device).to(self._dtype).contiguous()
+        return KernelTensors(scores, self._kernel_transitions, self._lengths)
+
+    def _sums(self, *, keep: bool) -> TensorChart:
         if self._chart is None:
             with torch.inference_mode(False):  # a later gradient may need this chart
-                self._chart = self._backend.forward(self._inputs)
+                self._chart = self._backend.forward(self._inputs, keep=keep)
         return self._chart
 
+    def _segments(self, gold: Gold) -> Segments:
+        return Segments.of_gold(gold, self._shape, self._lengths)
+
+    def _best_paths(self) -> Paths:
+        return self._backend.viterbi(self._inputs)
+
     def _log_partition(self, less: Segments | None) -> Tensor:
-        return LogPartition.apply(*self._inputs, self._sums, self._backend, less)
+        sums = self._sums(keep=self._inputs.differentiable)
+        return LogPartition.apply(*self._inputs, sums, self._backend, less)
 
     def _output(self, result: Tensor) -> Tensor:
-        return result.to(self._dtype).to(self.scores.device)
+        return result.to(self._dtype).to(self._device)
 
     def _once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
         """Cache by grad mode, so that a look under `no_grad` does not cut a later gradient."""
@@ -191,7 +215,7 @@ def _backend(name: str, scores: Tensor) -> Backend:
 
 
 def _require_paths(totals: Reals) -> None:
-    for item in np.flatnonzero(~np.isfinite(totals)):
+    for item in (~np.isfinite(totals)).nonzero()[0]:
         if np.isnan(totals[item]):
             raise ValueError(f"item {item} has NaN or +inf among its scores or the transitions")
         raise ValueError(

@@ -19,13 +19,14 @@ Gradients = tuple[Tensor | None, ...]
 
 
 def _save(ctx: Any, inputs: KernelTensors, sums: TensorChart, backend: Backend | None) -> None:
-    ctx.save_for_backward(inputs.scores, inputs.transitions, *sums)
-    ctx.lengths, ctx.backend = inputs.lengths, backend
+    ctx.save_for_backward(inputs.scores, inputs.transitions, *sums[:3])
+    ctx.lengths, ctx.backend, ctx.kept = inputs.lengths, backend, sums.kept
 
 
 def _restore(ctx: Any) -> tuple[KernelTensors, TensorChart]:
-    scores, transitions, *sums = ctx.saved_tensors
-    return KernelTensors(scores, transitions, ctx.lengths), TensorChart(*sums)
+    scores, transitions, totals, ending, entering = ctx.saved_tensors
+    chart = TensorChart(totals, ending, entering, ctx.kept)
+    return KernelTensors(scores, transitions, ctx.lengths), chart
 
 
 class LogPartition(Function):
@@ -49,7 +50,7 @@ class LogPartition(Function):
         _save(ctx, inputs, sums, backend)
         result = sums.totals.clone()
         if gold is not None:
-            result = excess(result, path_scores(inputs, gold)[0])
+            result = excess(result, path_scores(scores, transitions, gold)[0])
         ctx.gold, ctx.impossible = gold, result.isinf()
         return result
 
@@ -58,17 +59,33 @@ class LogPartition(Function):
     def backward(ctx: Any, *gradients: Tensor) -> Gradients:
         (inputs, sums), count = _restore(ctx), ctx.needs_input_grad[1]
         weights = gradients[0].masked_fill(ctx.impossible, 0.0)
-        if torch.is_grad_enabled():  # the caller wants to differentiate this gradient
-            marginals, counts = Expectations.apply(*inputs, sums, ctx.backend, count)
-            marginals = marginals * weights.to(marginals.dtype)[:, None, None, None]
-        else:
-            marginals, counts = ctx.backend.backward(inputs, sums, weights, count=count)
-        links = (counts * weights[:, None, None]).sum(0).contiguous() if count else None
-        if ctx.gold is not None:
-            _subtract(marginals, weights, ctx.gold.items, ctx.gold.cells(marginals.shape))
-            if links is not None:
-                _subtract(links, weights, *ctx.gold.links(len(links)))
-        return marginals, links, None, None, None, None
+        cells, pairs = partition_gradients(
+            inputs, sums, ctx.backend, ctx.gold, weights, count=count
+        )
+        return cells, pairs, None, None, None, None
+
+
+def partition_gradients(
+    inputs: KernelTensors,
+    sums: TensorChart,
+    backend: Backend,
+    gold: Segments | None,
+    weights: Tensor,
+    *,
+    count: bool,
+) -> tuple[Tensor, Tensor | None]:
+    """The gradients of `weights @ LogPartition`: of the scores and, if `count`, the transitions."""
+    if torch.is_grad_enabled():  # the caller wants to differentiate this gradient
+        marginals, counts = Expectations.apply(*inputs, sums, backend, count)
+        marginals = marginals * weights.to(marginals.dtype)[:, None, None, None]
+    else:
+        marginals, counts = backend.backward(inputs, sums, weights, count=count)
+    pairs = (counts * weights[:, None, None]).sum(0).contiguous() if count else None
+    if gold is not None:
+        _subtract(marginals, weights, gold.items, gold.cells(marginals.shape))
+        if pairs is not None:
+            _subtract(pairs, weights, *gold.transitions(len(pairs)))
+    return marginals, pairs
 
 
 def _subtract(target: Tensor, weights: Tensor, items: Integers, cells: Integers) -> None:
@@ -102,10 +119,10 @@ class Expectations(Function):
         if not transition_values.numel():
             transition_values = torch.zeros(len(values), *given.transitions.shape)
         arrays = values.numpy(force=True), transition_values.numpy(force=True)
-        cells, links = (
+        cells, pairs = (
             torch.from_numpy(part).to(device) for part in covariances(given, sums.chart(), *arrays)
         )
-        return cells, links.sum(0) if ctx.needs_input_grad[1] else None, None, None, None, None
+        return cells, pairs.sum(0) if ctx.needs_input_grad[1] else None, None, None, None, None
 
 
 class Entropy(Function):
@@ -115,7 +132,7 @@ class Entropy(Function):
     def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
         inputs = KernelTensors(scores, transitions, lengths)
         result, chart = entropies(inputs.arrays())
-        _save(ctx, inputs, TensorChart(*map(torch.from_numpy, chart)), None)
+        _save(ctx, inputs, TensorChart.of(chart), None)
         return torch.from_numpy(result)
 
     @staticmethod
@@ -125,11 +142,11 @@ class Entropy(Function):
         (inputs, sums), weights = _restore(ctx), -gradients[0].numpy(force=True)
         given, device = inputs.arrays(), inputs.scores.device
         transition_values = np.tile(given.transitions, (len(weights), 1, 1))
-        cells, links = covariances(given, sums.chart(), given.scores, transition_values)
+        cells, pairs = covariances(given, sums.chart(), given.scores, transition_values)
         cells *= weights[:, None, None, None]
-        links = (links * weights[:, None, None]).sum(0)
-        linked = torch.from_numpy(links).to(device) if ctx.needs_input_grad[1] else None
-        return torch.from_numpy(cells).to(device), linked, None
+        pairs = (pairs * weights[:, None, None]).sum(0)
+        to_transitions = torch.from_numpy(pairs).to(device) if ctx.needs_input_grad[1] else None
+        return torch.from_numpy(cells).to(device), to_transitions, None
 
 
 def _refuse_another_derivative() -> None:

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from spanwise.crf.arguments import read_lengths
 from spanwise.crf.distribution import BackendName, SemiCRF
 from spanwise.crf.eager import eager
-from spanwise.dp.semimarkov.arguments import check_shapes
+from spanwise.crf.factorised import FactorisedCRF
+from spanwise.crf.factors import Factors
+from spanwise.dp.semimarkov import factorised_sums
+from spanwise.dp.semimarkov.arguments import Integers, check_shapes
 
 
 class SemiCRFLayer(nn.Module):
@@ -53,30 +57,33 @@ class SemiCRFLayer(nn.Module):
                 f"states must have the shape [batch, length, {self.projection.in_features}], "
                 f"but has {list(states.shape)}"
             )
-        if lengths is not None:  # NaN in the padding would reach the weights' gradient as 0 * NaN
-            padding = self._padding(states, lengths)
+        sizes, padding = self._padding(states, lengths)
+        if padding is not None:  # NaN there would reach the weights' gradient as 0 * NaN
             states = states.masked_fill(padding[..., None], 0.0)
-        projected = self.projection(states)
-        projected = projected.to(torch.promote_types(projected.dtype, torch.float32))
-        scores = self._scores(*projected.chunk(3, dim=2))
-        return SemiCRF(scores, self.transitions, lengths, backend=self._backend)
+        dtype, linear = torch.promote_types(states.dtype, torch.float32), self.projection
+        bias = self.width_bias.to(torch.promote_types(self.width_bias.dtype, dtype), copy=True)
+        if states.shape[1] > factorised_sums.STRETCH and _is_plain(linear):
+            weight, offset = (each.to(dtype, copy=True) for each in (linear.weight, linear.bias))
+            factors = Factors(states.to(dtype), weight, offset, bias)
+        else:
+            factors = Factors(linear(states).to(dtype), None, None, bias)
+        return FactorisedCRF(factors, self.transitions, sizes, self._backend)
 
     @eager
-    def _padding(self, states: Tensor, lengths: Tensor | Sequence[int]) -> Tensor:
-        checked = read_lengths(lengths, states)
-        check_shapes((*states.shape[:2], *self.width_bias.shape), None, checked)
-        sizes = torch.as_tensor(checked, device=states.device)
-        return torch.arange(states.shape[1], device=states.device) >= sizes[:, None]
+    def _padding(
+        self, states: Tensor, lengths: Tensor | Sequence[int] | None
+    ) -> tuple[Integers, Tensor | None]:
+        """The checked lengths, and a mask [B, N] of the padding if there is any."""
+        sizes = read_lengths(lengths, states)
+        transitions = self.transitions
+        shape = (*states.shape[:2], *self.width_bias.shape)
+        check_shapes(shape, None if transitions is None else transitions.shape, sizes)
+        if lengths is None or (sizes == shape[1]).all():
+            return sizes, None
+        return sizes, torch.as_tensor(np.arange(shape[1]) >= sizes[:, None], device=states.device)
 
-    def _scores(self, first: Tensor, last: Tensor, inside: Tensor) -> Tensor:
-        """Three [B, N, C] to [B, N, W, C], by growing all segments one position at a time.
 
-        Autograd takes this loop several times as fast as `unfold` and `cumsum`.
-        """
-        previous = nn.functional.pad(last, (0, 0, 1, 0))[:, :-1]
-        growth = nn.functional.pad(inside + last - previous, (0, 0, 0, len(self.width_bias)))
-        running, rows = first + previous, []
-        for w, bias in enumerate(self.width_bias):
-            running = running + growth[:, w : w + first.shape[1]]
-            rows.append(running + bias)
-        return torch.stack(rows, dim=2)
+def _is_plain(linear: nn.Module) -> bool:
+    """Whether its weights say all that it does: no adapter has replaced it, and it has no hook."""
+    hooks = linear._forward_hooks, linear._forward_pre_hooks, linear._backward_hooks
+    return type(linear) is nn.Linear and linear.bias is not None and not any(hooks)

@@ -9,7 +9,7 @@ from spanwise.crf import objectives
 from spanwise.crf.distribution import SemiCRF
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import LogPartition
-from spanwise.crf.segmentations import Gold, Segments
+from spanwise.crf.segmentations import Gold
 
 
 @eager
@@ -30,8 +30,9 @@ def segmentation_loss(dist: SemiCRF, gold: Gold, kind: Loss) -> Tensor:
     if kind == "margin":
         return dist.margin_loss(gold)
     inputs, backend = dist._inputs, dist._backend
-    segments = Segments.of_gold(gold, inputs)
+    segments = dist._segments(gold)
     if kind == "perceptron":
         return dist._output(objectives.hinge(inputs, backend, segments, costed=False) + 1.0)
     inputs = objectives.with_cost(inputs, segments)
-    return dist._output(LogPartition.apply(*inputs, backend.forward(inputs), backend, segments))
+    chart = backend.forward(inputs, keep=inputs.differentiable)
+    return dist._output(LogPartition.apply(*inputs, chart, backend, segments))

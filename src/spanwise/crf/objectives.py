@@ -27,5 +27,5 @@ def hinge(inputs: KernelTensors, backend: Backend, gold: Segments, *, costed: bo
     if costed:
         wrong = ~np.isin(best.cells(shape), gold.cells(shape), kind="sort")
         extra += np.bincount(best.items, wrong, len(extra))
-    rival, own = path_scores(inputs, best, gold)
+    rival, own = path_scores(inputs.scores, inputs.transitions, best, gold)
     return excess(rival + torch.as_tensor(extra, device=rival.device), own)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from spanwise.crf.arguments import read_rows
-from spanwise.crf.backend import KernelTensors
 from spanwise.dp.semimarkov.arguments import Integers, Paths
 
 Segmentation = list[tuple[int, int, int]]
@@ -27,15 +26,15 @@ class Segments(NamedTuple):
         return cls(np.repeat(np.arange(len(paths.scores)), np.diff(paths.offsets)), paths.segments)
 
     @classmethod
-    def of_gold(cls, gold: Gold, inputs: KernelTensors) -> "Segments":
+    def of_gold(cls, gold: Gold, shape: torch.Size, lengths: Integers) -> "Segments":
         """Raise `ValueError` unless each segmentation tiles its item with cells of the scores."""
-        if len(gold) != len(inputs.lengths):
+        if len(gold) != len(lengths):
             raise ValueError(
-                f"gold has {len(gold)} segmentations, but the batch has {len(inputs.lengths)} items"
+                f"gold has {len(gold)} segmentations, but the batch has {len(lengths)} items"
             )
         rows = read_rows(gold)
         segments = cls(np.repeat(np.arange(len(gold)), [len(path) for path in gold]), rows)
-        segments._check(inputs)
+        segments._check(shape, lengths)
         return segments
 
     def cells(self, shape: torch.Size) -> Integers:
@@ -43,13 +42,17 @@ class Segments(NamedTuple):
         starts, ends, labels = self.rows.T
         return ((self.items * shape[1] + starts) * shape[2] + ends - starts - 1) * shape[3] + labels
 
-    def links(self, labels: int) -> tuple[Integers, Integers]:
+    def widths(self, labels: int) -> tuple[Integers, Integers]:
+        """The item of each segment, and its index into a flattened [W, C]."""
+        return self.items, (self.rows[:, 1] - self.rows[:, 0] - 1) * labels + self.rows[:, 2]
+
+    def transitions(self, labels: int) -> tuple[Integers, Integers]:
         """The item of each transition, and its index into the flattened transitions."""
         inner, label = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
         return self.items[inner], label[inner - 1] * labels + label[inner]
 
-    def _check(self, inputs: KernelTensors) -> None:
-        _, _, widths, labels = inputs.scores.shape
+    def _check(self, shape: torch.Size, lengths: Integers) -> None:
+        _, _, widths, labels = shape
         starts, ends, label = self.rows.T
         expected = np.zeros_like(starts)
         expected[1:] = np.where(self.items[1:] == self.items[:-1], ends[:-1], 0)
@@ -60,11 +63,11 @@ class Segments(NamedTuple):
         )
         self._refuse(ends - starts > widths, f"is wider than the width limit of scores, {widths}")
         self._refuse((label < 0) | (label >= labels), f"has a label outside 0 to {labels - 1}")
-        covered = np.bincount(self.items, ends - starts, len(inputs.lengths))
-        for item in np.flatnonzero(covered != inputs.lengths):
+        covered = np.bincount(self.items, ends - starts, len(lengths))
+        for item in np.flatnonzero(covered != lengths):
             raise ValueError(
                 f"gold[{item}] covers {covered[item]:.0f} positions, "
-                f"but the item's length is {inputs.lengths[item]}"
+                f"but the item's length is {lengths[item]}"
             )
 
     def _refuse(self, faulty: NDArray[np.bool_], reason: str) -> None:
@@ -74,17 +77,16 @@ class Segments(NamedTuple):
             raise ValueError(f"segment {segment} of gold[{self.items[row]}] {reason}")
 
 
-def path_scores(inputs: KernelTensors, *paths: Segments) -> Tensor:
+def path_scores(scores: Tensor, transitions: Tensor | None, *paths: Segments) -> Tensor:
     """[P, B] The scores of several paths an item, in float64, which share one dense gradient."""
-    scores, transitions, lengths = inputs
     joined = Segments(*map(np.concatenate, zip(*paths, strict=True)))
-    slots = np.concatenate([path.items + p * len(lengths) for p, path in enumerate(paths)])
-    result = scores.new_zeros(len(paths) * len(lengths), dtype=torch.float64)
-    result = _add(result, slots, scores, joined.cells(scores.shape))
+    slots = np.concatenate([path.items + p * len(scores) for p, path in enumerate(paths)])
+    result = scores.new_zeros(len(paths) * len(scores), dtype=torch.float64)
+    result = add_cells(result, slots, scores, joined.cells(scores.shape))
     if transitions is not None:
-        owners, links = Segments(slots, joined.rows).links(len(transitions))
-        result = _add(result, owners, transitions, links)
-    return result.view(len(paths), len(lengths))
+        owners, cells = Segments(slots, joined.rows).transitions(len(transitions))
+        result = add_cells(result, owners, transitions, cells)
+    return result.view(len(paths), len(scores))
 
 
 def excess(rival: Tensor, gold: Tensor) -> Tensor:
@@ -92,6 +94,7 @@ def excess(rival: Tensor, gold: Tensor) -> Tensor:
     return (rival - gold).masked_fill((gold == -torch.inf) & ~rival.isnan(), torch.inf)
 
 
-def _add(totals: Tensor, items: Integers, source: Tensor, cells: Integers) -> Tensor:
+def add_cells(totals: Tensor, items: Integers, source: Tensor, cells: Integers) -> Tensor:
+    """`totals`, with cells of the flattened `source` added to those of their items."""
     picked = source.flatten().index_select(0, torch.as_tensor(cells, device=source.device))
     return totals.index_add(0, torch.as_tensor(items, device=source.device), picked.double())

@@ -7,9 +7,11 @@ import torch
 import triton
 from torch import Tensor
 
+from spanwise.crf import triton_factorised as factorised
 from spanwise.crf import triton_kernels as kernels
 from spanwise.crf.backend import KernelTensors, TensorChart
-from spanwise.dp.semimarkov.arguments import Paths
+from spanwise.crf.factors import Stretches
+from spanwise.dp.semimarkov.arguments import Integers, Paths
 
 _TILE = 16
 
@@ -24,7 +26,7 @@ class TritonBackend:
                 "move it to a GPU or use the default back end"
             )
 
-    def forward(self, inputs: KernelTensors) -> TensorChart:
+    def forward(self, inputs: KernelTensors, *, keep: bool) -> TensorChart:
         return _chart(inputs, summed=True)
 
     def backward(
@@ -36,45 +38,91 @@ class TritonBackend:
         marginals = torch.zeros_like(scores)
         counts = sums.totals.new_zeros(items, labels * count, labels * count)
         scratch = torch.zeros_like(sums.ending), sums.totals.new_empty(items, labels)
-        tensors = (*sums, weights.contiguous(), *scratch, marginals, counts)
-        flipped_inputs = inputs._replace(transitions=flipped)
-        _launch(kernels.backward, flipped_inputs, *tensors, COUNT=count, TILE=_TILE)
-        broken = sums.totals.isnan()[:, None, None]
-        marginals.masked_fill_(broken[..., None], torch.nan)
-        return marginals, counts.masked_fill_(broken, torch.nan).transpose(1, 2)
+        tensors = (*sums[:3], weights.contiguous(), *scratch, marginals, counts)
+        given = scores, flipped, inputs.lengths, scores.shape
+        _launch(kernels.backward, *given, *tensors, COUNT=count)
+        return _spoiled(sums.totals, marginals), _spoiled(sums.totals, counts).mT
 
     def viterbi(self, inputs: KernelTensors) -> Paths:
-        items, positions, widths, _ = inputs.scores.shape
         chart = _chart(inputs, summed=False)
-        table = inputs.scores.new_zeros(items, positions, 3, dtype=torch.int64)
-        _launch(kernels.trace, inputs, *chart, table, WIDTHS=triton.next_power_of_2(widths))
-        rows = table.numpy(force=True)
-        used = rows[:, :, 1] > 0
-        return Paths(chart.totals.numpy(force=True), rows[used], np.cumsum([0, *used.sum(1)]))
+        return _paths(kernels.trace, (*inputs, inputs.scores.shape), chart.totals, *chart[:3])
+
+    def factorised_sums(
+        self, stretches: Stretches, transitions: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        factors, lengths = stretches.factors, stretches.lengths
+        parts, (items, _, _, labels) = factors.parts(), factors.shape
+        chart = _factorised_chart(parts, factors.width_bias, transitions, lengths, summed=True)
+        (bias, totals, _, _), size = chart, 0 if transitions is None else labels
+        flipped = None if transitions is None else transitions.T.contiguous()
+        marginals, widths = torch.zeros_like(parts), totals.new_zeros(items, *bias.shape)
+        counts, scratch = totals.new_zeros(items, size, size), totals.new_empty(items, labels)
+        given = parts, flipped, lengths, factors.shape
+        _launch(factorised.backward, *given, *chart, scratch, marginals, widths, counts)
+        stretches.write(0, parts, _spoiled(totals, marginals))
+        return totals, _spoiled(totals, widths), _spoiled(totals, counts).mT.contiguous()
+
+    def factorised_viterbi(
+        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+    ) -> Paths:
+        chart = _factorised_chart(parts, width_bias, transitions, lengths, summed=False)
+        given = parts, transitions, lengths, parts.shape[:2] + width_bias.shape
+        return _paths(factorised.trace, given, chart[1], *chart)
 
 
 def _chart(inputs: KernelTensors, *, summed: bool) -> TensorChart:
-    items, positions, _, labels = inputs.scores.shape
+    items, positions, _, labels = shape = inputs.scores.shape
     totals = inputs.scores.new_empty(items, dtype=torch.float64)
-    chart = TensorChart(totals, *(totals.new_empty(items, positions + 1, labels) for _ in range(2)))
-    _launch(kernels.forward, inputs, *chart, SUMMED=summed, TILE=_TILE)
-    if inputs.transitions is not None:
-        totals.masked_fill_(~(inputs.transitions < torch.inf).all(), torch.nan)
+    ending, entering = totals.new_empty(2, items, positions + 1, labels)
+    _launch(kernels.forward, *inputs, shape, totals, ending, entering, SUMMED=summed)
+    _check(totals, inputs.transitions)
+    return TensorChart(totals, ending, entering, [])
+
+
+def _factorised_chart(
+    parts: Tensor, bias: Tensor, transitions: Tensor | None, lengths: Integers, *, summed: bool
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The width bias in float64, then the totals, `ending` and `opened`."""
+    bias, (items, positions, _, labels) = bias.double().contiguous(), parts.shape
+    ending, opened = bias.new_empty(2, items, positions, labels)
+    chart, shape = (bias, bias.new_empty(items), ending, opened), parts.shape[:2] + bias.shape
+    _launch(factorised.forward, parts, transitions, lengths, shape, *chart, SUMMED=summed)
+    _check(chart[1], transitions)
+    _check(chart[1], bias)
     return chart
 
 
-def _launch(kernel: Any, inputs: KernelTensors, *tensors: Tensor, **constants: int) -> None:
-    scores, transitions, lengths = inputs
-    if not len(scores):
+def _check(totals: Tensor, shared: Tensor | None) -> None:
+    """NaN or +inf in a table that all items share makes every total NaN."""
+    if shared is not None:
+        totals.masked_fill_(~(shared < torch.inf).all(), torch.nan)
+
+
+def _spoiled(totals: Tensor, result: Tensor) -> Tensor:
+    """The result, with NaN for each item whose total is NaN."""
+    return result.masked_fill_(totals.isnan().view(-1, *[1] * (result.ndim - 1)), torch.nan)
+
+
+def _paths(trace: Any, given: tuple[Any, ...], totals: Tensor, *chart: Tensor) -> Paths:
+    """Only the segments come to the host."""
+    table = totals.new_zeros(*given[0].shape[:2], 3, dtype=torch.int64)
+    _launch(trace, *given, *chart, table)
+    rows = table.numpy(force=True)
+    used = rows[:, :, 1] > 0
+    return Paths(totals.numpy(force=True), rows[used], np.cumsum([0, *used.sum(1)]))
+
+
+def _launch(kernel: Any, *arguments: Any, **flags: bool) -> None:
+    """Takes scores or parts, transitions, lengths, the dense shape, and the other tensors."""
+    scores, transitions, lengths, (items, *sizes), *tensors = arguments
+    if not items:
         return
-    items, *sizes = scores.shape
-    links = tensors[0] if transitions is None else transitions  # never read without transitions
-    arguments = (scores, links, torch.tensor(lengths, device=scores.device), *tensors)
+    widths, block = map(triton.next_power_of_2, sizes[1:])
+    known = {"HAS_TRANSITIONS": transitions is not None, "WIDTHS": widths, "BLOCK": block}
+    constants = {
+        k: v for k, v in (known | flags | {"TILE": _TILE}).items() if k in kernel.arg_names
+    }
+    transitions = tensors[0] if transitions is None else transitions  # then never read
+    tensors = [scores, transitions, torch.tensor(lengths, device=scores.device), *tensors]
     with torch.cuda.device_of(scores):
-        kernel[(items,)](
-            *(argument.detach() for argument in arguments),
-            *sizes,
-            LINKED=transitions is not None,
-            BLOCK=triton.next_power_of_2(sizes[2]),
-            **constants,
-        )
+        kernel[(items,)](*(each.detach() for each in tensors), *sizes, **constants)

@@ -1,4 +1,4 @@
-"""Forward, backward and Viterbi for a GPU: one program an item, all labels at once.
+"""Triton kernels for dense scores: forward, backward and Viterbi, one program an item.
 
 The charts mean what they mean in `spanwise.dp.semimarkov`, and are float64 too. Widths and
 previous labels are read `TILE` at a time, so a program holds `TILE * BLOCK` values, where `BLOCK`
@@ -17,13 +17,13 @@ INFINITY = tl.constexpr(float("inf"))
 
 
 @triton.jit
-def _nothing(BLOCK: tl.constexpr):
+def empty_sum(BLOCK: tl.constexpr):
     """A running maximum, and the sum of exponentials relative to it, over no terms."""
     return tl.full([BLOCK], NEVER, tl.float64), tl.zeros([BLOCK], tl.float64)
 
 
 @triton.jit
-def _absorb(top, mass, terms, like, SUMMED: tl.constexpr):
+def absorb(top, mass, terms, like, SUMMED: tl.constexpr):
     """Take in the rows of `terms`. The bulk of the exponentials has the precision of `like`."""
     higher = tl.maximum(top, tl.max(terms, 0))
     if SUMMED:
@@ -34,40 +34,42 @@ def _absorb(top, mass, terms, like, SUMMED: tl.constexpr):
 
 
 @triton.jit
-def _result(top, mass, SUMMED: tl.constexpr):
+def log_sum(top, mass, SUMMED: tl.constexpr):
     if SUMMED:
         top += tl.log(tl.maximum(mass, 1.0))  # the mass is at least 1 unless the top is -inf
     return top
 
 
 @triton.jit
-def _over_labels(row, SUMMED: tl.constexpr):
+def over_labels(row, SUMMED: tl.constexpr):
     top = tl.max(row, 0)
     mass = tl.sum(tl.exp(row - tl.where(top == NEVER, 0.0, top)), 0)
-    return _result(top, mass, SUMMED)
+    return log_sum(top, mass, SUMMED)
 
 
 @triton.jit
-def _step(source, links, like, C, SUMMED: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr):
-    """Reduce `source[p] + links[p, c]` over p."""
+def step(
+    source, transitions, like, C, SUMMED: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr
+):
+    """Reduce `source[p] + transitions[p, c]` over p."""
     c = tl.arange(0, BLOCK)[None, :]
-    top, mass = _nothing(BLOCK)
+    top, mass = empty_sum(BLOCK)
     for first in range(0, BLOCK, TILE):
         p = first + tl.arange(0, TILE)[:, None]
-        terms = tl.load(links + p * C + c, (p < C) & (c < C), NEVER)
-        top, mass = _absorb(top, mass, terms + tl.load(source + p, p < C, NEVER), like, SUMMED)
-    return _result(top, mass, SUMMED)
+        terms = tl.load(transitions + p * C + c, (p < C) & (c < C), NEVER)
+        top, mass = absorb(top, mass, terms + tl.load(source + p, p < C, NEVER), like, SUMMED)
+    return log_sum(top, mass, SUMMED)
 
 
 @triton.jit
-def _probability(logarithm):
+def probability(logarithm):
     return tl.exp(tl.minimum(logarithm, 0.0))
 
 
 @triton.jit
 def forward(
-    scores, links, lengths, totals, ending, entering, N, W, C,
-    LINKED: tl.constexpr, SUMMED: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr,
+    scores, transitions, lengths, totals, ending, entering, N, W, C,
+    HAS_TRANSITIONS: tl.constexpr, SUMMED: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr,
 ):  # fmt: skip
     """Fill a chart with log-sums or with maxima."""
     b, c = tl.program_id(0).to(tl.int64), tl.arange(0, BLOCK)
@@ -81,34 +83,34 @@ def forward(
     t = tl.full([], 1, tl.int64)
     while t <= length:
         tl.debug_barrier()
-        top, mass = _nothing(BLOCK)
+        top, mass = empty_sum(BLOCK)
         first = tl.full([], 0, tl.int64)
         while first < tl.minimum(t, W):
             w = first + tl.arange(0, TILE)[:, None]
             start, real = t - 1 - w, (w < tl.minimum(t, W)) & (c[None, :] < C)
             cells = tl.load(scores + (start * W + w) * C + c[None, :], real, NEVER).to(tl.float64)
             before = tl.load(entering + start * C + c[None, :], real, NEVER)
-            top, mass = _absorb(top, mass, before + cells, scores, SUMMED)
+            top, mass = absorb(top, mass, before + cells, scores, SUMMED)
             check += cells
             first += TILE
-        row = _result(top, mass, SUMMED)
+        row = log_sum(top, mass, SUMMED)
         tl.store(ending + t * C + c, row, c < C)
-        if LINKED:
+        if HAS_TRANSITIONS:
             tl.debug_barrier()
-            onward = _step(ending + t * C, links, scores, C, SUMMED, TILE, BLOCK)
+            onward = step(ending + t * C, transitions, scores, C, SUMMED, TILE, BLOCK)
         else:
-            onward = tl.zeros([BLOCK], tl.float64) + _over_labels(row, SUMMED)
+            onward = tl.zeros([BLOCK], tl.float64) + over_labels(row, SUMMED)
         tl.store(entering + t * C + c, onward, c < C)
         t += 1
     sound = tl.sum(tl.sum(check, 0), 0) < INFINITY
-    tl.store(totals + b, tl.where(sound, _over_labels(row, SUMMED), float("nan")))
+    tl.store(totals + b, tl.where(sound, over_labels(row, SUMMED), float("nan")))
 
 
 @triton.jit
 def backward(
     scores, flipped, lengths, totals, ending, entering, weights,
     suffix, starting, marginals, counts, N, W, C,
-    LINKED: tl.constexpr, COUNT: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr,
+    HAS_TRANSITIONS: tl.constexpr, COUNT: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr,
 ):  # fmt: skip
     """Fill `marginals` and `counts` [B, next, previous]. They and `suffix` come zeroed."""
     b, c = tl.program_id(0).to(tl.int64), tl.arange(0, BLOCK)
@@ -124,7 +126,7 @@ def backward(
     while t >= 0:
         tl.debug_barrier()
         before = tl.load(entering + t * C + c, c < C, NEVER) - log_z
-        top, mass = _nothing(BLOCK)
+        top, mass = empty_sum(BLOCK)
         first = tl.full([], 0, tl.int64)
         while first < tl.minimum(length - t, W):
             w = first + tl.arange(0, TILE)[:, None]
@@ -132,26 +134,28 @@ def backward(
             real = (w < tl.minimum(length - t, W)) & (c[None, :] < C)
             terms = tl.load(scores + cell, real, NEVER).to(tl.float64)
             terms += tl.load(suffix + (t + w + 1) * C + c[None, :], real, NEVER)
-            probability = _probability((before[None, :] + terms).to(scores.dtype.element_ty))
-            tl.store(marginals + cell, probability * weight.to(scores.dtype.element_ty), real)
-            top, mass = _absorb(top, mass, terms, scores, True)
+            marginal = probability((before[None, :] + terms).to(scores.dtype.element_ty))
+            tl.store(marginals + cell, marginal * weight.to(scores.dtype.element_ty), real)
+            top, mass = absorb(top, mass, terms, scores, True)
             first += TILE
-        row = _result(top, mass, True)
-        if LINKED:
+        row = log_sum(top, mass, True)
+        if HAS_TRANSITIONS:
             tl.store(starting + c, row, c < C)
             tl.debug_barrier()
-            onward = _step(starting, flipped, scores, C, True, TILE, BLOCK)
+            onward = step(starting, flipped, scores, C, True, TILE, BLOCK)
         else:
-            onward = tl.zeros([BLOCK], tl.float64) + _over_labels(row, True)
+            onward = tl.zeros([BLOCK], tl.float64) + over_labels(row, True)
         tl.store(suffix + t * C + c, onward, c < C)
         if COUNT:
             earlier = tl.load(ending + t * C + c, c < tl.where(t > 0, C, 0), NEVER) - log_z
-            _count(earlier, starting, flipped, counts + b * C * C, C, TILE, BLOCK)
+            count_transitions(earlier, starting, flipped, counts + b * C * C, C, TILE, BLOCK)
         t -= 1
 
 
 @triton.jit
-def _count(earlier, starting, flipped, counts, C, TILE: tl.constexpr, BLOCK: tl.constexpr):
+def count_transitions(
+    earlier, starting, flipped, counts, C, TILE: tl.constexpr, BLOCK: tl.constexpr
+):
     p = tl.arange(0, BLOCK)[None, :]
     for first in range(0, BLOCK, TILE):
         c = first + tl.arange(0, TILE)[:, None]
@@ -159,13 +163,13 @@ def _count(earlier, starting, flipped, counts, C, TILE: tl.constexpr, BLOCK: tl.
         later = tl.load(flipped + cell, real, NEVER) + tl.load(starting + c, c < C, NEVER)
         uses = tl.load(counts + cell, real, 0.0)
         tl.debug_barrier()  # a small tile is read by more threads than write it
-        tl.store(counts + cell, uses + _probability(earlier[None, :] + later), real)
+        tl.store(counts + cell, uses + probability(earlier[None, :] + later), real)
 
 
 @triton.jit
 def trace(
-    scores, links, lengths, totals, ending, entering, rows, N, W, C,
-    LINKED: tl.constexpr, WIDTHS: tl.constexpr, BLOCK: tl.constexpr,
+    scores, transitions, lengths, totals, ending, entering, rows, N, W, C,
+    HAS_TRANSITIONS: tl.constexpr, WIDTHS: tl.constexpr, BLOCK: tl.constexpr,
 ):  # fmt: skip
     """Write each segment of the best path to `rows[b, start]`, as (start, end, label)."""
     b, c, w = tl.program_id(0).to(tl.int64), tl.arange(0, BLOCK), tl.arange(0, WIDTHS)
@@ -183,6 +187,6 @@ def trace(
         tl.store(row, start)
         tl.store(row + 1, end)
         tl.store(row + 2, label.to(tl.int64))
-        if LINKED:
-            onward = tl.load(links + c * C + label, c < C, NEVER)
+        if HAS_TRANSITIONS:
+            onward = tl.load(transitions + c * C + label, c < C, NEVER)
         end = start

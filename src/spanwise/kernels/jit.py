@@ -1,8 +1,8 @@
 """The decorator that compiles a function with Numba, and the disk cache of compiled code.
 
 Numba's own cache is not used. It ignores a folder that is read-only, and it looks at a kernel's own
-file alone, so it would run old code after a change to a helper. Ours needs three private members
-of Numba (`_cache`, `_reduce` and `_rebuild`), which is why pyproject.toml bounds Numba's version.
+file alone, so it would run old code after a change to a helper. This file uses private members of
+Numba (`_cache`, `_reduce`, `_rebuild` and `_nrt`), which is why pyproject.toml bounds its version.
 """
 
 import contextlib
@@ -26,6 +26,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Full fastmath assumes that no infinity occurs, and -inf is how a chart says "forbidden".
 # Reassociation is left out too: tracing a best path back must repeat its sums bit for bit.
 _OPTIONS = {"nogil": True, "fastmath": {"contract", "nsz"}, "error_model": "numpy"}
+_INLINE = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -36,6 +37,14 @@ def kernel(function: F) -> F:
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = _Cache(function)
     return cast(F, compiled)
+
+
+def inline(function: F) -> F:
+    """Compile a helper into the kernels that call it. It must not make or return an array.
+
+    It counts no references, which would cost two atomic operations for each array at each call.
+    """
+    return cast(F, numba.njit(**_OPTIONS, **_INLINE)(function))
 
 
 @cache

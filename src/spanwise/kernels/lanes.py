@@ -147,16 +147,32 @@ def total(_: Any, value: Any) -> Any:
     return value.dtype(value), _reduction(lambda builder, low, high: builder.fadd(low, high))
 
 
+def _compared(context: Any, builder: Any, test: str, signature: Any, values: Any) -> Any:
+    """An integer with a bit for each lane, set where the lane passes the test against a limit."""
+    bound = _coerce(context, builder, values[1], signature.args[1], signature.args[0])
+    return builder.bitcast(builder.fcmp_ordered(test, values[0], bound), ir.IntType(LANES))
+
+
 @intrinsic
 def any_above(_: Any, value: Any, limit: Any) -> Any:
     """Whether some lane exceeds a limit."""
 
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        bound = _coerce(context, builder, values[1], limit, value)
-        bits = builder.bitcast(builder.fcmp_ordered(">", values[0], bound), ir.IntType(LANES))
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = _compared(context, builder, ">", signature, values)
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(value, limit), lower
+
+
+@intrinsic
+def find(_: Any, value: Any, wanted: Any) -> Any:
+    """The first lane that equals a number, or `LANES`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = _compared(context, builder, "==", signature, values)
+        return builder.zext(builder.cttz(bits, cgutils.false_bit), ir.IntType(64))
+
+    return types.int64(value, wanted), lower
 
 
 def _cell(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any, Any]:
@@ -213,6 +229,19 @@ def whole(_: Any, array: Any, index: Any) -> Any:
         return builder.load(address, align=array.dtype.bitwidth // 8, typ=kind)
 
     return (result(array, index), lower) if array.layout == "C" else None
+
+
+@intrinsic
+def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Like `store`, where the row is known to have room for the lanes."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cells = _coerce(context, builder, values[2], value, Lanes(array.dtype))
+        address = _locate(context, builder, signature, values)[0]
+        builder.store(cells, address, align=array.dtype.bitwidth // 8)
+        return context.get_dummy_value()
+
+    return (types.none(array, index, value), lower) if array.layout == "C" else None
 
 
 @intrinsic

@@ -1,5 +1,6 @@
 """The checked arguments of the semi-Markov kernels, and the charts and paths that they return."""
 
+import struct
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -31,7 +32,7 @@ class Paths(NamedTuple):
 
     def tolist(self) -> list[list[tuple[int, int, int]]]:
         """Each item's segments as tuples."""
-        rows = list(zip(*self.segments.T.tolist(), strict=True))
+        rows = list(struct.iter_unpack("3q", self.segments.tobytes()))
         return [rows[first:last] for first, last in pairwise(self.offsets.tolist())]
 
 
@@ -77,13 +78,20 @@ class KernelArguments(NamedTuple):
 
         A `cheap` kernel, one without exponentials, needs a larger batch before threads pay.
         """
-        arguments = (self, *arguments)
-        if self.threads <= 1:
-            kernel(0, len(self.lengths), *arguments)
-            return
-        _, _, widths, labels = self.scores.shape
-        cells = self.lengths * (widths + len(self.transitions)) * max(labels, 16)
-        over_batch(kernel, arguments, cells // 16 if cheap else cells, self.threads)
+        _, positions, widths, labels = self.scores.shape
+        cells = (widths + len(self.transitions)) * max(labels, 16) // (16 if cheap else 2)
+        run_over_batch(kernel, self, arguments, positions, cells)
+
+
+def run_over_batch(
+    kernel: Callable[..., None], given: Any, arguments: tuple[Any, ...], positions: int, cells: int
+) -> None:
+    """Spread the items over `given.threads`, where a position is `cells` cells of work."""
+    if given.threads <= 1:
+        kernel(0, len(given.lengths), given, *arguments)
+    else:
+        work = np.minimum(np.maximum(given.lengths, 0), positions) * cells
+        over_batch(kernel, (given, *arguments), work, given.threads)
 
 
 def check_shapes(

@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
-from spanwise.dp.semimarkov.steps import exponentiate, sum_step
+from spanwise.dp.semimarkov.products import exponentiate, padded
+from spanwise.dp.semimarkov.steps import sum_step
 from spanwise.kernels.fastexp import NEVER
 from spanwise.kernels.jit import kernel
 
@@ -70,8 +71,8 @@ def _covary(
     (scores, transitions, lengths, _), (totals, endings, enterings) = given, chart
     _, _, widths, labels = scores.shape
     linked, flipped = len(transitions) > 0, np.ascontiguousarray(transitions.T)
-    factors, peak = exponentiate(flipped)
-    scaled, starting, ahead = np.empty(labels), np.empty((1, labels)), np.empty(labels)
+    factors, peak = exponentiate(flipped, 0.0)
+    scaled, starting, ahead = np.empty((1, padded(labels))), np.empty((1, labels)), np.empty(labels)
     for b in range(first, last):
         item, length, log_z = scores[b], lengths[b], totals[b]
         if length == 0 or not log_z > NEVER:

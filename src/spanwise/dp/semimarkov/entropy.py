@@ -11,7 +11,7 @@ import numpy as np
 from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.dp.semimarkov.steps import fill_row
 from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
-from spanwise.kernels.jit import kernel
+from spanwise.kernels.jit import inline, kernel
 from spanwise.kernels.lanes import LANES, load, maximum, splat, store, total
 
 
@@ -24,7 +24,7 @@ def entropies(given: KernelArguments) -> tuple[Reals, Chart]:
     return result, chart
 
 
-@kernel
+@inline
 def _choose(options: Reals, behind: Reals, count: int) -> tuple[Any, Any]:
     """In each lane, the log-sum of some options, and the entropy of a path through one of them."""
     top, mass, spread = splat(FLOOR), splat(0.0), splat(0.0)

@@ -19,20 +19,24 @@ def log_partition(scores: Reals, transitions: Reals | None, lengths: Integers) -
 
 def marginals(scores: Reals, transitions: Reals | None, lengths: Integers) -> Reals:
     """[B, N, W, C] The probability of each segment; 0 in the padding."""
-    given = KernelArguments.of(scores, transitions, lengths)
-    return expectations(given, sum_chart(given), np.ones(len(given.lengths)), count=False)[0]
+    return _unweighted(KernelArguments.of(scores, transitions, lengths), count=False)[0]
 
 
 def expected_counts(scores: Reals, transitions: Reals, lengths: Integers) -> tuple[Reals, Reals]:
     """The marginals, and how often each transition is expected in each item, [B, C, C]."""
-    given = KernelArguments.of(scores, transitions, lengths)
-    return expectations(given, sum_chart(given), np.ones(len(given.lengths)), count=True)
+    return _unweighted(KernelArguments.of(scores, transitions, lengths), count=True)
 
 
-def sum_chart(given: KernelArguments) -> Chart:
+def _unweighted(given: KernelArguments, *, count: bool) -> tuple[Reals, Reals]:
+    kept = np.empty_like(given.scores)
+    return expectations(given, sum_chart(given, kept), kept, np.ones(len(kept)), count=count)
+
+
+def sum_chart(given: KernelArguments, kept: Reals | None = None) -> Chart:
+    """The forward pass. `kept`, an array like the scores, gets what `expectations` needs."""
     chart = given.empty_chart()
     if given.labelled:
-        given.run(sums.forward, chart)
+        given.run(sums.forward, chart, np.empty_like(given.scores[:0]) if kept is None else kept)
     else:
         given.run(unlabelled.forward, chart, True)
     return chart
@@ -55,19 +59,20 @@ def max_marginals(given: KernelArguments) -> Reals:
 
 
 def expectations(
-    given: KernelArguments, chart: Chart, weights: Reals, *, count: bool
+    given: KernelArguments, chart: Chart, kept: Reals, weights: Reals, *, count: bool
 ) -> tuple[Reals, Reals]:
     """Marginals times each item's weight, and each item's expected transitions [B, C, C].
 
-    The latter are not weighted, and are [B, 0, 0] without `count` or without transitions.
+    The former overwrite `kept`, which comes from `sum_chart`. The latter are not weighted, and
+    are [B, 0, 0] without `count` or without transitions.
     """
     labels = len(given.transitions) if count else 0
-    result, counts = np.empty_like(given.scores), np.zeros((len(weights), labels, labels))
+    counts = np.zeros((len(weights), labels, labels))
     backward = sums.backward if given.labelled else unlabelled.backward
-    given.run(backward, chart, weights, result, counts)
+    given.run(backward, chart, weights, kept, counts)
     np.minimum(counts, given.scores.shape[1], out=counts)  # rounding, with scores like -1e30
     counts[np.isnan(chart.totals)] = np.nan
-    return result, counts.transpose(0, 2, 1)
+    return kept, counts
 
 
 def best_paths(given: KernelArguments) -> Paths:

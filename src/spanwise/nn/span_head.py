@@ -1,13 +1,16 @@
 """The head of Lexical Unit Analysis (Li et al., 2021): a composition and a label score a span."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 
 from spanwise.architecture import SpanSpec
+from spanwise.nn import fused_head
 from spanwise.nn.gate import Gate
 from spanwise.nn.head import Head, HeadParts, sum_tags
 from spanwise.nn.inputs import SpanInputs
-from spanwise.nn.span_features import SpanFeatures
+from spanwise.nn.span_features import Endpoints, SpanFeatures
 
 _NESTED_PRIOR = -6.0
 
@@ -44,15 +47,40 @@ class SpanHead(Head):
             self.tag.weight.zero_()
 
     def score_spans(self, states: Tensor, spans: SpanInputs) -> Tensor:
-        hidden = self.features(states, spans)
-        if self.words is not None and self.word_projection is not None:
-            hidden = hidden + self.word_projection(self.words(spans.span_words))
-        if self.label is None:
-            scores = self.composition(hidden.tanh()).float()
-        else:
-            for_composition, for_label = hidden.tanh().chunk(2, dim=1)
-            scores = self.composition(for_composition).float() + self.label(for_label)
+        fused = "endpoints" in self.features and fused_head.applies(states)
+        scores = (self._fused_scores if fused else self._scores)(states, spans)
         return scores if self.tag is None else scores + sum_tags(self.tag(states), spans)
+
+    def _scores(self, states: Tensor, spans: SpanInputs) -> Tensor:
+        hidden, *rest = self._terms(self.features.values(), states, spans)
+        hidden = sum(rest, hidden).tanh()
+        if self.label is None:
+            return self.composition(hidden).float()
+        for_composition, for_label = hidden.chunk(2, dim=1)
+        return self.composition(for_composition).float() + self.label(for_label)
+
+    def _fused_scores(self, states: Tensor, spans: SpanInputs) -> Tensor:
+        """The same as ``_scores``. The composition score's weights are added to each label's."""
+        ends = self.features["endpoints"]
+        assert isinstance(ends, Endpoints)
+        others = self._terms((f for f in self.features.values() if f is not ends), states, spans)
+        weight, bias = self.composition.weight, self.composition.bias
+        if self.label is not None:
+            weight = torch.cat([weight.expand_as(self.label.weight), self.label.weight], dim=1)
+            bias = bias + self.label.bias
+        units, rest = states.flatten(0, 1), sum(others[1:], others[0]) if others else None
+        tables = units, ends.boundaries.first(units), ends.boundaries.last(units)
+        weights = ends.product.weight, weight
+        return fused_head.FusedScores.apply(spans.first, spans.last, *tables, *weights, rest) + bias
+
+    def _terms(
+        self, features: Iterable[nn.Module], states: Tensor, spans: SpanInputs
+    ) -> list[Tensor]:
+        """[S, hidden] What each of some features, and the lexicon, adds to the hidden layer."""
+        terms = [feature(states, spans) for feature in features]
+        if self.words is not None and self.word_projection is not None:
+            terms.append(self.word_projection(self.words(spans.span_words)))
+        return terms
 
     def transition_scores(self) -> Tensor | None:
         return self.transitions

@@ -10,10 +10,17 @@ import itertools
 import math
 import sys
 
+import numpy as np
+import pytest
 import torch
 
 from spanwise.crf import SemiCRF, segmentation_loss
-from tests.crf.oracle import Case, make_case
+from spanwise.structures import Evidence
+from spanwise.structures.candidates import propose
+from spanwise.structures.scores import Scores
+from spanwise.structures.segmentation import Segmentation
+from tests.crf.oracle import Case, make_case, make_layer
+from tests.spans import batch_of, gold_of
 
 
 def examples():
@@ -42,6 +49,40 @@ def answers(case, device, backend, dtype):
     return [result.detach().cpu() for result in results], paths
 
 
+def layer_answers(shape, options, device, backend):
+    layer, parts = make_layer(shape, **options)
+    layer._backend, parts = backend, parts.detach().to(device).requires_grad_()
+    if shape[0] == 3:
+        parts.data[0, 1, 0], parts.data[1, 0] = math.nan, -math.inf
+    dist = layer.to(device)(parts, [shape[1], 2, 1, 0][: shape[0]])
+    values = [dist.log_partition]
+    paths = dist.mode if values[0].isfinite().all() else None
+    values += [dist.log_prob(paths)] if paths else []
+    leaves = [parts, *layer.parameters()]
+    results = list(
+        torch.autograd.grad(sum(v * (k + 1) for k, v in enumerate(values)).sum(), leaves)
+    )
+    assert {result.device.type for result in values + results} == {device}
+    return [result.detach().cpu() for result in values + results], paths
+
+
+def compare_training(device, monkeypatch):
+    """The losses of the trainer's own structure, which takes a list of candidate spans."""
+    candidates = propose(batch_of([4, 2], [1, 3]), None, 0.0)
+    values = torch.randn(len(candidates.first), 2, device=device, requires_grad=True)
+    legal = values.where(torch.from_numpy(candidates.legal).to(device), -math.inf)
+    structure = Segmentation(Scores(candidates, legal, torch.randn(2, 2, device=device)))
+    gold = gold_of([[(0, 3, 1), (3, 4, 0)], [(0, 2, 1)]])
+    evidence = Evidence(np.array([1]), np.array([[False, True]]), candidates.legal)
+    results = []
+    for switch, backend in ("0", "numba"), ("1", "triton"):
+        monkeypatch.setenv("SPANWISE_FAST_CUDA", switch)
+        assert structure.crf()._backend_name == backend
+        loss = structure.loss(gold, "softmax-margin") - structure.log_partition(evidence)
+        results.append([loss, torch.autograd.grad(loss.sum(), values, retain_graph=True)])
+    torch.testing.assert_close(*results)
+
+
 def compare(device, backend):
     broken = make_case((3, 3, 2, 2))
     broken.scores[0, 1, 0, 1], broken.scores[1, 0] = math.nan, -math.inf
@@ -51,6 +92,16 @@ def compare(device, backend):
         expected, expected_paths = answers(case, "cpu", "numba", dtype)
         torch.testing.assert_close(tensors, expected, equal_nan=True)
         assert paths == expected_paths
+    for shape, options in [
+        ((4, 7, 3, 3), {"dtype": torch.float32}),
+        ((2, 5, 6, 1), {"linked": False, "ties": True}),
+        ((1, 5, 2, 18), {"scale": 3000.0, "forbid": 0.2, "ties": True}),
+        ((3, 3, 2, 2), {}),
+    ]:
+        tensors, paths = layer_answers(shape, options, device, backend)
+        expected, expected_paths = layer_answers(shape, options, "cpu", "numba")
+        torch.testing.assert_close(tensors, expected, equal_nan=True)
+        assert paths == expected_paths
 
 
 def compile_for_hopper():
@@ -58,14 +109,14 @@ def compile_for_hopper():
     import triton
     from triton.backends.compiler import GPUTarget
 
-    from spanwise.crf import triton_kernels as kernels
+    from spanwise.crf import triton_factorised, triton_kernels
 
-    types = dict.fromkeys(["scores", "marginals"], "*fp32") | dict.fromkeys("NWC", "i32")
+    types = dict.fromkeys(["scores", "parts", "marginals"], "*fp32") | dict.fromkeys("NWC", "i32")
     types |= dict.fromkeys(["lengths", "rows"], "*i64")
     sizes = {"TILE": 16, "BLOCK": 32, "WIDTHS": 16}
-    for kernel, flag in itertools.product(
-        [kernels.forward, kernels.backward, kernels.trace], [True, False]
-    ):
+    modules, names = [triton_kernels, triton_factorised], ["forward", "backward", "trace"]
+    for module, name, flag in itertools.product(modules, names, [True, False]):
+        kernel = getattr(module, name)
         constants = {p.name: sizes.get(p.name, flag) for p in kernel.params if p.is_constexpr}
         signature = {name: types.get(name, "*fp64") for name in kernel.arg_names}
         signature |= dict.fromkeys(constants, "constexpr")
@@ -74,4 +125,8 @@ def compile_for_hopper():
 
 
 if __name__ == "__main__":
-    compile_for_hopper() if sys.argv[1] == "compile" else compare("cpu", "triton")
+    if sys.argv[1] == "compile":
+        compile_for_hopper()
+    else:
+        compare("cpu", "triton")
+        compare_training("cpu", pytest.MonkeyPatch())

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from spanwise.crf import SemiCRF
-from tests.crf.devices import compare
+from tests.crf.devices import compare, compare_training
 
 needs_triton = pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="needs Triton")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -38,3 +38,9 @@ def test_triton_refuses_cpu_tensors():
 @pytest.mark.parametrize("backend", ["numba", pytest.param("triton", marks=needs_triton)])
 def test_cuda_gives_the_same_answers(backend):
     compare("cuda", backend)
+
+
+@needs_gpu
+@needs_triton
+def test_cuda_gives_the_same_training_losses(monkeypatch):
+    compare_training("cuda", monkeypatch)

@@ -46,6 +46,7 @@ class Network(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.head = head
+        self.has_transformer = isinstance(architecture.encoder, TransformerSpec)
         uncalibrated = architecture.with_temperatures([1.0] * len(architecture.layers))
         self.layers = layer_structures(uncalibrated)
         intents = len(architecture.intents)

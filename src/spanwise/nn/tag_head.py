@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from spanwise.architecture import ImportedSpec, TaggerSpec
 from spanwise.crf import SemiCRF
+from spanwise.crf.cuda import backend_for
 from spanwise.nn.head import Head, HeadParts, sum_tags
 from spanwise.nn.inputs import SpanInputs
 from spanwise.text.grammar import GoldAnalysis
@@ -65,7 +66,8 @@ class BioCRFHead(SoftmaxHead):
         transitions = self.transitions.masked_fill(stray, -torch.inf)
         paths = [[(at, at + 1, tag) for at, tag in enumerate(_tags(each))] for each in gold]
         lengths = np.array([len(path) for path in paths])
-        return -SemiCRF(scores[:, :, None], transitions, lengths).log_prob(paths)
+        chain = SemiCRF(scores[:, :, None], transitions, lengths, backend=backend_for(scores))
+        return -chain.log_prob(paths)
 
 
 class ImportedHead(Head):

@@ -1,5 +1,6 @@
 """Model folders and the one prediction path. Torch is loaded on demand."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -25,10 +26,10 @@ def load(
 
     The last two may hold a Spanwise model or any token classifier of the transformers library.
 
-    An exported model runs on the CPU, with ``threads`` of its own. For any other, ``device`` is
-    ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, CUDA by default where there is one, and ``threads`` sets
-    torch's count, which the whole process shares. ``revision`` picks a branch, tag or commit on
-    the Hub.
+    ``device`` is ``"cpu"``, ``"cuda"`` or ``"cuda:N"``. An exported model runs on the CPU by
+    default, with ``threads`` of its own. Any other runs on CUDA where there is one, and ``threads``
+    sets torch's count, which the whole process shares. ``revision`` picks a branch, tag or commit
+    on the Hub.
     """
     return Model(*open_folder(find_folder(name, revision), threads, device))
 
@@ -41,9 +42,11 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
     if manifest is not None and manifest.exported:
         from spanwise.runtime.exported_scorer import ExportedScorer
 
-        if device not in (None, "cpu"):
-            raise ConfigError(f"{folder} is exported, and runs on the CPU alone. Leave device out.")
-        scorer = ExportedScorer(folder, manifest.architecture, threads)
+        named = re.fullmatch(r"cpu|(cuda)(?::([0-9]+))?", str(device or "cpu"))
+        if named is None:
+            raise ConfigError(f"There is no device {device!r}. Give cpu, cuda or cuda:N.")
+        gpu = int(named[2] or 0) if named[1] else None
+        scorer = ExportedScorer(folder, manifest.architecture, threads, gpu)
         return read_featurizer(folder, manifest), scorer
     is_own = manifest is not None and manifest.architecture.encoder.kind != "transformer"
     needs = ["torch"] if is_own else ["torch", "transformers"]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwise.architecture import Architecture
+from spanwise.errors import ConfigError
 from spanwise.runtime.compiled_network import CompiledNetwork
 from spanwise.runtime.folder import FOREST_GRAPH, GRAPH, PACKED_WEIGHTS, SPAN_GRAPH, damaged
 from spanwise.structures.candidates import Candidates, propose, span_inputs
@@ -14,11 +15,13 @@ from spanwise.text.features import Batch
 
 
 class ExportedScorer:
-    """Scores batches on the CPU. Several threads may call it at once."""
+    """Scores batches on the CPU, or on the numbered ``gpu``. It is thread-safe."""
 
-    def __init__(self, folder: Path, architecture: Architecture, threads: int | None) -> None:
-        self._again = partial(ExportedScorer, folder.resolve(), architecture, threads)
-        self._folder = folder
+    def __init__(
+        self, folder: Path, architecture: Architecture, threads: int | None, gpu: int | None = None
+    ) -> None:
+        self._again = partial(ExportedScorer, folder.resolve(), architecture, threads, gpu)
+        self._folder, self.on_gpu = folder, gpu is not None
         self._outputs = {
             "scores": len(architecture.column_labels),
             "intents": len(architecture.intents),
@@ -28,15 +31,17 @@ class ExportedScorer:
         self._spans: Callable[[Batch], Batch]
         self._forest = None
         if (folder / PACKED_WEIGHTS).exists():
+            if self.on_gpu:
+                raise ConfigError(f"{folder} is compiled for the CPU alone. Leave device out.")
             network = CompiledNetwork(folder / PACKED_WEIGHTS)
             self._network, self._spans = network.encode, network.score_spans
             return
         from spanwise.runtime.onnx_session import Session  # the kernels start sooner without it
 
-        self._network = Session(folder / GRAPH, threads)
-        self._spans = Session(folder / SPAN_GRAPH, threads)
+        self._network = Session(folder / GRAPH, threads, gpu)
+        self._spans = Session(folder / SPAN_GRAPH, threads, gpu)
         if architecture.head.kind == "joint":
-            self._forest = Session(folder / FOREST_GRAPH, threads)
+            self._forest = Session(folder / FOREST_GRAPH, threads, gpu)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._again, ()

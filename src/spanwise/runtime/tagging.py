@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,6 +18,7 @@ from spanwise.runtime.dictionary import Dictionary
 from spanwise.runtime.kept import KeptSpans
 from spanwise.runtime.long_matches import LongMatches
 from spanwise.runtime.matches import Matcher, Matches
+from spanwise.runtime.prefetch import starmap_ahead
 from spanwise.runtime.spans import BatchOffsets, SpanBuilder, number_tokens
 from spanwise.runtime.windows import Windows
 from spanwise.structures.scores import Scores
@@ -25,6 +27,9 @@ from spanwise.text.features import Batch, Featurizer
 from spanwise.text.joined import Indices, JoinedTexts
 
 MOST_ALTERNATIVES = 100
+_GPU_BATCH_SCALE = 8
+
+_Scored = tuple[Indices, Batch, Scores, Constraints | None]
 
 
 class Options(NamedTuple):
@@ -122,15 +127,21 @@ class Tagger:
     ) -> Iterator[DecodedBatch]:
         """All the windows of some texts. ``pruning`` lowers the threshold of a model's gate."""
         windows = Windows(joined)
-        for numbers, batch in self._batches(joined, windows):
+
+        def score(numbers: Indices, firsts: Indices, lengths: Indices) -> _Scored:
+            batch = self._featurizer.read(joined, firsts, lengths)
             if pruning is not None:
                 batch["pruning"] = np.array(pruning)
-            scores, constraints = self._score(batch, rules, matches)
-            analyses = self._decode(scores)
-            analyses = constraints.finish(analyses) if constraints else analyses
-            yield DecodedBatch(
-                numbers, batch, scores, constraints, *windows.advance(numbers, analyses)
-            )
+            return numbers, batch, *self._score(batch, rules, matches)
+
+        each = starmap_ahead if self._scorer.on_gpu else starmap
+        while len((upcoming := windows.upcoming())[0]):
+            for numbers, batch, scores, constraints in each(score, self._groups(joined, upcoming)):
+                analyses = self._decode(scores)
+                analyses = constraints.finish(analyses) if constraints else analyses
+                yield DecodedBatch(
+                    numbers, batch, scores, constraints, *windows.advance(numbers, analyses)
+                )
 
     def _rules(self, matcher: Matcher, more: Sequence[Rule] = ()) -> _Rules:
         table = RuleTable([*matcher.rules, *more], self._featurizer.architecture)
@@ -139,11 +150,10 @@ class Tagger:
     def _builder_of(self, labels: Sequence[Label]) -> SpanBuilder:
         return SpanBuilder(labels, self._featurizer.architecture.head)
 
-    def _batches(self, joined: JoinedTexts, windows: Windows) -> Iterator[tuple[Indices, Batch]]:
-        while len((upcoming := windows.upcoming())[0]):
-            for group in self._featurizer.groups(self._featurizer.sizes(joined, *upcoming[1:])):
-                numbers, firsts, lengths = (part[group] for part in upcoming)
-                yield numbers, self._featurizer.read(joined, firsts, lengths)
+    def _groups(self, joined: JoinedTexts, upcoming: Sequence[Indices]) -> Iterator[list[Indices]]:
+        sizes = self._featurizer.sizes(joined, *upcoming[1:])
+        for group in self._featurizer.groups(sizes, _GPU_BATCH_SCALE if self._scorer.on_gpu else 1):
+            yield [part[group] for part in upcoming]
 
     def _score(
         self, batch: Batch, rules: RuleTable | None, matches: Matches | None

@@ -1,6 +1,7 @@
 """Run a network with torch. This module is imported only when a model needs it."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
@@ -8,6 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
+from spanwise.crf.cuda import fast_cuda
 from spanwise.errors import ConfigError, ModelError
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.network import Network, build_network
@@ -30,14 +32,21 @@ if hasattr(os, "register_at_fork"):
 
 
 class TorchScorer:
-    """Scores batches in float32. The network must be in evaluation mode."""
+    """Scores batches of sentences. The network must be in evaluation mode."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
 
+    @property
+    def on_gpu(self) -> bool:
+        return fast_cuda(self._network.device)
+
     @torch.no_grad()
     def score(self, batch: Batch) -> Scores:
-        states, intents = self._network.encode(Inputs.of(batch, self._network.device))
+        device = self._network.device
+        with torch.autocast(device.type, torch.bfloat16) if self._in_bf16() else nullcontext():
+            states, intents = self._network.encode(Inputs.of(batch, device))
+        states = states.float()
         candidates, values, transitions, tables, _ = self._network.score(states, batch)[0]
 
         @torch.no_grad()
@@ -47,6 +56,12 @@ class TorchScorer:
 
         arrays = _array(values), _array(transitions)
         return Scores(candidates, *arrays, tables and tree_tables, _array(intents))
+
+    def _in_bf16(self) -> bool:
+        """Only a transformer, on the GPU path. The head stays in float32."""
+        if not (self.on_gpu and self._network.has_transformer):
+            return False
+        return self._network.device.type != "cuda" or torch.cuda.is_bf16_supported(False)
 
 
 def read_trainable(

@@ -96,6 +96,7 @@ class Segmentation:
         import torch
 
         from spanwise.crf import SemiCRF
+        from spanwise.crf.cuda import backend_for
 
         candidates, values = self.scores.candidates, self.scores.values
         if allowed is not None:
@@ -103,7 +104,8 @@ class Segmentation:
         cells, shape = _cells(candidates)
         chart = values.new_full((np.prod(shape), values.shape[1]), -torch.inf)
         chart.index_copy_(0, torch.from_numpy(cells).to(values.device), values)
-        return SemiCRF(chart.view(*shape, -1), self.scores.transitions, candidates.lengths)
+        rest = self.scores.transitions, candidates.lengths
+        return SemiCRF(chart.view(*shape, -1), *rest, backend=backend_for(chart))
 
     def _without(self, barred: Mask | None) -> Scores:
         return self.scores if barred is None else self.scores.within(~barred)

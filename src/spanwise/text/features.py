@@ -87,16 +87,19 @@ class Featurizer:
             size = self.symbols.count(self.splitter.forms(text, offsets))
         return Sentence(text[start : offsets[-1][1]], as_array(offsets) - start, size)
 
-    def groups(self, lengths: Sequence[int] | Indices) -> Iterator[Indices]:
-        """The indices of sentences, in batches of like length and bounded size, for tagging."""
+    def groups(self, lengths: Sequence[int] | Indices, scale: int = 1) -> Iterator[Indices]:
+        """The indices of sentences, in batches of like length and bounded size, for tagging.
+
+        ``scale`` multiplies the size, which by itself suits a CPU.
+        """
         ordered, done = np.negative(lengths).argsort(kind="stable"), 0
         while done < len(ordered):
             length = int(lengths[ordered[done]])
             room = min(self._batch_units, _BATCH_SPANS // min(length, self._spans_a_unit))
-            group = ordered[done : done + max(1, room // length)]
+            group = ordered[done : done + max(1, scale * room // length)]
             if isinstance(self.symbols, Subwords):  # padding costs more than another batch
                 is_like = np.take(lengths, group) >= _LIKE * length
-                group = group[: max(is_like.sum(), _FEWEST_PIECES // length)]
+                group = group[: max(is_like.sum(), scale**2 * _FEWEST_PIECES // length)]
             yield group
             done += len(group)
 

@@ -24,6 +24,8 @@ _SUREST = 1 - 1e-4
 class _CachedScorer:
     """Runs the network once for a batch, however many temperatures are tried on it."""
 
+    on_gpu = False  # most calls only read the cache
+
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._known: dict[bytes, Scores] = {}

@@ -43,7 +43,7 @@ class FusedScores(torch.autograd.Function):
     ) -> Tensor:
         hidden = states.new_empty(len(first), len(product))
         scores = states.new_empty(len(first), len(output))
-        pairs, tables = states.new_empty(_BLOCK, states.shape[1]), _arrays(of_first, of_last)
+        pairs, (by_first, by_last) = _block_like(states), _arrays(of_first, of_last)
         (starts, ends, units), weight = _arrays(first, last, states), product.T.contiguous()
         for at in range(0, len(first), _BLOCK):
             block = slice(at, at + _BLOCK)
@@ -52,7 +52,7 @@ class FusedScores(torch.autograd.Function):
             torch.mm(pairs[: len(own)], weight, out=own)
             if rest is not None:
                 own += rest[block]
-            endpoints.activate(*spans, *tables, own.numpy())
+            endpoints.activate(*spans, by_first, by_last, own.numpy())
             torch.mm(own, output.T, out=scores[block])
         ctx.save_for_backward(first, last, states, product, output, hidden)
         return scores
@@ -64,11 +64,11 @@ class FusedScores(torch.autograd.Function):
         to_states, to_product, to_output = (w.new_zeros(w.shape) for w in (states, product, output))
         to_first, to_last = states.new_zeros(2, len(states), len(product))
         to_rest = torch.zeros_like(hidden) if ctx.needs_input_grad[7] else None
-        pairs, (units,) = states.new_empty(_BLOCK, states.shape[1]), _arrays(states)
+        pairs, (units,) = _block_like(states), _arrays(states)
         sizes = gradient.abs().amax(1)
         negligible = sizes < NEGLIGIBLE * sizes.max()  # none is, beside a NaN
         for rows in (~negligible).nonzero()[:, 0].split(_BLOCK):
-            spans = _arrays(first[rows], last[rows])
+            spans = first[rows].numpy(), last[rows].numpy()
             outer, own = gradient.index_select(0, rows), hidden.index_select(0, rows)
             to_output.addmm_(outer.T, own)
             inner = outer @ output
@@ -79,6 +79,10 @@ class FusedScores(torch.autograd.Function):
             to_product.addmm_(inner.T, pairs[: len(rows)])
             endpoints.multiply_backward(*spans, units, *_arrays(inner @ product, to_states))
         return None, None, to_states, to_first, to_last, to_product, to_output, to_rest
+
+
+def _block_like(states: Tensor) -> Tensor:
+    return states.new_empty(_BLOCK, states.shape[1])
 
 
 def _arrays(*tensors: Tensor) -> list[Any]:

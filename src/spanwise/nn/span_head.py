@@ -64,7 +64,8 @@ class SpanHead(Head):
         ends = self.features["endpoints"]
         assert isinstance(ends, Endpoints)
         others = self._terms((f for f in self.features.values() if f is not ends), states, spans)
-        weight, bias = self.composition.weight, self.composition.bias
+        weight: Tensor = self.composition.weight
+        bias: Tensor = self.composition.bias
         if self.label is not None:
             weight = torch.cat([weight.expand_as(self.label.weight), self.label.weight], dim=1)
             bias = bias + self.label.bias

@@ -26,7 +26,10 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", default="zh")
     options = parser.parse_args()
-    model, text = spanwise.load(options.model), options.file.read_text("utf-8-sig")
+    model, text = (
+        spanwise.load(options.model, boundaries="none"),
+        options.file.read_text("utf-8-sig"),
+    )
     texts = [text[at : at + LENGTH] for at in range(0, len(text), LENGTH)]
     windowed = found(model, texts)
     with mock.patch.object(windows, "WINDOW", LENGTH):

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from spanwise.config import SpanFeature, Units
+from spanwise.config import Boundaries, SpanFeature, Units
 
 WINDOW = 512
 """The most units that are decoded together, and so the widest that any segment can be."""
@@ -112,6 +112,8 @@ class Architecture(_Spec):
     """Whether a run of Latin letters, or of digits, is one unit among characters."""
     simplify: bool
     lexicon: bool = False
+    boundaries: Boundaries = "none"
+    """The finest parts of a text that no span leaves. Only ``sentences`` are also read alone."""
 
     encoder: EncoderSpec = Field(discriminator="kind")
     head: HeadSpec = Field(discriminator="kind")

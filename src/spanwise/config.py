@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from spanwise.errors import ConfigError
 
 Units = Literal["words", "characters"]
+Boundaries = Literal["sentences", "lines", "paragraphs", "none"]
 Head = Literal["span", "joint", "softmax", "bio-crf"]
 Loss = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
 SpanFeature = Literal["endpoints", "subtraction", "attention", "rnn"]

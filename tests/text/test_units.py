@@ -1,3 +1,6 @@
+import random
+import unicodedata
+
 import pytest
 import regex
 from hypothesis import given, settings
@@ -77,3 +80,25 @@ def test_the_network_sees_half_width_and_simplified_forms():
     assert normalise("ＡＢ１，長江", simplify=True) == "AB1,长江"
     assert normalise("ＡＢ１，長江", simplify=False) == "AB1,長江"
     assert normalise("a\ud83d", simplify=True) == "a\ufffd"
+
+
+@pytest.mark.parametrize("units", ["words", "characters"])
+def test_accents_in_either_form_give_the_same_units(units):
+    rng = random.Random(0)
+    pieces = [*"éÉñṩşǻ한が.'’@#-1 a", "n't", "'s", "Mr.", "www.", "Dr", "'d"]
+    for _ in range(1500):
+        text = "".join(rng.choices(pieces, k=6))
+        composed, decomposed = (
+            [unicodedata.normalize("NFC", each[a:b]) for a, b in split_units(each, units)]
+            for each in (text, unicodedata.normalize("NFD", text))
+        )
+        assert composed == decomposed
+
+
+@pytest.mark.parametrize("units", ["words", "characters"])
+@pytest.mark.parametrize("halves", [63, 64, 65, 128, 129, 100_001])
+def test_a_run_of_flags_is_cut_into_flags(units, halves):
+    """The longest would take minutes if the time were quadratic."""
+    text = "a" + ("🇳🇴" * halves)[:halves] + "b 🇵🇪"
+    found = [text[start:end] for start, end in split_units(text, units)]
+    assert found == ["a", *["🇳🇴"] * (halves // 2), *"🇳" * (halves % 2), "b", "🇵🇪"]

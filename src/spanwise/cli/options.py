@@ -51,6 +51,15 @@ Per = Annotated[
         "line.",
     ),
 ]
+Boundaries = Annotated[
+    str | None,
+    Option(
+        "--boundaries",
+        metavar="NAME",
+        help="What no span may cross: sentences, lines (of lists, signatures and tables), "
+        "paragraphs or none. Follows from the model's training data if not given.",
+    ),
+]
 Encoding = Annotated[
     str, Option("--encoding", metavar="NAME", help="The input's encoding, such as gb18030.")
 ]

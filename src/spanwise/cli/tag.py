@@ -18,6 +18,7 @@ from spanwise.cli.dictionaries import (
     read_dictionary,
 )
 from spanwise.cli.options import (
+    Boundaries,
     Device,
     Encoding,
     Model,
@@ -68,6 +69,7 @@ def tag(
     threshold: Annotated[
         float, Option(metavar="P", help="Leave out entities that score under P.")
     ] = 0.0,
+    boundaries: Boundaries = None,
     scheme: Scheme = "iob2",
     format: TextFormat = None,
     text_column: TextColumn = None,
@@ -85,7 +87,7 @@ def tag(
     options["dictionary"] = read_dictionary(
         dictionary, patterns, dictionary_format, encoding, ignore_case
     )
-    tagger = spanwise.load(model, threads=threads, device=device)
+    tagger = spanwise.load(model, threads=threads, device=device, boundaries=boundaries)
     is_typed = not (text or files) and sys.stdin.isatty()
     if is_typed:
         say("Type a text and press Enter. Ctrl-D ends.")

@@ -3,7 +3,9 @@
 import re
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
+from spanwise.config import Boundaries
 from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.runtime.decode import Scorer
@@ -21,6 +23,7 @@ def load(
     threads: int | None = None,
     device: str | None = None,
     revision: str | None = None,
+    boundaries: str | None = None,
 ) -> Model:
     """Load a bundled model (``zh``, ``assistant``), a folder, or a Hugging Face id.
 
@@ -30,8 +33,17 @@ def load(
     default, with ``threads`` of its own. Any other runs on CUDA where there is one, and ``threads``
     sets torch's count, which the whole process shares. ``revision`` picks a branch, tag or commit
     on the Hub.
+
+    ``boundaries`` says what no span may cross: ``"sentences"``, ``"lines"`` (of lists, signatures
+    and tables), ``"paragraphs"`` or ``"none"``. By default it follows from the training data.
     """
-    return Model(*open_folder(find_folder(name, revision), threads, device))
+    if boundaries not in (None, *get_args(Boundaries)):
+        choices = ", ".join(get_args(Boundaries))
+        raise ConfigError(f"boundaries is {boundaries!r}. Choose from {choices}.")
+    featurizer, scorer = open_folder(find_folder(name, revision), threads, device)
+    if boundaries is not None:
+        featurizer = featurizer.with_boundaries(boundaries)
+    return Model(featurizer, scorer)
 
 
 def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[Featurizer, Scorer]:

@@ -31,6 +31,7 @@ def read_classifier(folder: Path) -> tuple[Manifest, Featurizer, Network]:
             units="words",
             whole_runs=False,
             simplify=False,
+            boundaries="sentences",
             encoder=encoder,
             head=ImportedSpec(tags=tags),
             dropout=0.0,

@@ -26,7 +26,7 @@ def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> ND
     for decoded in tagger.decoded(joined, None, None):
         scores = decoded.scores.up_to(decoded.cuts)
         for layer in range(len(decoder.layers)):
-            totals[decoded.numbers] += decoder.structure(layer, scores).entropy()
+            np.add.at(totals, decoded.numbers, decoder.structure(layer, scores).entropy())
     return totals.clip(min=0)
 
 

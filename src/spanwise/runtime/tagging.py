@@ -1,15 +1,16 @@
 """From documents to their spans: windows, batches, scores, constraints and decoding."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import starmap
+from itertools import compress, starmap
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from spanwise.architecture import Label
-from spanwise.doc import Doc, Span
+from spanwise.doc import Alternative, Doc, Span
 from spanwise.errors import ConfigError
 from spanwise.runtime.alternatives import Hypothesis, extended, ranked
 from spanwise.runtime.constraints import Constraints, RuleTable
@@ -21,6 +22,7 @@ from spanwise.runtime.matches import Matcher, Matches
 from spanwise.runtime.prefetch import starmap_ahead
 from spanwise.runtime.spans import BatchOffsets, SpanBuilder, number_tokens
 from spanwise.runtime.windows import Windows
+from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import Scores
 from spanwise.text.entries import Rule
 from spanwise.text.features import Batch, Featurizer
@@ -28,7 +30,9 @@ from spanwise.text.joined import Indices, JoinedTexts
 
 MOST_ALTERNATIVES = 100
 _GPU_BATCH_SCALE = 8
+_START = operator.attrgetter("start")
 
+_Ranking = list[tuple[float, list[Span]]]
 _Scored = tuple[Indices, Batch, Scores, Constraints | None]
 
 
@@ -42,9 +46,14 @@ class Options(NamedTuple):
 
 
 class DecodedBatch(NamedTuple):
-    """A window of each of the documents ``numbers``, with its best analysis up to its cut."""
+    """Windows of the documents ``numbers``, each with its best analysis up to its cut.
+
+    A document may have several windows in one batch, and its windows come in any order. One of
+    them ``gives_intent``.
+    """
 
     numbers: Indices
+    gives_intent: Mask
     batch: Batch
     scores: Scores
     constraints: Constraints | None
@@ -99,18 +108,26 @@ class Tagger:
             rows, layers = kept.rows if kept else None, rules.table.nested_layers
             matches = rules.matcher.standing(joined, texts, rows, layers)
             long = LongMatches(matches, rules.table.weights, joined)
-        builder, beams = rules.builder if rules else self._builder, [[Hypothesis()]] * len(docs)
+        builder = rules.builder if rules else self._builder
+        rankings: defaultdict[int, dict[int, _Ranking]] = defaultdict(dict)
+        windows = [0] * len(docs)
         for decoded in self.decoded(joined, rules and rules.table, long.matches if long else None):
             numbers = decoded.numbers.tolist()
             offsets = BatchOffsets(joined, decoded.batch["units"], joined.origins[decoded.numbers])
             self._fill([docs[at] for at in numbers], offsets, decoded, builder, options.threshold)
+            for number in numbers:
+                windows[number] += 1
             if options.top_k:
                 ranking = self._rank(decoded, offsets, builder, options.top_k)
-                for number, window in zip(numbers, ranking, strict=True):
-                    beams[number] = extended(beams[number], window, options.top_k)
+                firsts = offsets.units[:, 0].tolist()
+                for number, first, window in zip(numbers, firsts, ranking, strict=True):
+                    rankings[number][first] = window
         for number, doc in enumerate(docs):
+            if windows[number] > 1:
+                doc.spans.sort(key=_START)
+                doc.phrases.sort(key=_START)
             if options.top_k:
-                doc.alternatives = [each.alternative() for each in beams[number]]
+                doc.alternatives = _alternatives(rankings.pop(number, {}), options.top_k)
             if long is not None:
                 _mend(doc, number, long, kept)
             if doc.tokens is not None:
@@ -126,22 +143,23 @@ class Tagger:
         pruning: float | None = None,
     ) -> Iterator[DecodedBatch]:
         """All the windows of some texts. ``pruning`` lowers the threshold of a model's gate."""
-        windows = Windows(joined)
+        whole = None if matches is None else np.array([matches.first, matches.last])
+        windows = Windows(joined, self._featurizer.architecture.boundaries, whole)
 
-        def score(numbers: Indices, firsts: Indices, lengths: Indices) -> _Scored:
+        def score(passages: Indices, firsts: Indices, lengths: Indices) -> _Scored:
             batch = self._featurizer.read(joined, firsts, lengths)
             if pruning is not None:
                 batch["pruning"] = np.array(pruning)
-            return numbers, batch, *self._score(batch, rules, matches)
+            return passages, batch, *self._score(batch, rules, matches)
 
         each = starmap_ahead if self._scorer.on_gpu else starmap
         while len((upcoming := windows.upcoming())[0]):
-            for numbers, batch, scores, constraints in each(score, self._groups(joined, upcoming)):
+            for passages, batch, scores, constraints in each(score, self._groups(joined, upcoming)):
                 analyses = self._decode(scores)
                 analyses = constraints.finish(analyses) if constraints else analyses
-                yield DecodedBatch(
-                    numbers, batch, scores, constraints, *windows.advance(numbers, analyses)
-                )
+                place = windows.documents[passages], windows.gives_intent(passages)
+                cuts, analyses = windows.advance(passages, analyses)
+                yield DecodedBatch(*place, batch, scores, constraints, cuts, analyses)
 
     def _rules(self, matcher: Matcher, more: Sequence[Rule] = ()) -> _Rules:
         table = RuleTable([*matcher.rules, *more], self._featurizer.architecture)
@@ -179,13 +197,13 @@ class Tagger:
             for doc, phrases in zip(docs, builder.phrases(offsets, analyses.phrases), strict=True):
                 doc.phrases += phrases
         if scores.intents is not None:
-            for doc, intent in zip(docs, self._decode.intents(scores.intents), strict=True):
-                if doc.intent is None:
-                    doc.intent, doc.intent_score = intent
+            intents = zip(docs, self._decode.intents(scores.intents), strict=True)
+            for doc, intent in compress(intents, decoded.gives_intent.tolist()):
+                doc.intent, doc.intent_score = intent
 
     def _rank(
         self, decoded: DecodedBatch, offsets: BatchOffsets, builder: SpanBuilder, top_k: int
-    ) -> Iterator[list[tuple[float, list[Span]]]]:
+    ) -> Iterator[_Ranking]:
         """For each item, the log probabilities and the spans of its best analyses."""
         constraints = decoded.constraints
         for item, beam in enumerate(ranked(self._decode, decoded.scores, decoded.cuts, top_k)):
@@ -194,6 +212,14 @@ class Tagger:
                 analyses = constraints.finish(Analyses(layers)) if constraints else Analyses(layers)
                 window.append((log_probability, builder.spans(offsets, analyses)[item]))
             yield window
+
+
+def _alternatives(rankings: dict[int, _Ranking], top_k: int) -> list[Alternative]:
+    """A document's best analyses, from those of its windows, which are keyed by first unit."""
+    beam = [Hypothesis()]
+    for first in sorted(rankings):
+        beam = extended(beam, rankings[first], top_k)
+    return [each.alternative() for each in beam]
 
 
 def _mend(doc: Doc, number: int, long: LongMatches, kept: KeptSpans | None) -> None:

@@ -1,9 +1,14 @@
-"""Cut long documents into windows that are decoded one after another, so memory stays bounded."""
+"""Cut long passages into windows that are decoded one after another, so memory stays bounded."""
+
+from functools import cached_property
 
 import numpy as np
 
 from spanwise.architecture import WINDOW
+from spanwise.config import Boundaries
 from spanwise.runtime.decode import Analyses
+from spanwise.runtime.passages import divide
+from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import LabelledSpans
 from spanwise.text.joined import Indices, JoinedTexts
 
@@ -14,16 +19,37 @@ LOOKAHEAD = 24
 
 
 class Windows:
-    """How far into its units each document has been tagged."""
+    """How far into its units each passage has been tagged. See ``passages.divide``.
 
-    def __init__(self, joined: JoinedTexts) -> None:
-        self._done, self._ends = joined.bounds[:-1].copy(), joined.bounds[1:]
+    ``documents`` has each passage's document. A document's passages may finish in any order.
+    """
+
+    def __init__(
+        self, joined: JoinedTexts, boundaries: Boundaries, whole: Indices | None = None
+    ) -> None:
+        bounds = divide(joined, boundaries, whole)
+        self._firsts, self._done, self._ends = bounds[:-1], bounds[:-1].copy(), bounds[1:]
+        self.documents = joined.bounds.searchsorted(self._firsts, "right") - 1
+        self._by_length = boundaries == "sentences"
 
     def upcoming(self) -> tuple[Indices, Indices, Indices]:
-        """The unfinished documents' numbers, and the first unit and length of the next window."""
+        """The unfinished passages' numbers, and the first unit and length of the next window."""
         left = self._ends - self._done
         numbers = left.nonzero()[0]
         return numbers, self._done[numbers], np.minimum(left[numbers], WINDOW)
+
+    def gives_intent(self, numbers: Indices) -> Mask:
+        """Whether the next window of each of these passages speaks for its whole document."""
+        return self._done[numbers] == self._main_firsts[numbers]
+
+    @cached_property
+    def _main_firsts(self) -> Indices:
+        """For each passage, where its document's longest sentence starts, or else the document."""
+        if len(self.documents) < 2:
+            return self._firsts
+        shortness = (self._firsts - self._ends) * self._by_length
+        order = np.lexsort((shortness, self.documents))
+        return self._firsts[order[self.documents.searchsorted(self.documents)]]
 
     def advance(self, numbers: Indices, analyses: Analyses) -> tuple[Indices, Analyses]:
         """Where each window is cut, for the next to start there, and the analyses up to that."""

@@ -4,7 +4,8 @@ A batch has B sentences, padded to N units, and a position counts units in the f
 This module reads these arrays of a batch:
 
     lengths   [B]
-    chunks    [B, N]  how many stretches of whitespace lie before each unit
+    chunks    [B, N]  how many stretches of whitespace lie before each unit, plus ``BARRIER`` for
+                      each place before it that no span may cross
     limits    [2, C]  each column's widest span: without whitespace inside, and with it
 
 and these, where a dictionary, redaction or the gold data adds them:
@@ -24,6 +25,8 @@ from spanwise.text.features import Batch
 from spanwise.text.joined import Indices
 
 Mask = NDArray[np.bool_]
+BARRIER = 2**20
+"""More than the stretches of whitespace in any span."""
 _NO_GATE = np.empty((0, 0, 0, 3), np.float32)
 
 
@@ -85,14 +88,23 @@ def propose(batch: Batch, gate: NDArray[np.float32] | None, threshold: float) ->
     some kind. The gate prunes while the spans are listed, as most would be listed in vain.
     """
     gate = _NO_GATE if gate is None else gate
-    if gate.size and "breaks" in batch:
-        moved, gate = gate[..., 2] * batch["breaks"][..., None], gate.copy()
+    if gate.size and (breaks := _breaks(batch)) is not None:
+        moved, gate = gate[..., 2] * breaks[..., None], gate.copy()
         gate[..., 1] += moved
         gate[..., 2] -= moved
     threshold = min(threshold, float(batch["pruning"])) if "pruning" in batch else threshold
     bounds = batch["lengths"], batch["chunks"], batch["limits"]
     found = Candidates(*_enumerate(*bounds, gate, threshold), *bounds)
     return found.including(*batch["required"].T) if "required" in batch else found
+
+
+def _breaks(batch: Batch) -> NDArray[Any] | None:
+    """Those that a dictionary has set, and a whole one at each barrier."""
+    chunks = batch["chunks"]
+    if chunks[:, -1].sum() - chunks[:, 0].sum() < BARRIER:
+        return batch.get("breaks")
+    is_barrier = np.diff(chunks, prepend=chunks[:, :1]) >= BARRIER
+    return np.maximum(is_barrier, batch.get("breaks", 0))
 
 
 def span_keys(first: Indices, last: Indices, length: int) -> Indices:
@@ -121,7 +133,8 @@ def _enumerate(
     for item in range(len(lengths)):
         for i in range(lengths[item]):
             for j in range(i, lengths[item]):
-                if j - i >= widest[int(chunks[item, j] != chunks[item, i])]:
+                gaps = chunks[item, j] - chunks[item, i]
+                if gaps >= BARRIER or j - i >= widest[int(gaps > 0)]:
                     break
                 alive = passes = j == i or kinds == 0
                 for k in range(kinds):
@@ -148,7 +161,7 @@ def _fill_illegal(
 ) -> None:
     flat = chunks.ravel()
     for span in range(len(first)):
-        extra, spaced = last[span] - first[span], int(flat[last[span]] != flat[first[span]])
+        extra, gaps = last[span] - first[span], flat[last[span]] - flat[first[span]]
         for column in range(limits.shape[1]):
-            if extra >= limits[spaced, column]:
+            if gaps >= BARRIER or extra >= limits[int(gaps > 0), column]:
                 table[span, column] = value

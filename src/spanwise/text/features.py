@@ -1,6 +1,7 @@
 """Turn texts into the padded arrays that a network reads."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from spanwise.architecture import Architecture
 from spanwise.text.joined import Indices, JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
-from spanwise.text.normalise import folded_points, normalise
+from spanwise.text.normalise import unit_form
 from spanwise.text.subwords import Subwords
 from spanwise.text.units import Offsets
 from spanwise.text.unspaced import UnspacedRuns
@@ -80,6 +81,12 @@ class Featurizer:
         architecture = self.architecture.with_temperatures(temperatures)
         return Featurizer(architecture, self.symbols, self.lexicon or self.index)
 
+    def with_boundaries(self, boundaries: str) -> "Featurizer":
+        """The same, for a model whose spans stop at other places."""
+        other = copy(self)
+        other.architecture = self.architecture.model_copy(update={"boundaries": boundaries})
+        return other
+
     def encode(self, text: str, offsets: Sequence[Offsets]) -> Sentence:
         """Take some consecutive units of a text."""
         size, start = len(offsets), offsets[0][0]
@@ -130,9 +137,8 @@ class Featurizer:
         else:
             batch["ids"] = self.symbols.read(joined, units, simplify=simplify)
         if self.index is not None:
-            if joined.folded is None:
-                joined.folded = folded_points(simplify)[joined.points]
-            batch["word_rows"] = self.index.find(joined.folded, joined, firsts, lengths)
+            points, ends = joined.folded(simplify)
+            batch["word_rows"] = self.index.find(points, joined.starts, ends, firsts, lengths)
         return batch
 
     def _subwords(
@@ -148,4 +154,4 @@ class Featurizer:
     def _forms(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Iterator[list[str]]:
         simplify = self.architecture.simplify
         runs = (joined.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
-        return ([normalise(unit, simplify=simplify) for unit in run] for run in runs)
+        return ([unit_form(unit, simplify=simplify) for unit in run] for run in runs)

@@ -1,36 +1,39 @@
 """Many texts as one string with one array of units, so that no step loops over units in Python."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from spanwise.config import Units
-from spanwise.text.normalise import normalise
-from spanwise.text.points import Points, code_points
+from spanwise.text.normalise import folded_points, unit_form
+from spanwise.text.points import Points, PointTable, code_points
 from spanwise.text.units import Offsets, split_plain_characters, split_units
 
 Indices = NDArray[np.int64]
+
+_MAY_COMPOSE = PointTable(lambda each: bool(regex.match(r"\P{NFC_QC=Y}", each)), np.bool_)
 
 
 class JoinedTexts:
     """Text ``d`` begins at ``origins[d]``, and has the units ``bounds[d]:bounds[d + 1]``.
 
     ``starts`` and ``ends`` index the joined ``text``. ``chunks`` counts the gaps before each unit.
-    ``folded`` keeps the points as a lexicon sees them, once they have been needed.
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.text = "\n".join(texts)
         self.points: Points = code_points(self.text)
         self.origins = np.array([0, *accumulate(len(text) + 1 for text in texts)])
-        self.folded: Points | None = None
+        self._folded: tuple[Points, Indices] | None = None
 
     def cut(self, starts: Indices, ends: Indices) -> "JoinedTexts":
         """Set the units."""
-        self.starts, self.ends = starts, ends
+        self.starts, self.ends, self._folded = starts, ends, None
         self.bounds = starts.searchsorted(self.origins)
         self.chunks = np.zeros(len(starts), np.int64)
         (starts[1:] > ends[:-1]).cumsum(out=self.chunks[1:])
@@ -47,6 +50,21 @@ class JoinedTexts:
         """The text of some units."""
         offsets = zip(self.starts[units].tolist(), self.ends[units].tolist(), strict=True)
         return [self.text[start:end] for start, end in offsets]
+
+    def folded(self, simplify: bool) -> tuple[Points, Indices]:
+        """The points as a lexicon sees them, and the units' ends. A composed unit ends sooner."""
+        if self._folded is None:
+            points, ends = self.points, self.ends
+            if len(places := _MAY_COMPOSE[points].nonzero()[0]):
+                points, ends = points.copy(), ends.copy()
+                units = np.unique(self.starts.searchsorted(places, "right") - 1)
+                units = units[units >= 0]
+                for unit, string in zip(units, self.strings(units), strict=True):
+                    if len(composed := unicodedata.normalize("NFC", string)) <= len(string):
+                        ends[unit] = self.starts[unit] + len(composed)
+                        points[self.starts[unit] : ends[unit]] = code_points(composed)
+            self._folded = folded_points(simplify)[points], ends
+        return self._folded
 
 
 def as_array(offsets: Iterable[Offsets]) -> Indices:
@@ -72,7 +90,7 @@ class Splitter:
 
     def forms(self, text: str, offsets: Iterable[Offsets]) -> list[str]:
         """The normalised form of each unit."""
-        return [normalise(text[start:end], simplify=self.simplify) for start, end in offsets]
+        return [unit_form(text[start:end], simplify=self.simplify) for start, end in offsets]
 
     def join(self, texts: Sequence[str], tokens: Sequence[Iterable[Offsets] | None]) -> JoinedTexts:
         """The same units as ``offsets`` gives each text."""

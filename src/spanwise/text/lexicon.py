@@ -29,9 +29,11 @@ class WordIndex:
         self.keys, self.rows, self.joiner = keys, rows, joiner
         self._tables = keys, hashing.bucket_table(keys), rows.astype(np.uint32)
 
-    def find(self, folded: Points, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Rows:
+    def find(
+        self, folded: Points, starts: Indices, ends: Indices, firsts: Indices, lengths: Indices
+    ) -> Rows:
         """``rows[b, i, w]``: the row of the word over units ``[i, i + w + 1)`` of a run, or 0."""
-        units = folded, joined.starts, joined.ends, firsts, lengths
+        units = folded, starts, ends, firsts, lengths
         return hashing.find(*units, bool(self.joiner), LONGEST_WORD, *self._tables)
 
 
@@ -63,7 +65,8 @@ class Lexicon:
         """``rows[i, w]``: the row of the word over the forms ``[i, i + w + 1)``, or 0."""
         joined = JoinedTexts([fold(form) for form in forms])
         joined.cut(joined.origins[:-1], joined.origins[1:] - 1)
-        return self.index.find(joined.points, joined, joined.bounds[:1], joined.bounds[-1:])[0]
+        units = joined.points, joined.starts, joined.ends
+        return self.index.find(*units, joined.bounds[:1], joined.bounds[-1:])[0]
 
     def learning(self, sentences: Iterable[Sequence[str]], *, min_count: int) -> "Lexicon":
         """A copy in which the words that these sentences use often come first, and are learnt."""

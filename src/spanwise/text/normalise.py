@@ -1,5 +1,6 @@
 """The form of a unit that a network sees. The user's text is never changed."""
 
+import unicodedata
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +30,11 @@ def normalise(text: str, *, simplify: bool) -> str:
     Each character is mapped alone, so a word has the same form wherever it stands.
     """
     return text.translate(_table(simplify))
+
+
+def unit_form(unit: str, *, simplify: bool) -> str:
+    """``normalise`` for a whole unit, whose accents are composed first (Unicode's NFC)."""
+    return normalise(unicodedata.normalize("NFC", unit), simplify=simplify)
 
 
 def fold(form: str) -> str:

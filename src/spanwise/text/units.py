@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -20,7 +21,7 @@ _CLITIC = r"(?i:s|re|ve|ll|d|m)\b"
 _WORD = rf"""
     (?: (?:https?://|www\.)\X+?(?=[.,;:!?)\]"'”’]{{0,4}}$)
       | {_LETTER}++(?:[.+-]{_LETTER}++){{0,4}}@{_LETTER}++(?:[.-]{_LETTER}++)+
-      | (?:\p{{Latin}}\.){{2,}}
+      | (?:\p{{Latin}}\p{{M}}*+\.){{2,}}
       | (?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Corp|Co|Ltd|vs)\.
       | \d++(?:[.,:/]\d++)+{_LETTER}*
       | [A-Za-z]{{1,6}}(?=(?i:n['’]t)\b)
@@ -29,6 +30,10 @@ _WORD = rf"""
     ) [\p{{GCB=Extend}}\p{{GCB=ZWJ}}\p{{GCB=SpacingMark}}]*
     | \X
 """
+_HALF_FLAG = "[\U0001f1e6-\U0001f1ff]"
+_MANY_FLAGS = re.compile(f"{_HALF_FLAG}{{64}}(?={_HALF_FLAG})")
+_CHUNK = re.compile(r"\S+")
+_GRAPHEME = regex.compile(r"\X")
 _SAMPLE = 2000
 _RUN = r"(?:(?=\p{Latin})\X)+|(?:(?=\d)\X)+|\X"
 _INVISIBLE = r"[\p{Cc}\p{Default_Ignorable_Code_Point}]+"
@@ -50,11 +55,29 @@ def split_units(text: str, units: Units, *, whole_runs: bool = False) -> Iterato
     source = _WORD if units == "words" else _RUN if whole_runs else r"\X"
     pattern = regex.compile(source, regex.VERBOSE | regex.VERSION1)
     invisible = regex.compile(_INVISIBLE).fullmatch
-    for chunk in re.finditer(r"\S+", text):
-        offset = chunk.start()
-        for match in pattern.finditer(chunk.group()):
-            if not invisible(match.group()):
-                yield offset + match.start(), offset + match.end()
+    for base, piece in _pieces(text):
+        for chunk in _CHUNK.finditer(piece):
+            offset = base + chunk.start()
+            for match in pattern.finditer(chunk.group()):
+                if not invisible(match.group()):
+                    yield offset + match.start(), offset + match.end()
+
+
+def graphemes(text: str, base: int = 0) -> Iterator[Offsets]:
+    """The offsets of all grapheme clusters, in a text that starts at ``base``."""
+    for offset, piece in _pieces(text):
+        for match in _GRAPHEME.finditer(piece):
+            yield base + offset + match.start(), base + offset + match.end()
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    """A text with its long runs of flags cut between two flags, and the offset of each piece.
+
+    To find where a flag ends, the pattern for a grapheme cluster counts back to the start of its
+    run, which takes quadratic time.
+    """
+    cuts = [] if text.isascii() else [match.end() for match in _MANY_FLAGS.finditer(text)]
+    return ((start, text[start:end]) for start, end in pairwise([0, *cuts, len(text)]))
 
 
 def _kind(character: str) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.text.joined import Indices, JoinedTexts
-from spanwise.text.normalise import normalise
+from spanwise.text.normalise import unit_form
 from spanwise.text.points import PointTable
 
 FEATURES_A_UNIT = 6
@@ -34,19 +34,24 @@ class Vocabulary:
 
     def __init__(self, features: Sequence[str] = ()) -> None:
         self._ids = {feature: number for number, feature in enumerate(features, 1)}
+        self._features = features
+        if not unicodedata.is_normalized("NFC", "".join(features)):
+            # A model from before units were composed may know an accent only in its other form.
+            composed = {unicodedata.normalize("NFC", key): at for key, at in self._ids.items()}
+            self._ids = composed | self._ids
         self._row = lru_cache(maxsize=2**16)(self._look_up)
         self._tables: dict[bool, PointTable] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (list(self._ids),)
+        return Vocabulary, (list(self._features),)
 
     def __len__(self) -> int:
-        return len(self._ids) + 1
+        return len(self._features) + 1
 
     @property
     def stored(self) -> str:
         """The features in order, as JSON."""
-        return json.dumps(list(self._ids), ensure_ascii=False)
+        return json.dumps(list(self._features), ensure_ascii=False)
 
     def extended(self, forms: Iterable[str], min_count: int = 1) -> "Vocabulary":
         """Add the features that more units have often enough. The known ones keep their ids."""
@@ -54,7 +59,7 @@ class Vocabulary:
         for form, count in Counter(forms).most_common():
             counts.update(dict.fromkeys(unit_features(form), count))
         found = (feature for feature, count in counts.items() if count >= min_count)
-        return Vocabulary(list(dict.fromkeys([*self._ids, *found])))
+        return Vocabulary(list(dict.fromkeys([*self._features, *found])))
 
     def read(self, joined: JoinedTexts, units: Indices, *, simplify: bool) -> NDArray[np.int32]:
         """The feature ids of the joined texts' units [B, N], as [B, N, FEATURES_A_UNIT]."""
@@ -69,6 +74,6 @@ class Vocabulary:
         return ids
 
     def _look_up(self, unit: str, simplify: bool) -> list[int]:
-        features = unit_features(normalise(unit, simplify=simplify))
+        features = unit_features(unit_form(unit, simplify=simplify))
         ids = [self._ids.get(feature, 0) for feature in features]
         return ids + [0] * (FEATURES_A_UNIT - len(ids))

@@ -16,7 +16,7 @@ from spanwise.formats.dictionaries import NUMBER, refuse_spreadsheet, split_jieb
 from spanwise.formats.lines import Line, read_lines
 from spanwise.text.joined import Splitter
 from spanwise.text.lexicon import FREQUENCY_BUCKETS, Lexicon
-from spanwise.text.normalise import fold, normalise
+from spanwise.text.normalise import fold, unit_form
 
 _log = logging.getLogger("spanwise")
 
@@ -120,5 +120,5 @@ def _joiner(splitter: Splitter) -> str:
 
 def _key(word: str, splitter: Splitter) -> str:
     if splitter.units == "characters":
-        return fold(normalise("".join(word.split()), simplify=splitter.simplify))
+        return fold(unit_form("".join(word.split()), simplify=splitter.simplify))
     return fold(" ".join(splitter.forms(word, splitter.offsets(word))))

@@ -10,8 +10,8 @@ from spanwise.errors import DataError
 from spanwise.formats.annotation.standoff import RawSpan, is_word_aligned
 from spanwise.formats.notes import quote
 from spanwise.formats.spacing import Offsets, visible
+from spanwise.text.units import graphemes
 
-_GRAPHEME = regex.compile(r"\X")
 # Not inside a sequence of emoji, nor before an accent.
 _GRAPHEME_EDGE = regex.compile(r"(?<!\u200d)(?![\p{GCB=Extend}\u200d])")
 _ENCODINGS = {"UTF-16 units": ("utf-16-le", 2), "bytes": ("utf-8", 1)}
@@ -51,7 +51,7 @@ class Counting(NamedTuple):
         elif self.unit == "code points" or (text.isascii() and "\r\n" not in text):
             return (lambda offset: offset if offset <= len(text) else None,) * 2
         elif self.unit == "grapheme clusters":
-            units = [match.span() for match in _GRAPHEME.finditer(text)]
+            units = list(graphemes(text))
         else:
             name, size = _ENCODINGS[self.unit]
             widths = (len(each.encode(name, "surrogatepass")) // size for each in text)

@@ -10,11 +10,10 @@ from spanwise.doc import Doc, Span, in_order, is_plain_word, outermost
 from spanwise.formats.notes import Notes
 from spanwise.formats.spacing import Offsets, is_unspaced, join, trim, unspaced_glue, visible
 from spanwise.formats.tokens.sentences import Segment
-from spanwise.text.units import UNSPACED, split_units
+from spanwise.text.units import UNSPACED, graphemes, split_units
 
 _RUN = re.compile(r"\S+")
 _RUN_WITH_SPACES = re.compile(r"\S+(?: \S+)*")
-_CHARACTER = regex.compile(r"\X")
 _UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 
 
@@ -116,7 +115,7 @@ def _cut(doc: Doc, spaces: bool, characters: bool) -> Iterator[tuple[int, int]]:
         pattern = _RUN_WITH_SPACES if spaces and in_token[start] and not by_character else _RUN
         for run in pattern.finditer(text, start, end):
             if by_character:
-                yield from (match.span() for match in _CHARACTER.finditer(text, *run.span()))
+                yield from graphemes(run[0], run.start())
             elif in_token[start] or run[0].isalpha():
                 yield run.span()
             else:

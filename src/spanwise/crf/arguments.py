@@ -20,6 +20,14 @@ def check_floats(name: str, value: Tensor) -> None:
         raise TypeError(f"{name} must be a floating-point tensor, but is {_describe(value)}")
 
 
+def cast(tensor: Tensor, *targets: torch.device | torch.dtype) -> Tensor:
+    """`tensor.to` each target in turn, but with no call, which takes microseconds, if it is so."""
+    for target in targets:
+        if target not in (tensor.dtype, tensor.device):
+            tensor = tensor.to(target)
+    return tensor
+
+
 def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tensor) -> Integers:
     """A copy of the lengths as an array; for None, the full length of each item of `scores`."""
     if lengths is None:

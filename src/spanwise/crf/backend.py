@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from spanwise.crf.factors import Stretches
+from spanwise.crf.segmentations import Segments
 from spanwise.dp.semimarkov import factorised_sums, factorised_viterbi, inference
 from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
 from spanwise.dp.semimarkov.factorised import FactorisedArguments
@@ -62,9 +63,16 @@ class Backend(Protocol):
     def viterbi(self, inputs: KernelTensors) -> Paths: ...
 
     def factorised_sums(
-        self, stretches: Stretches, transitions: Tensor | None
+        self,
+        stretches: Stretches,
+        transitions: Tensor | None,
+        lengths: Integers,
+        gold: Segments | None,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Write the parts' gradient, and return the first three fields of `factorised.Sums`."""
+        """Write the parts' gradient, and return the first three fields of `factorised.Sums`.
+
+        All are those of the log partition less the score of `gold`, if that is given.
+        """
 
     def factorised_viterbi(
         self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
@@ -91,18 +99,22 @@ class NumbaBackend:
         return inference.best_paths(inputs.arrays())
 
     def factorised_sums(
-        self, stretches: Stretches, transitions: Tensor | None
+        self,
+        stretches: Stretches,
+        transitions: Tensor | None,
+        lengths: Integers,
+        gold: Segments | None,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        factors, lengths = stretches.factors, stretches.lengths
+        factors = stretches.factors
 
         def read(start: int) -> FactorisedArguments:
             parts = factors.parts(start, start + factorised_sums.STRETCH)
             return _factorised(parts, factors.width_bias, transitions, lengths - start)
 
-        def write(start: int, parts: Reals, marginals: Reals) -> None:
-            stretches.write(start, torch.from_numpy(parts), torch.from_numpy(marginals))
+        def write(start: int, marginals: Reals) -> None:
+            stretches.write(start, torch.from_numpy(marginals))
 
-        sums = factorised_sums.differentiate(read, write, factors.shape[1])
+        sums = factorised_sums.differentiate(read, write, factors.features.shape[1], gold)
         totals, widths, counts = map(torch.from_numpy, sums[:3])
         return totals, widths, counts
 

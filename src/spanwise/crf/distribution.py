@@ -1,6 +1,7 @@
 """`SemiCRF`: the distribution over labelled segmentations that segment scores define."""
 
 import importlib.util
+import math
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from spanwise.crf import objectives
-from spanwise.crf.arguments import check_floats, check_mask, read_lengths
+from spanwise.crf.arguments import cast, check_floats, check_mask, read_lengths
 from spanwise.crf.backend import Backend, KernelTensors, NumbaBackend, TensorChart
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
@@ -20,6 +21,7 @@ from spanwise.dp.semimarkov.kbest import ranked_paths
 from spanwise.errors import MissingExtraError
 
 BackendName = Literal["numba", "triton"]
+_CPU = torch.device("cpu")
 
 
 class SemiCRF:
@@ -63,12 +65,12 @@ class SemiCRF:
         self._shape, self._device = shape, like.device
         self._dtype = torch.float64 if like.dtype == torch.float64 else torch.float32
         self._backend_name, self._backend = backend, _backend(backend, like)
-        self._kernel_device = like.device if backend == "triton" else torch.device("cpu")
+        self._kernel_device = like.device if backend == "triton" else _CPU
         self._kernel_transitions = self._transitions
         if self._transitions is not None:
-            self._kernel_transitions = (
-                self._transitions.to(self._kernel_device).double().contiguous()
-            )
+            self._kernel_transitions = cast(
+                self._transitions, self._kernel_device, torch.float64
+            ).contiguous()
         # Not `functools.cached_property`: in Python 3.11 all threads and instances share its lock.
         self._results: dict[tuple[str, bool, bool], Tensor] = {}
         self._tensors = None
@@ -172,7 +174,7 @@ class SemiCRF:
         return self._tensors
 
     def _kernel_tensors(self) -> KernelTensors:
-        scores = self.scores.to(self._kernel_device).to(self._dtype).contiguous()
+        scores = cast(self.scores, self._kernel_device, self._dtype).contiguous()
         return KernelTensors(scores, self._kernel_transitions, self._lengths)
 
     def _sums(self, *, keep: bool) -> TensorChart:
@@ -192,7 +194,7 @@ class SemiCRF:
         return LogPartition.apply(*self._inputs, sums, self._backend, less)
 
     def _output(self, result: Tensor) -> Tensor:
-        return result.to(self._dtype).to(self._device)
+        return cast(result, self._dtype, self._device)
 
     def _once(self, name: str, compute: Callable[[], Tensor]) -> Tensor:
         """Cache by grad mode, so that a look under `no_grad` does not cut a later gradient."""
@@ -215,8 +217,10 @@ def _backend(name: str, scores: Tensor) -> Backend:
 
 
 def _require_paths(totals: Reals) -> None:
-    for item in (~np.isfinite(totals)).nonzero()[0]:
-        if np.isnan(totals[item]):
+    for item, total in enumerate(totals.tolist()):
+        if math.isfinite(total):
+            continue
+        if math.isnan(total):
             raise ValueError(f"item {item} has NaN or +inf among its scores or the transitions")
         raise ValueError(
             f"item {item} has no legal segmentation: each one has a segment or a transition "

@@ -5,12 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from spanwise.crf.arguments import cast
 from spanwise.crf.backend import Backend, KernelTensors
 from spanwise.crf.distribution import BackendName, SemiCRF
 from spanwise.crf.eager import eager
 from spanwise.crf.factors import DenseScores, Factors, Stretches
 from spanwise.crf.functions import Gradients, partition_gradients
-from spanwise.crf.segmentations import Segmentation, Segments, add_cells, excess
+from spanwise.crf.segmentations import Segmentation, Segments
 from spanwise.dp.semimarkov.arguments import Integers, Paths
 
 
@@ -61,7 +62,9 @@ class FactorisedCRF(SemiCRF):
     def _log_partition(self, less: Segments | None) -> Tensor:
         if self._built:
             return super()._log_partition(less)
-        moved = (None if each is None else each.to(self._kernel_device) for each in self._factors)
+        moved = (
+            each if each is None else cast(each, self._kernel_device) for each in self._factors
+        )
         rest = self._lengths, self._backend, less, self._built
         return _LogPartition.apply(*moved, self._kernel_transitions, self._placeholder, *rest)
 
@@ -104,20 +107,8 @@ class _LogPartition(torch.autograd.Function):
 
 def _solve(ctx: Any, factors: Factors, transitions: Tensor | None) -> list[Any]:
     """The result, then each item's gradients for the four factors and for the transitions."""
-    gold: Segments | None = ctx.gold
-    stretches = Stretches(factors, ctx.lengths, gold)
-    with torch.autocast(factors.features.device.type, enabled=False):
-        result, *counts = ctx.backend.factorised_sums(stretches, transitions)
-    if gold is not None:
-        tables = [(factors.width_bias, counts[0], *gold.widths(factors.shape[3]))]
-        if transitions is not None:
-            tables.append((transitions, counts[1], *gold.transitions(len(transitions))))
-        own = stretches.gold_scores
-        for table, count, items, cells in tables:
-            own = add_cells(own, items, table, cells)
-            at = torch.as_tensor(items * table.numel() + cells, device=count.device)
-            count.view(-1).index_add_(0, at, count.new_full(at.shape, -1.0))
-        result = excess(result, own)
+    stretches = Stretches(factors)
+    result, *counts = ctx.backend.factorised_sums(stretches, transitions, ctx.lengths, ctx.gold)
     return [result, *stretches.gradients, *counts]
 
 

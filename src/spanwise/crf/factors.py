@@ -5,13 +5,10 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from spanwise.crf.segmentations import Segments
-from spanwise.dp.semimarkov.arguments import Integers
 from spanwise.dp.semimarkov.factorised import FIRST, INSIDE, LAST
 
 
@@ -33,11 +30,12 @@ class Factors(NamedTuple):
 
     def parts(self, start: int = 0, stop: int | None = None) -> Tensor:
         """[B, stop - start, 3, C]"""
-        parts = self.features if stop is None else self.features[:, start:stop]
+        whole = stop is None or stop - start >= self.features.shape[1]
+        parts = self.features if whole else self.features[:, start:stop]
         if self.weight is not None:
             with torch.autocast(parts.device.type, enabled=False):
                 parts = functional.linear(parts, self.weight, self.offset)
-        return parts.unflatten(2, (3, self.width_bias.shape[1])).contiguous()
+        return parts.contiguous().view(*parts.shape[:2], 3, self.width_bias.shape[1])
 
     @torch.no_grad()
     def dense(self) -> Tensor:
@@ -82,49 +80,29 @@ class DenseScores(torch.autograd.Function):
 
 
 class Stretches:
-    """Hands a back end the parts, and gathers their gradient less that of the gold score.
+    """Takes the gradient of the parts from a back end, and passes it on to the factors.
 
     The gradients are each item's own: `features` [B, N, H], `weight` [B, 3C, H], `offset` [B, 3C].
     """
 
-    def __init__(self, factors: Factors, lengths: Integers, gold: Segments | None) -> None:
-        self.factors, self.lengths = factors, lengths
+    def __init__(self, factors: Factors) -> None:
+        self.factors = factors
         self.gradients: list[Tensor | None] = [None] * 3
-        self.gold_scores = factors.features.new_zeros(len(lengths), dtype=torch.float64)
-        self._gold = None if gold is None else _by_position(gold, lengths, factors)
 
-    def write(self, start: int, parts: Tensor, marginals: Tensor) -> None:
-        """Take one stretch's parts and their marginals. The last stretch begins a new round."""
-        (features, weight, _, _), stop = self.factors, start + parts.shape[1]
+    def write(self, start: int, marginals: Tensor) -> None:
+        """Take one stretch's gradient [B, n, 3, C]. The last stretch begins a new round."""
+        (features, weight, _, _), stop = self.factors, start + marginals.shape[1]
         if stop == features.shape[1]:
             self.gradients[1:] = None, None
-            self.gold_scores.zero_()
-        if self._gold is not None:
-            cells, uses = (each[:, :, start:stop].flatten(1) for each in self._gold)
-            cells = cells - start * parts[0, 0].numel() if start else cells
-            picked = parts.flatten(1).gather(1, cells).where(uses, 0)
-            self.gold_scores += picked.sum(1, dtype=torch.float64)
-            marginals.flatten(1).scatter_add_(1, cells, uses.to(marginals.dtype).neg_())
         marginals = marginals.flatten(2)
         if weight is not None:
-            shared = marginals.mT @ features[:, start:stop], marginals.sum(1)
+            with torch.autocast(features.device.type, enabled=False):
+                shared = marginals.mT @ features[:, start:stop], marginals.sum(1)
+                marginals = marginals @ weight
             for at, (total, more) in enumerate(zip(self.gradients[1:], shared, strict=True), 1):
                 self.gradients[at] = more if total is None else total + more
-            marginals = marginals @ weight
         if marginals.shape == features.shape:
             self.gradients[0] = marginals
         else:
             whole = torch.empty_like(features) if self.gradients[0] is None else self.gradients[0]
             whole[:, start:stop], self.gradients[0] = marginals, whole
-
-
-def _by_position(gold: Segments, lengths: Integers, factors: Factors) -> list[Tensor]:
-    """[B, 3, N] The gold label's cells in an item's flattened parts, and which the path uses."""
-    (items, positions, _, labels), (starts, ends, columns) = factors.shape, gold.rows.T
-    cells, uses = np.zeros((items, positions), np.int64), np.zeros((items, 3, positions), np.bool_)
-    uses[:, INSIDE] = real = np.arange(positions) < lengths[:, None]
-    uses[gold.items, FIRST, starts] = uses[gold.items, LAST, ends - 1] = True
-    cells[real] = columns.repeat(ends - starts)
-    rows = np.arange(3 * positions).reshape(-1, 3).T * labels
-    indices = np.add(cells[:, None], rows, order="C")
-    return [torch.as_tensor(each, device=factors.features.device) for each in (indices, uses)]

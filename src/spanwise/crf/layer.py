@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spanwise.crf.arguments import read_lengths
+from spanwise.crf.arguments import cast, read_lengths
 from spanwise.crf.distribution import BackendName, SemiCRF
 from spanwise.crf.eager import eager
 from spanwise.crf.factorised import FactorisedCRF
@@ -60,13 +60,16 @@ class SemiCRFLayer(nn.Module):
         sizes, padding = self._padding(states, lengths)
         if padding is not None:  # NaN there would reach the weights' gradient as 0 * NaN
             states = states.masked_fill(padding[..., None], 0.0)
-        dtype, linear = torch.promote_types(states.dtype, torch.float32), self.projection
-        bias = self.width_bias.to(torch.promote_types(self.width_bias.dtype, dtype), copy=True)
+        dtype, linear = (
+            torch.float64 if states.dtype == torch.float64 else torch.float32,
+            self.projection,
+        )
+        bias = self.width_bias.to(dtype, copy=True)  # the dense scores may be built after a step
         if states.shape[1] > factorised_sums.STRETCH and _is_plain(linear):
             weight, offset = (each.to(dtype, copy=True) for each in (linear.weight, linear.bias))
             factors = Factors(states.to(dtype), weight, offset, bias)
         else:
-            factors = Factors(linear(states).to(dtype), None, None, bias)
+            factors = Factors(cast(linear(states), dtype), None, None, bias)
         return FactorisedCRF(factors, self.transitions, sizes, self._backend)
 
     @eager

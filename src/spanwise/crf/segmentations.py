@@ -10,6 +10,7 @@ from torch import Tensor
 
 from spanwise.crf.arguments import read_rows
 from spanwise.dp.semimarkov.arguments import Integers, Paths
+from spanwise.dp.semimarkov.gold import is_sound
 
 Segmentation = list[tuple[int, int, int]]
 Gold = Sequence[Sequence[tuple[int, int, int]]]
@@ -33,8 +34,9 @@ class Segments(NamedTuple):
                 f"gold has {len(gold)} segmentations, but the batch has {len(lengths)} items"
             )
         rows = read_rows(gold)
-        segments = cls(np.repeat(np.arange(len(gold)), [len(path) for path in gold]), rows)
-        segments._check(shape, lengths)
+        segments = cls(np.arange(len(gold)).repeat([len(path) for path in gold]), rows)
+        if not is_sound(*segments, lengths, *shape[2:]):
+            segments._explain(shape, lengths)
         return segments
 
     def cells(self, shape: torch.Size) -> Integers:
@@ -51,7 +53,8 @@ class Segments(NamedTuple):
         inner, label = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
         return self.items[inner], label[inner - 1] * labels + label[inner]
 
-    def _check(self, shape: torch.Size, lengths: Integers) -> None:
+    def _explain(self, shape: torch.Size, lengths: Integers) -> None:
+        """Raise the error that names the first fault."""
         _, _, widths, labels = shape
         starts, ends, label = self.rows.T
         expected = np.zeros_like(starts)

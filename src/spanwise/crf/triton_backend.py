@@ -11,7 +11,9 @@ from spanwise.crf import triton_factorised as factorised
 from spanwise.crf import triton_kernels as kernels
 from spanwise.crf.backend import KernelTensors, TensorChart
 from spanwise.crf.factors import Stretches
+from spanwise.crf.segmentations import Segments, add_cells, excess
 from spanwise.dp.semimarkov.arguments import Integers, Paths
+from spanwise.dp.semimarkov.factorised import FIRST, INSIDE, LAST
 
 _TILE = 16
 
@@ -48,9 +50,13 @@ class TritonBackend:
         return _paths(kernels.trace, (*inputs, inputs.scores.shape), chart.totals, *chart[:3])
 
     def factorised_sums(
-        self, stretches: Stretches, transitions: Tensor | None
+        self,
+        stretches: Stretches,
+        transitions: Tensor | None,
+        lengths: Integers,
+        gold: Segments | None,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        factors, lengths = stretches.factors, stretches.lengths
+        factors = stretches.factors
         parts, (items, _, _, labels) = factors.parts(), factors.shape
         chart = _factorised_chart(parts, factors.width_bias, transitions, lengths, summed=True)
         (bias, totals, _, _), size = chart, 0 if transitions is None else labels
@@ -59,8 +65,15 @@ class TritonBackend:
         counts, scratch = totals.new_zeros(items, size, size), totals.new_empty(items, labels)
         given = parts, flipped, lengths, factors.shape
         _launch(factorised.backward, *given, *chart, scratch, marginals, widths, counts)
-        stretches.write(0, parts, _spoiled(totals, marginals))
-        return totals, _spoiled(totals, widths), _spoiled(totals, counts).mT.contiguous()
+        counts = counts.mT.contiguous()
+        if gold is not None:
+            own = _subtract(torch.zeros_like(totals), parts, marginals, *_part_cells(gold, parts))
+            own = _subtract(own, bias, widths, *gold.widths(labels))
+            if transitions is not None:
+                own = _subtract(own, transitions, counts, *gold.transitions(labels))
+            totals = excess(totals, own)
+        stretches.write(0, _spoiled(totals, marginals))
+        return totals, _spoiled(totals, widths), _spoiled(totals, counts)
 
     def factorised_viterbi(
         self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
@@ -90,6 +103,24 @@ def _factorised_chart(
     _check(chart[1], transitions)
     _check(chart[1], bias)
     return chart
+
+
+def _part_cells(gold: Segments, parts: Tensor) -> tuple[Integers, Integers]:
+    """The item of each part that the gold paths use, and its index into the flattened parts."""
+    starts, ends, labels = gold.rows.T
+    base, sizes = gold.items * parts.shape[1], ends - starts
+    inside = np.arange(sizes.sum()) + (base + ends - sizes.cumsum()).repeat(sizes)
+    rows = [3 * (base + starts) + FIRST, 3 * (base + ends - 1) + LAST, 3 * inside + INSIDE]
+    items, labels = (np.concatenate([x, x, x.repeat(sizes)]) for x in (gold.items, labels))
+    return items, np.concatenate(rows) * parts.shape[3] + labels
+
+
+def _subtract(own: Tensor, table: Tensor, uses: Tensor, items: Integers, cells: Integers) -> Tensor:
+    """Add a table's cells to their items' scores `own`, and take 1 from their expected `uses`."""
+    shared = uses.ndim > table.ndim
+    at = torch.as_tensor(cells + shared * items * table.numel(), device=uses.device)
+    uses.view(-1).index_add_(0, at, uses.new_full(at.shape, -1.0))
+    return add_cells(own, items, table, cells)
 
 
 def _check(totals: Tensor, shared: Tensor | None) -> None:

@@ -13,6 +13,8 @@ from spanwise.kernels.threads import over_batch
 Reals = NDArray[np.floating[Any]]  # float32 or float64
 Integers = NDArray[np.int64]
 
+_ROW = struct.Struct("3q")
+
 
 class Paths(NamedTuple):
     """One segmentation for each item of a batch."""
@@ -32,8 +34,8 @@ class Paths(NamedTuple):
 
     def tolist(self) -> list[list[tuple[int, int, int]]]:
         """Each item's segments as tuples."""
-        rows = list(struct.iter_unpack("3q", self.segments.tobytes()))
-        return [rows[first:last] for first, last in pairwise(self.offsets.tolist())]
+        packed, bounds = self.segments.tobytes(), pairwise(self.offsets.tolist())
+        return [list(_ROW.iter_unpack(packed[i * _ROW.size : j * _ROW.size])) for i, j in bounds]
 
 
 class Chart(NamedTuple):

@@ -10,31 +10,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.dp.semimarkov import factorised_logs, factorised_scaled
-from spanwise.dp.semimarkov.arguments import Reals
+from spanwise.dp.semimarkov.arguments import Integers, Reals
 from spanwise.dp.semimarkov.factorised import FactorisedArguments, Prefixes, Suffixes, Sums
+from spanwise.dp.semimarkov.gold import subtract_parts, subtract_rest
 from spanwise.kernels.lanes import LANES
 
 STRETCH = 2048
 
 
 Read = Callable[[int], FactorisedArguments]
-Write = Callable[[int, Reals, Reals], None]
+Write = Callable[[int, Reals], None]
+Gold = tuple[Integers, Integers]  # see `gold`
 
 
-def differentiate(read: Read, write: Write, positions: int) -> Sums:
-    """The log partition of each item, and its gradients.
+def differentiate(read: Read, write: Write, positions: int, gold: Gold | None) -> Sums:
+    """The log partition of each item, less the score of any `gold`, and its gradients.
 
     `read(start)` gives the `STRETCH` positions from `start` on, or as many as there are.
-    `write(start, parts, gradient)` is called for each stretch, from the last to the first. If some
-    item has to be redone in log space, all stretches are read and written once more.
+    `write(start, gradient)` is called for each stretch, from the last to the first. If some item
+    has to be redone in log space, all stretches are read and written once more.
     """
-    sums = _attempt(read, write, positions, None)
-    return _attempt(read, write, positions, sums.unsafe) if sums.unsafe.any() else sums
+    sums = _attempt(read, write, positions, gold, None)
+    return _attempt(read, write, positions, gold, sums.unsafe) if sums.unsafe.any() else sums
 
 
-def _attempt(read: Read, write: Write, positions: int, in_logs: NDArray[np.bool_] | None) -> Sums:
+def _attempt(
+    read: Read, write: Write, positions: int, gold: Gold | None, in_logs: NDArray[np.bool_] | None
+) -> Sums:
     given = read(0)
-    items = len(given.parts)
+    items, gold_scores = len(given.parts), np.zeros(len(given.parts))
     passes = [_Passes(factorised_scaled.sweep, given, np.zeros(items, np.bool_), 0.0, 1.0)]
     if in_logs is not None:
         passes.append(_Passes(factorised_logs.sweep, given, in_logs, -np.inf, 0.0))
@@ -48,10 +52,14 @@ def _attempt(read: Read, write: Write, positions: int, in_logs: NDArray[np.bool_
         marginals = np.empty_like(given.parts)
         for each in passes:
             each.retreat(given, marginals)
-        write(start, given.parts, marginals)
+        if gold is not None:
+            subtract_parts(*gold, start, given.parts, marginals, gold_scores)
+        write(start, marginals)
     if in_logs is not None:
         for scaled, logs in zip(passes[0].sums, passes[1].sums, strict=True):
             scaled[in_logs] = logs[in_logs]
+    if gold is not None:
+        subtract_rest(*gold, given, gold_scores, passes[0].sums)
     return passes[0].sums
 
 

@@ -2,6 +2,7 @@
 
 It runs in the precision of the scores, which doubles the labels in a register for float32. The best
 open segment's score is taken out every few positions, so rounding does not grow with the length.
+Widths are tried from the narrowest up, until a bound shows that no wider segment can do better.
 """
 
 import numpy as np
@@ -13,20 +14,23 @@ from spanwise.kernels.fastexp import NEVER
 from spanwise.kernels.jit import inline, kernel
 from spanwise.kernels.lanes import (
     LANES,
+    any_above,
     find,
     largest,
     like,
     load,
     maximum,
     put,
+    splat,
     spread,
     total,
     whole,
 )
 
 _SHIFT_EVERY = 16
-# The best prefix that goes on to a segment at t, has just opened one, or ends one: [3, N + 1, L].
-_ENTERING, _OPENED, _ENDING = range(3)
+# The chart [4, N + 1, L] has the best prefix that goes on to a segment at t, that has just opened
+# one there, and that ends one there; and an upper bound on all that are inside a segment at t.
+_ENTERING, _OPENED, _ENDING, _BOUND = range(4)
 
 
 def best_paths(given: FactorisedArguments) -> Paths:
@@ -51,14 +55,16 @@ def _joined(rows: Integers, counts: Integers) -> tuple[Integers, Integers]:
 
 
 @kernel
-def _converted(matrix: Reals, parts: Reals) -> tuple[Reals, float]:
-    """The matrix in the precision of `parts`, padded with -inf; and NaN for a NaN or +inf."""
-    result, check = np.full((len(matrix), padded(parts.shape[3])), NEVER, parts.dtype), 0.0
+def _converted(matrix: Reals, parts: Reals, spare: int) -> tuple[Reals, float]:
+    """The matrix in the precision of `parts`, with padding and `spare` rows of -inf; and 0, or NaN
+    if it has a NaN or +inf."""
+    result = np.full((len(matrix) + spare, padded(parts.shape[3])), NEVER, parts.dtype)
+    check = splat(0.0)
     for p in range(len(matrix)):
-        for c in range(matrix.shape[1]):
-            result[p, c] = matrix[p, c]
-            check = check if matrix[p, c] < np.inf else np.nan
-    return result, check
+        for c in range(0, matrix.shape[1], LANES):
+            put(result, (p, c), load(matrix, (p, c), NEVER))
+            check += load(matrix, (p, c), NEVER)
+    return result, 0.0 if total(check) < np.inf else np.nan
 
 
 @kernel
@@ -70,57 +76,66 @@ def _solve(
     counts: Integers,
     rows: Integers,
 ) -> None:
-    bias, bias_check = _converted(given.width_bias, given.parts)
-    transitions, check = _converted(given.transitions, given.parts)
-    flipped, _ = _converted(np.ascontiguousarray(given.transitions.T), given.parts)
+    bias, bias_check = _converted(given.width_bias, given.parts, 1)
+    transitions, check = _converted(given.transitions, given.parts, 0)
+    flipped, _ = _converted(np.ascontiguousarray(given.transitions.T), given.parts, 0)
     positions, labels = given.parts.shape[1], bias.shape[1]
-    chart = np.empty((3, positions + 1, labels), bias.dtype)
-    shifts, cells = np.zeros(positions, bias.dtype), np.empty_like(bias)
+    chart = np.empty((4, positions + 1, labels), bias.dtype)
+    shifts = np.zeros(positions, bias.dtype)
+    for w in range(1, len(bias) - 1):
+        for c in range(0, labels, LANES):
+            put(
+                bias,
+                (len(bias) - 1, c),
+                maximum(whole(bias, (len(bias) - 1, c)), whole(bias, (w, c))),
+            )
     for b in range(first, last):
         if given.lengths[b]:
             item = given.parts[b, : given.lengths[b]]
-            best = _forward(item, bias, transitions, chart, shifts, cells)
+            best = _forward(item, bias, transitions, chart, shifts)
             totals[b] = best + bias_check + check
             if totals[b] > NEVER:
-                counts[b] = _trace(item, bias, flipped, chart, shifts, rows[b])
+                counts[b] = _trace(item, bias[:-1], flipped, chart, shifts, rows[b])
 
 
 @inline
-def _forward(
-    parts: Reals, bias: Reals, transitions: Reals, chart: Reals, shifts: Reals, cells: Reals
-) -> float:
-    """Fill `chart`, each row less the `shifts` [N] up to its position. `cells` is [W, L]."""
-    (widths, labels), never, shifted = bias.shape, like(NEVER, bias), 0.0
+def _forward(parts: Reals, bias: Reals, transitions: Reals, chart: Reals, shifts: Reals) -> float:
+    """Fill `chart`, each row less the `shifts` [N] up to its position.
+
+    The last row of `bias` [W + 1, L] is the greatest bias of a segment that is wider than 1.
+    """
+    widths, labels, never, shifted = len(bias) - 1, bias.shape[1], like(NEVER, bias), 0.0
     check, tops = like(0.0, bias), never  # the check becomes NaN or +inf if any score is
     for c in range(0, labels, LANES):
         put(chart, (_ENTERING, 0, c), 0.0)
-        for w in range(widths):
-            put(cells, (w, c), never)
     for t in range(len(parts)):
-        shift = like(0.0, bias)
         if t % _SHIFT_EVERY == _SHIFT_EVERY - 1:
             tops = never
-            for w in range(widths):
-                for c in range(0, labels, LANES):
-                    tops = maximum(tops, whole(cells, (w, c)))
+            for c in range(0, labels, LANES):
+                tops = maximum(tops, whole(chart, (_BOUND, t - 1, c)))
             shifts[t] = largest(tops) if largest(tops) > NEVER else 0.0
-            shift, shifted = spread(shifts, (t,)), shifted + shifts[t]
-        tops = never
+            shifted += shifts[t]
+        shift, tops = spread(shifts, (t,)), never
         for c in range(0, labels, LANES):
             inside = like(load(parts, (t, INSIDE, c), NEVER), bias)
             opening = like(load(parts, (t, FIRST, c), NEVER), bias) + inside
-            closing, top = like(load(parts, (t, LAST, c), NEVER), bias), never
-            check, inside = check + (opening + closing) * 2.0**-40, inside - shift
-            for w in range(widths - 1, 0, -1):
-                cell = whole(cells, (w - 1, c)) + inside
-                put(cells, (w, c), cell)
-                top = maximum(top, cell + whole(bias, (w, c)))
-            cell = whole(chart, (_ENTERING, t, c)) - shift + opening
-            put(cells, (0, c), cell)
-            put(chart, (_OPENED, t, c), cell)
-            top = maximum(top, cell + whole(bias, (0, c))) + closing
-            put(chart, (_ENDING, t, c), top)
-            tops = maximum(tops, top)
+            closing = like(load(parts, (t, LAST, c), NEVER), bias)
+            check, grown = check + (opening + closing) * 2.0**-40, inside - shift
+            bound = whole(chart, (_ENTERING, t, c)) - shift + opening
+            put(chart, (_OPENED, t, c), bound)
+            top = bound + whole(bias, (0, c))
+            for start in range(t - 1, max(t - widths, -1), -1):
+                wider = whole(chart, (_BOUND, start, c)) + grown
+                if not any_above(wider + whole(bias, (widths, c)), top):
+                    bound = maximum(bound, wider)
+                    break
+                cell = whole(chart, (_OPENED, start, c)) + grown
+                top, bound = maximum(top, cell + whole(bias, (t - start, c))), maximum(bound, cell)
+                inside = like(load(parts, (start, INSIDE, c), NEVER), bias)
+                grown += inside - spread(shifts, (start,))
+            put(chart, (_BOUND, t, c), bound)
+            put(chart, (_ENDING, t, c), top + closing)
+            tops = maximum(tops, top + closing)
         for c in range(0, labels, LANES):
             top = never if len(transitions) else like(largest(tops), bias)
             for p in range(len(transitions)):

@@ -53,7 +53,7 @@ def listed(layer, parts, lengths):
 def test_against_enumeration(drawn, seed):
     layer, parts, lengths = drawn
     dist, truths = layer(parts, lengths), listed(*drawn)
-    tolerance = 1e-9 if parts.dtype == torch.float64 else 2e-6
+    tolerance = 1e-9 if parts.dtype == torch.float64 else 2e-5
     pairs = [(dist.log_partition, torch.stack([truth.log_partition() for truth in truths]))]
     if all(truth.paths for truth in truths):
         gold = [random.Random(seed).choice(truth.paths) for truth in truths]

@@ -29,11 +29,13 @@ from spanwise.dp.semimarkov.factorised import (
     Sums,
 )
 from spanwise.dp.semimarkov.products import add_counts, exponentiate, product
-from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
+from spanwise.kernels.fastexp import NEVER, decay, log
 from spanwise.kernels.jit import inline, kernel
 from spanwise.kernels.lanes import (
     LANES,
+    Lanes,
     largest,
+    like,
     load,
     maximum,
     put,
@@ -99,28 +101,41 @@ def sweep(
 
 
 @inline
+def _part(parts: Reals, t: int, part: int, c: int) -> Lanes:
+    return like(load(parts, (t, part, c), NEVER), parts)
+
+
+@inline
+def _factor(score: Lanes, rows: Reals) -> Lanes:
+    """`exp` of a score of at most 0, in float64. Its fourth root reaches `LEAST` in float32 too."""
+    root = like(decay(score * 0.25), rows)
+    return (root * root) * (root * root)
+
+
+@inline
 def _exponentiate(parts: Reals, peaks: float, scales: Reals, rows: Reals) -> None:
     """Fill in the factors of each position, divided by their largest, which goes to `scales`."""
     labels, log_scale, pending = rows.shape[2], scales[_LOG_SCALE], scales[_PENDING]
-    check = splat(0.0)  # becomes NaN or +inf if any score is
+    check = like(0.0, parts)  # becomes NaN or +inf if any score is
     for t in range(len(parts)):
-        tops, last_tops = splat(FLOOR), splat(FLOOR)
+        firsts = lasts = insides = like(NEVER, parts)
         for c in range(0, labels, LANES):
-            inside, closing = load(parts, (t, INSIDE, c), NEVER), load(parts, (t, LAST, c), NEVER)
-            opening = load(parts, (t, FIRST, c), NEVER) + inside + pending
-            tops, last_tops = maximum(maximum(tops, inside), opening), maximum(last_tops, closing)
-            check += opening + closing
-        top, last_top = largest(tops), largest(last_tops)
+            first, last = _part(parts, t, FIRST, c), _part(parts, t, LAST, c)
+            inside = _part(parts, t, INSIDE, c)
+            firsts, lasts = maximum(firsts, first), maximum(lasts, last)
+            insides, check = maximum(insides, inside), check + (first + last + inside) * 2.0**-40
+        first_top, last_top, inside_top = largest(firsts), largest(lasts), largest(insides)
+        lead = pending + first_top  # of the segments that open here over those that are open
+        behind = decay(lead)
+        opening, growing = (1.0, behind) if lead > 0 else (behind, 1.0)
         for c in range(0, labels, LANES):
-            inside = load(parts, (t, INSIDE, c), NEVER)
-            put(rows, (_OPENING, t, c), load(parts, (t, FIRST, c), NEVER) + inside + pending - top)
-            put(rows, (_GROWING, t, c), inside - top)
-            put(rows, (_CLOSING, t, c), load(parts, (t, LAST, c), NEVER) - last_top)
-        log_scale, pending = log_scale + top, last_top + peaks
-    for factor in _OPENING, _GROWING, _CLOSING:
-        for t in range(len(parts)):
-            for c in range(0, labels, LANES):
-                put(rows, (factor, t, c), decay(whole(rows, (factor, t, c))) + LEAST)
+            inside = _factor(_part(parts, t, INSIDE, c) - inside_top, rows) + LEAST
+            first = _factor(_part(parts, t, FIRST, c) - first_top, rows) + LEAST
+            put(rows, (_OPENING, t, c), (first * opening + LEAST) * inside + LEAST)
+            put(rows, (_GROWING, t, c), inside * growing + LEAST)
+            put(rows, (_CLOSING, t, c), _factor(_part(parts, t, LAST, c) - last_top, rows) + LEAST)
+        log_scale += inside_top + max(lead, 0.0)
+        pending = last_top + peaks
     scales[_LOG_SCALE], scales[_PENDING] = log_scale if total(check) < np.inf else np.nan, pending
 
 

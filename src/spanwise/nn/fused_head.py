@@ -9,8 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
+from torch.nn import functional
 
 from spanwise.compiled import endpoints
+from spanwise.kernels.lanes import LANES
 
 _BLOCK = 512
 NEGLIGIBLE = 1e-5
@@ -42,7 +44,9 @@ class FusedScores(torch.autograd.Function):
         rest: Tensor | None,  # [S, hidden] what any other features add
     ) -> Tensor:
         hidden = states.new_empty(len(first), len(product))
-        scores = states.new_empty(len(first), len(output))
+        # A product is twice as fast if its columns fill whole vector registers.
+        columns = functional.pad(output.T, (0, -len(output) % LANES)).contiguous()
+        scores = states.new_empty(len(first), columns.shape[1])
         pairs, (by_first, by_last) = _block_like(states), _arrays(of_first, of_last)
         (starts, ends, units), weight = _arrays(first, last, states), product.T.contiguous()
         for at in range(0, len(first), _BLOCK):
@@ -53,9 +57,9 @@ class FusedScores(torch.autograd.Function):
             if rest is not None:
                 own += rest[block]
             endpoints.activate(*spans, by_first, by_last, own.numpy())
-            torch.mm(own, output.T, out=scores[block])
+            torch.mm(own, columns, out=scores[block])
         ctx.save_for_backward(first, last, states, product, output, hidden)
-        return scores
+        return scores[:, : len(output)]
 
     @staticmethod
     @once_differentiable

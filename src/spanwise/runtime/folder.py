@@ -34,9 +34,10 @@ _WORD_INDEX = "lexicon.safetensors"
 CLASSIFIER_CONFIG = "config.json"
 _CLASSIFIER_FILES = ("*.json", "*.txt", "*.model")
 _CLASSIFIER_PARTS = {
-    "weights": ("*.safetensors", "*.bin"),
+    "weights": ("pytorch_model.bin", "*.safetensors"),
     "tokenizer": ("tokenizer.json", "*vocab*", "*.model"),
 }
+"""For each, the file to ask for if the folder has none of them."""
 CARD = "README.md"
 LOGS = "logs"
 _GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
@@ -222,18 +223,16 @@ def _download(name: str, revision: str | None) -> Path:
     repository = Repository(name, revision)
     if folder := repository.fetch(MANIFEST):
         repository.fetch_all()
-        if missing := [
-            each for each in _parse_manifest(folder).files if not (folder / each).exists()
-        ]:
-            raise repository.incomplete(missing[0])
+        for file in _parse_manifest(folder).files:
+            if not (folder / file).exists() and not repository.fetch(file):
+                raise repository.incomplete(file)
         return folder
     if (folder := repository.fetch(CLASSIFIER_CONFIG)) and is_classifier(folder):
         repository.outage = None  # a classifier needs no manifest
         repository.fetch_all([*_CLASSIFIER_FILES, "*.safetensors"])
-        if not any(folder.glob("*.safetensors")):
-            repository.fetch("pytorch_model.bin")
-        for part, patterns in _CLASSIFIER_PARTS.items():
-            if not any(any(folder.glob(pattern)) for pattern in patterns):
+        for part, (usual, *others) in _CLASSIFIER_PARTS.items():
+            is_here = any(any(folder.glob(pattern)) for pattern in (usual, *others))
+            if not is_here and not repository.fetch(usual):
                 raise repository.incomplete(part)
         return folder
     if folder is None and repository.outage is not None:

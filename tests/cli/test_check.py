@@ -30,7 +30,10 @@ def test_sound_data_has_no_faults(format):
     ("name", "case"),
     [
         ("span-inside-a-word.jsonl", "'Nora' starts or ends inside a word, and became 'Norabel'"),
-        ("overlapping-spans.jsonl", "'Norway' overlaps 'Bank of Norway', which was kept"),
+        (
+            "overlapping-spans.jsonl",
+            "'Norway' overlaps 'Bank of Norway', which was kept; train with --nested to learn both",
+        ),
     ],
 )
 def test_what_training_would_change_is_said(name, case):

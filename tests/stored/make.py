@@ -13,7 +13,7 @@ from unittest.mock import patch
 import spanwise
 from spanwise.training.exporting import quantise
 from spanwise.training.workspace import Workspace
-from tests.data import TREES, TRIPS, chinese, save_transformer
+from tests.data import NESTED, TREES, TRIPS, chinese, save_transformer
 
 TINY = {"hidden_size": 8, "epochs": 30, "learning_rate": 0.02, "head_learning_rate": 0.02}
 OWN = TINY | {"encoder_size": 16, "embedding_size": 8}
@@ -40,8 +40,10 @@ def make(folder: Path, work: Path) -> None:
         "softmax": (trips, OWN | {"encoder": "lattice", "head": "softmax"}),
         "transformer": (trips, TINY | {"encoder": work / "bert", "learning_rate": 0.005}),
         "layered": (chinese(entities=True), OWN | kernels),
+        "nested": (spanwise.read(NESTED)[:24], OWN | {"encoder": "compact", "nested": True}),
         "joint": (work / "trees.ptb", OWN | lattice),
     }
+    texts = {"layered": CHINESE, "nested": [doc.text for doc in kinds["nested"][0][:3]]}
     exports = {"transformer": True, "layered": True, "joint": False}
     for name, (docs, settings) in kinds.items():
         if "head" in settings:
@@ -53,7 +55,7 @@ def make(folder: Path, work: Path) -> None:
             with patch.object(quantise, "_SMALLEST", 256):  # else no layer here is worth int8
                 made[small.name] = spanwise.export(out, out=small, int8=exports[name])
         for each, model in made.items():
-            _answer(model, CHINESE if name == "layered" else ENGLISH, folder, each)
+            _answer(model, texts.get(name, ENGLISH), folder, each)
     _interrupt(folder)
     for logs in list(folder.rglob("logs")):
         shutil.rmtree(logs)

@@ -32,7 +32,7 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     for at, temperature in enumerate(stored.get("temperatures", [])[: len(layers)]):
         layers[at] = layers[at].model_copy(update={"temperature": temperature})
     kept = ("units", "whole_runs", "simplify", "lexicon", "dropout", "labels", "intents")
-    return {key: flat[key] for key in (*kept, "boundaries") if key in flat} | {
+    return {key: flat[key] for key in kept if key in flat} | {
         "encoder": {"kind": flat["encoder"], **encoder},
         "head": {"kind": kind, **head},
         "layers": layers,

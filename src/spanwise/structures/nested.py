@@ -18,8 +18,9 @@ from spanwise.text.joined import Indices
 if TYPE_CHECKING:
     from torch import Tensor
 
-FALSE_POSITIVE_COST = 1.0
-FALSE_NEGATIVE_COST = 1.0
+FALSE_POSITIVE_COST = 0.5
+FALSE_NEGATIVE_COST = 1.5
+"""For the losses with a margin. F1 is best if recall is favoured, and falls as both grow."""
 
 
 def build(layer: Layer, architecture: Architecture) -> type["NestedSpans"]:

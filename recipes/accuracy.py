@@ -70,6 +70,24 @@ def by_length(results: Results) -> Table:
     return rows
 
 
+def nested(results: Results) -> Table:
+    """The last column is what the nested model gains over each of the others, on all spans."""
+    rows = [["Corpus", "Model", "All spans", "Outermost", "Inner", "The nested model's gain"]]
+    for task, corpus in ("GENIA", "genia"), ("GermEval", "germeval"):
+        ours = results.runs(recipe := f"{corpus}/nested")
+        for name, runs in {
+            "nested": ours,
+            "flat": results.runs(f"{corpus}/flat"),
+            "independent spans": results.runs(recipe, baseline="independent"),
+            "spaCy's spancat": results.runs(recipe, baseline="spancat"),
+        }.items():
+            is_rival = ours and runs and runs is not ours
+            gain = bounded(intervals(counts(ours), counts(runs))[0], "+") if is_rival else ""
+            scores = (_f1(runs, part) for part in ("entities", "outermost", "inner"))
+            rows.append([task, name, *scores, gain])
+    return rows
+
+
 def licensed(results: Results) -> Table:
     rows = [["Task", "Recipe", "Test F1", "The paper"]]
     return rows + [[task, f"`{it}`", _f1(results.runs(it)), paper] for task, it, paper in _LICENSED]

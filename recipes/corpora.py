@@ -28,7 +28,7 @@ def read_split(corpora: Path, corpus: str, split: str) -> list[Doc] | None:
     docs = [_kept(doc, entry) for doc in docs if doc.text != entry.get("skip_text")]
     if entry.get("alternate") and split != "train":
         return docs[split == "test" :: 2]
-    return docs
+    return docs[slice(*entry.get("sentences", {}).get(split, [None]))]
 
 
 def _files(corpora: Path, entry: dict[str, Any], split: str) -> list[Path]:

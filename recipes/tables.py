@@ -18,6 +18,7 @@ _TABLES = {
     "published": accuracy.published,
     "paired": accuracy.paired,
     "by length": accuracy.by_length,
+    "nested": accuracy.nested,
     "licensed": accuracy.licensed,
     "ablations": ablations.ablations,
     "rungs": ladder.rungs,

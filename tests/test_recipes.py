@@ -1,6 +1,7 @@
 import json
 from itertools import combinations
 
+import baselines
 import ladder
 import pytest
 import run
@@ -53,6 +54,19 @@ def test_a_recipe_runs_from_data_to_a_table(tmp_path):
     assert page[4].startswith("| Lattice BIO-CRF | 0 | not run |")
     assert page[3 + len(ladder.RUNGS) :] == ["", "Text."]
     assert len(results.missing) == 3 * len(ladder.RUNGS) - 1
+
+
+@pytest.mark.parametrize("baseline", ["independent", "spancat"])
+def test_a_baseline_is_recorded_beside_a_nested_recipe(tmp_path, baseline):
+    rows = "Die\tO\tO\nBank\tB-ORG\tO\nvon\tI-ORG\tO\nChina\tI-ORG\tB-LOC\n\n"
+    sizes = {"train": 96, "dev": 2, "test": 2}
+    save(tmp_path, {CORPORA["germeval"][split]: rows * size for split, size in sizes.items()})
+    results = tmp_path / "results.jsonl"
+    places = ["--corpora", tmp_path, "--work", tmp_path / "work", "--results", results]
+    baselines.main(["germeval/nested", baseline, *map(str, places)])
+    [record] = Results(results).runs("germeval/nested", baseline=baseline)
+    assert record["test"]["inner"]["gold"] == 2
+    assert record["test"]["f1"] == record["dev"]["f1"] > 0
 
 
 def test_the_results_page_shows_the_records_and_lacks_only_licensed_runs():

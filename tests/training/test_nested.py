@@ -108,6 +108,15 @@ def test_labels_that_are_annotated_in_different_documents_come_to_nest(tmp_path)
     assert pairs(learn(docs, tmp_path / "model")(BANK)) == IN_BANK
 
 
+def test_an_inner_span_with_a_choice_of_labels_learns_one_of_them(tmp_path):
+    sure = [marked("we saw the Oslo Museum", FAC="Oslo Museum", GPE="Oslo")]
+    data = {"sure": sure * 24, "vague": [marked(BANK, ORG="Bank of China", LOC="China")] * 24}
+    corpora = {"vague": {"rename": {"LOC": ["FAC", "GPE"]}}}
+    settings = SMALL | {"nested": True, "epochs": 4, "batch_size": 4}
+    model = spanwise.train(data, corpora=corpora, dev=sure, out=tmp_path / "model", **settings)
+    assert pairs(model(BANK)) in ([IN_BANK[1], ("China", label)] for label in ("FAC", "GPE"))
+
+
 def test_a_student_nests_as_its_teacher_does(nested_folder, tmp_path):
     texts = [Doc(doc.text) for doc in spanwise.read(NESTED)]
     student = spanwise.distill(nested_folder, texts, out=tmp_path / "student", epochs=8, threads=1)

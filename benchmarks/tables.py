@@ -66,7 +66,7 @@ def main() -> None:
     if options.step:
         return contend(options.step, options.model, options.table)
     with tempfile.TemporaryDirectory() as folder:
-        for rows in (options.rows // 4, options.rows):
+        for rows in (options.rows // 5, options.rows):
             shared = [options.file, "--model", options.model, "--rows", rows]
             shared += ["--table", Path(folder) / "texts.parquet", "--step"]
             start(*shared, "make").communicate()

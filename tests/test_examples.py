@@ -67,7 +67,9 @@ NOT_RUN = {
         "pip install": "installs packages",
         "python benchmarks/serving.py": "needs a real corpus",
     },
+    "tables.md": {"python benchmarks/tables.py": "takes minutes"},
     "tagging.md": {
+        "python benchmarks/sentences.py": "needs a real corpus",
         "spanwise tag --model dslim/": "downloads a large model",
         "spanwise export dslim/": "downloads a large model",
     },

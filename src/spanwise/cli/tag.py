@@ -1,7 +1,9 @@
 """``spanwise tag``: find the spans in raw text with a model."""
 
+import gc
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -113,9 +115,20 @@ def tag(
         if target in TABLE_FORMATS:
             blocks = [Block(text, {})] if text else inputs.blocks()
             done = (Block(list(tagged(block.docs)), block.others) for block in blocks)
-            emit_table(done, inputs.columns(), target, output)
+            with _frozen_heap():
+                emit_table(done, inputs.columns(), target, output)
         else:
             emit(tagged(text or inputs.docs()), target, output, scheme=scheme)
+
+
+@contextmanager
+def _frozen_heap() -> Iterator[None]:
+    """A block's spans live long enough to start full collections, which need not visit modules."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _needs_origin(target: str, paths: list[Path], format: str | None) -> bool:

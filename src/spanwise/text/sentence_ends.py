@@ -1,9 +1,12 @@
 """Find the ends of sentences. Where a mark is in doubt, the sentence goes on."""
 
+import re
 from collections.abc import Iterator
 
 import regex
 
+_INNER_MARK = re.compile(r"[.!?…؟।。！？].", re.DOTALL)
+"""Most short texts have none, which this finds out sooner than the next pattern."""
 _END = regex.compile(
     r"""(?P<mark>[.!?…؟।]) [\p{Pe}\p{Pf}"']{0,4}+ \s++
         (?=[\p{Ps}\p{Pi}"'¿¡]?(?P<next>[\p{L}\p{N}]))
@@ -28,7 +31,9 @@ _LOOK_BACK = 40
 
 def sentence_starts(text: str) -> Iterator[int]:
     """The offsets of the sentences after the first."""
-    for end in _END.finditer(text):
+    if (first := _INNER_MARK.search(text)) is None:
+        return
+    for end in _END.finditer(text, first.start()):
         if end["mark"] is None or _is_end(text, end.start(), end["next"]):
             yield end.end()
 

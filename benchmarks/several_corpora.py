@@ -22,15 +22,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--work", type=Path, required=True, help="where the models go")
-    parser.add_argument("--sentences", type=int, default=5000, help="to learn from, of each cut")
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--sentences", type=int, default=4000, help="to learn from, of each cut")
+    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--encoder", default="compact")
+    parser.add_argument("--test", type=int, default=TEST, help="sentences to score, of each cut")
     options = parser.parse_args()
     train, test, settings = {}, {}, {}
     options.work.mkdir(parents=True, exist_ok=True)
     for cut in "dev", "big_test":
         docs = spanwise.read(options.folder / f"{cut}.txt")
         random.Random(0).shuffle(docs)
-        test[cut], train[cut] = scoped(docs[:TEST]), docs[TEST + DEV :][: options.sentences]
+        test[cut], train[cut] = (
+            scoped(docs[:TEST][: options.test]),
+            docs[TEST + DEV :][: options.sentences],
+        )
         spanwise.write(docs[TEST : TEST + DEV], dev := options.work / f"{cut}.jsonl")
         settings[cut] = {"dev": dev}
     for name, partial in ("joined", False), ("partial", True):
@@ -38,7 +43,7 @@ def main() -> None:
             train,
             corpora={cut: own | {"partial": partial} for cut, own in settings.items()},
             out=options.work / name,
-            encoder="compact",
+            encoder=options.encoder,
             loss="likelihood",
             max_width=10,
             epochs=options.epochs,

@@ -46,7 +46,7 @@ class Example:
         self.head = JointHead(spec, HeadParts(labels, 8, words))
         layers = one_layer(labels, "joint")
         parts = {"labels": labels, "layers": layers, "intents": [], "dropout": 0.0}
-        self.architecture = Architecture.model_construct(head=spec, **parts)
+        self.architecture = Architecture.model_construct(encoder=None, head=spec, **parts)
         self.network = Network(self.architecture, encoder=Lookup(), head=self.head)
         self.units = {
             "ids": np.arange(21).reshape(3, 7),

@@ -36,11 +36,13 @@ def _status(field: str) -> int:
 
 
 def _turn(job: Callable[[], Any]) -> float:
+    """One thread is timed by its CPU time, which leaves out any wait for a core."""
+    clock = time.thread_time if torch.get_num_threads() == 1 else time.perf_counter
     times: list[float] = []
     while sum(times) < TURN_SECONDS:
-        start = time.perf_counter()
+        start = clock()
         job()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return statistics.median(times)
 
 

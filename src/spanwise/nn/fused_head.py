@@ -1,7 +1,7 @@
 """The span head over endpoint features as one autograd function, for training on a CPU.
 
 Autograd would make a dozen arrays with a row for each span. This keeps one, and works through the
-spans in blocks that stay in the processor's cache.
+spans in blocks, so that the others stay small.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from torch.nn import functional
 from spanwise.compiled import endpoints
 from spanwise.kernels.lanes import LANES
 
-_BLOCK = 512
+_BLOCK = 2048
 NEGLIGIBLE = 1e-5
 """The backward pass skips a span whose gradient is below this part of the batch's largest.
 

@@ -35,14 +35,17 @@ def _status(field: str) -> int:
     return 1024 * int(kilobytes)
 
 
-def _turn(job: Callable[[], Any]) -> float:
+def _clock() -> float:
     """One thread is timed by its CPU time, which leaves out any wait for a core."""
-    clock = time.thread_time if torch.get_num_threads() == 1 else time.perf_counter
+    return time.thread_time() if torch.get_num_threads() == 1 else time.perf_counter()
+
+
+def _turn(job: Callable[[], Any]) -> float:
     times: list[float] = []
     while sum(times) < TURN_SECONDS:
-        start = clock()
+        start = _clock()
         job()
-        times.append(clock() - start)
+        times.append(_clock() - start)
     return statistics.median(times)
 
 
@@ -70,9 +73,9 @@ def _serve(pipe: Connection, name: str, limits: Limits) -> None:
                 job = None
                 gc.collect()
                 before, job = _forget_memory(), CONTENDERS[name](request[0])[request[1]]
-                start = time.perf_counter()
+                start = _clock()
                 job()
-                pipe.send(Result(time.perf_counter() - start, _status("VmHWM") - before))
+                pipe.send(Result(_clock() - start, _status("VmHWM") - before))
             else:
                 pipe.send(_turn(job))
         except EOFError:

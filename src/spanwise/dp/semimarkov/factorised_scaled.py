@@ -129,10 +129,10 @@ def _exponentiate(parts: Reals, peaks: float, scales: Reals, rows: Reals) -> Non
         behind = decay(lead)
         opening, growing = (1.0, behind) if lead > 0 else (behind, 1.0)
         for c in range(0, labels, LANES):
-            inside = _factor(_part(parts, t, INSIDE, c) - inside_top, rows) + LEAST
-            first = _factor(_part(parts, t, FIRST, c) - first_top, rows) + LEAST
-            put(rows, (_OPENING, t, c), (first * opening + LEAST) * inside + LEAST)
-            put(rows, (_GROWING, t, c), inside * growing + LEAST)
+            of_inside = _factor(_part(parts, t, INSIDE, c) - inside_top, rows) + LEAST
+            of_first = _factor(_part(parts, t, FIRST, c) - first_top, rows) + LEAST
+            put(rows, (_OPENING, t, c), (of_first * opening + LEAST) * of_inside + LEAST)
+            put(rows, (_GROWING, t, c), of_inside * growing + LEAST)
             put(rows, (_CLOSING, t, c), _factor(_part(parts, t, LAST, c) - last_top, rows) + LEAST)
         log_scale += inside_top + max(lead, 0.0)
         pending = last_top + peaks

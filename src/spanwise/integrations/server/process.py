@@ -64,6 +64,7 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         access_log=False,
         http=_HeaderTimeoutProtocol,
         ws="none",
+        lifespan="off",
         proxy_headers=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )

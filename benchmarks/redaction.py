@@ -47,6 +47,8 @@ class Point(NamedTuple):
 
 
 class CachingScorer:
+    on_gpu = False
+
     def __init__(self, scorer: object, folder: Path) -> None:
         self._scorer, self._folder = scorer, folder
 

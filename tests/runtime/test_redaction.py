@@ -2,6 +2,8 @@
 
 import json
 import math
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -68,6 +70,29 @@ def test_stand_ins_hold_across_texts(zh):
 )
 def test_rules(trips_model, rules, text, written):
     assert trips_model.redact(text, [], dictionary=rules) == written
+
+
+def test_a_name_is_followed_into_other_cases_where_that_is_safe(zh):
+    rules = [Pattern(r"I am (\w+ \w+)", "PER", group=1)]
+    written = zh.redact("I am Will Vale; will vale, VALE will go", [], dictionary=rules)
+    assert written == "I am [PER]; [PER], [PER] will go"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_what_stays_is_just_what_no_rule_matches(zh, seed):
+    """Matches are of at most three digits, so that none is followed to its other mentions."""
+    draw = random.Random(seed)
+    texts = ["".join(draw.choices("12-+中 \n", k=draw.randint(0, 700))) for _ in range(4)]
+    expressions = draw.sample(["1-+2", "-中", r"2\+", r"\+ +1", r"中\n-", "12", "21", r"-\+"], 4)
+    rules = [Pattern(each, "A") for each in expressions]
+    for text, written in zip(
+        texts, zh.redact_all(texts, [], dictionary=rules, builtin=False), strict=True
+    ):
+        matches = (match for each in expressions for match in re.finditer(each, text))
+        hidden = {at for match in matches for at in range(*match.span())}
+        assert written.replace("[A]", "") == "".join(
+            c for at, c in enumerate(text) if at not in hidden
+        )
 
 
 @pytest.mark.parametrize("weight", [math.inf, 1.0])

@@ -30,13 +30,18 @@ def repeats(
 
 
 def mentions(stretch: Stretch, text: str) -> list[str]:
-    """Its core, and for a person, each capitalised word of it: ``Vale`` for ``Nora Vale``."""
+    """Its core, and for a person, each capitalised word of it: ``Vale`` for ``Nora Vale``.
+
+    Each may be in capitals, and a core of several words in lower case.
+    """
     if stretch.probability < 0.5:
         return []
     core = text[slice(*stretch.core)]
     is_person = (stretch.label or "").upper() in ("PER", "PERSON")
     names = [word for word in core.split() if is_person and len(word) > 2 and word.istitle()]
-    return list(filter(_is_distinctive, [core, *filter(str.isalpha, names)]))
+    found = [core, *filter(str.isalpha, names)]
+    found += [*map(str.upper, found), *[core.lower()] * (" " in core)]
+    return list(filter(_is_distinctive, dict.fromkeys(found)))
 
 
 def _is_distinctive(mention: str) -> bool:

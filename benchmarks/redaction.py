@@ -123,6 +123,7 @@ def speed(model: spanwise.Model, texts: list[str]) -> None:
         runs = {
             "redact without the model": partial(model.redact_all, [text], [], dictionary=nested),
             "tag": partial(model.pipe, [text], dictionary=nested),
+            "tag without the pattern": partial(model.pipe, [text]),
         }
         for way, seconds in race(runs, rounds=3).items():
             print(f"(a+)+$ on a million characters, {name}, {way}: {seconds:.3f} s")

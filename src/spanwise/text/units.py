@@ -16,7 +16,8 @@ Offsets = tuple[int, int]
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 """The scripts that are written without spaces, for a character class."""
-_LETTER = rf"(?:(?=[[\p{{L}}\p{{N}}_]--[{UNSPACED}]])\X)"
+_LETTER = rf"(?>[A-Za-z0-9_]+(?![^\x00-\x7f])|(?=[[\p{{L}}\p{{N}}_]--[{UNSPACED}]])\X)"
+"""A letter's grapheme cluster. It is always repeated, so a run of ASCII is taken in one step."""
 _CLITIC = r"(?i:s|re|ve|ll|d|m)\b"
 _WORD = rf"""
     (?: (?:https?://|www\.)\X+?(?=[.,;:!?)\]"'”’]{{0,4}}$)

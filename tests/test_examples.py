@@ -57,6 +57,7 @@ NOT_RUN = {
         "python recipes/run.py": "needs a real corpus",
     },
     "nested.md": {"python benchmarks/nested_speed.py": "needs a real corpus"},
+    "redaction.md": {"python benchmarks/redaction.py": "needs a real corpus"},
     "results.md": {
         "spanwise data get": "downloads a corpus",
         "python recipes/run.py": "needs a real corpus",

@@ -88,8 +88,9 @@ class Constraints:
     def __init__(self, rules: RuleTable, matches: Matches, batch: Batch) -> None:
         self._rules, self._length = rules, batch["units"].shape[1]
         origins, lengths = batch["units"][:, 0].copy(), batch["lengths"]
-        own: Any = matches.first.searchsorted([origins, origins + lengths])
-        found = constraints.place(*matches, rules.weights, origins, *own, lengths, self._length)
+        lows, highs = matches.first.searchsorted(np.stack([origins, origins + lengths]))
+        items = origins, lows, highs, lengths, self._length
+        found = constraints.place(*matches, rules.weights, *items)
         self._first, self._last, self._rule, batch["breaks"], batch["required"] = found
 
     def apply(self, scores: Scores) -> None:

@@ -1,8 +1,9 @@
 """Data that is small enough to learn by heart."""
 
+import re
 from pathlib import Path
 
-from spanwise import Doc, Span
+from spanwise import Doc, Phrase, Span
 from spanwise.doc import in_order
 
 ROOT = Path(__file__).parents[1]
@@ -66,3 +67,23 @@ def save_transformer(folder, texts):
     sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 26}
     config = BertConfig(vocab_size=len(pieces), num_hidden_layers=1, num_attention_heads=2, **sizes)
     BertModel(config).save_pretrained(folder)
+
+
+def bracketed(line, recase=str):
+    """A document from a line that has its entities as ``[text|LABEL]``."""
+    doc = Doc("")
+    for name, label, plain in re.findall(r"\[(.+?)\|(\w+)\]|([^[]+)", line):
+        start, doc.text = len(doc.text), doc.text + recase(name or plain)
+        if label:
+            doc.spans.append(Span(start, len(doc.text), label, recase(name)))
+    return doc
+
+
+def with_compounds():
+    """Each entity is one compound, as is each word outside the entities."""
+    docs = chinese(entities=True)
+    for doc in docs:
+        outer = [s for s in doc.spans if not any(e.start <= s.start < e.end for e in doc.entities)]
+        whole = sorted([*outer, *doc.entities], key=lambda span: span.start)
+        doc.phrases = [Phrase(s.start, s.end, "w" if s.is_word else "name", s.text) for s in whole]
+    return docs

@@ -13,7 +13,7 @@ from spanwise.config import Boundaries, SpanFeature, Units
 WINDOW = 512
 """The most units that are decoded together, and so the widest that any segment can be."""
 
-LabelKind = Literal["outside", "word", "entity"]
+LabelKind = Literal["outside", "word", "entity", "compound"]
 
 
 class _Spec(BaseModel):
@@ -21,7 +21,10 @@ class _Spec(BaseModel):
 
 
 class Label(_Spec):
-    """A kind of segment. ``outside`` fills the gaps between spans, one unit at a time."""
+    """A kind of segment. ``outside`` fills the gaps between spans, one unit at a time.
+
+    A ``compound`` is a word of the coarser grain, which is made of one or more whole words.
+    """
 
     name: str | None
     kind: LabelKind
@@ -56,10 +59,19 @@ class TransformerSpec(_Spec):
     window: int
 
 
-class ScratchEncoderSpec(_Spec):
-    """An encoder that is trained from scratch."""
+class CompactSpec(_Spec):
+    """An encoder that is trained from scratch, with a convolution for each of the ``dilations``."""
 
-    kind: Literal["compact", "lattice"]
+    kind: Literal["compact"] = "compact"
+    embedding_size: int
+    encoder_size: int
+    dilations: list[int] = [1, 2, 1]
+
+
+class LatticeSpec(_Spec):
+    """A lattice LSTM, which is trained from scratch."""
+
+    kind: Literal["lattice"] = "lattice"
     embedding_size: int
     encoder_size: int
 
@@ -100,7 +112,7 @@ class ImportedSpec(_Spec):
     tags: list[str]
 
 
-EncoderSpec = TransformerSpec | ScratchEncoderSpec
+EncoderSpec = TransformerSpec | CompactSpec | LatticeSpec
 HeadSpec = SpanSpec | JointSpec | TaggerSpec | ImportedSpec
 
 
@@ -114,6 +126,8 @@ class Architecture(_Spec):
     lexicon: bool = False
     boundaries: Boundaries = "none"
     """The finest parts of a text that no span leaves. Only ``sentences`` are also read alone."""
+    splits_symbols: bool = False
+    """Whether a word always ends between a Chinese character and punctuation or a symbol."""
 
     encoder: EncoderSpec = Field(discriminator="kind")
     head: HeadSpec = Field(discriminator="kind")
@@ -148,6 +162,11 @@ class Architecture(_Spec):
         return any(layer.nests for layer in self.layers)
 
     @property
+    def has_compounds(self) -> bool:
+        """Whether its last layer has words of a coarser grain than its first."""
+        return any(label.kind == "compound" for label in self.labels)
+
+    @property
     def columns_per_label(self) -> int:
         """A BIO-CRF scores each label in two columns: for one unit, and for more."""
         return 2 if self.head.kind == "bio-crf" else 1
@@ -169,6 +188,11 @@ class Architecture(_Spec):
         return self.model_copy(update={"layers": layers})
 
 
+def is_word(kind: LabelKind) -> bool:
+    """Of either grain."""
+    return kind in ("word", "compound")
+
+
 def one_layer(labels: Sequence[Label], head: str) -> list[Layer]:
     """All labels compete for the same units."""
     structure: Any = "forest" if head == "joint" else "segmentation"
@@ -176,7 +200,11 @@ def one_layer(labels: Sequence[Label], head: str) -> list[Layer]:
 
 
 def words_and_entities(labels: Sequence[Label]) -> list[Layer]:
-    """Words cover the text, and entities are made of whole words."""
-    words = [at for at, label in enumerate(labels) if label.kind == "word"]
-    rest = [at for at, label in enumerate(labels) if label.kind != "word"]
-    return [Layer(name="words", labels=words), Layer(name="entities", labels=rest, aligned_to=0)]
+    """Words cover the text, and entities and any compounds are made of whole words."""
+
+    def of(*kinds: LabelKind) -> list[int]:
+        return [at for at, label in enumerate(labels) if label.kind in kinds]
+
+    upper = {"entities": of("outside", "entity"), "compounds": of("compound")}
+    layers = [Layer(name=name, labels=own, aligned_to=0) for name, own in upper.items() if own]
+    return [Layer(name="words", labels=of("word")), *layers]

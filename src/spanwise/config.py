@@ -18,6 +18,7 @@ Loss = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
 SpanFeature = Literal["endpoints", "subtraction", "attention", "rnn"]
 
 _Count = Annotated[int, Field(ge=1)]
+_Dilation = Annotated[int, Field(ge=1, le=64)]
 _Rate = Annotated[float, Field(gt=0)]
 _Fraction = Annotated[float, Field(ge=0, lt=1)]
 _Name = Annotated[str, Field(pattern=r"\S")]
@@ -60,11 +61,13 @@ class TrainConfig(BaseModel):
     window: Annotated[int, Field(ge=8)] | None = None
     embedding_size: _Count | None = None
     encoder_size: Annotated[int, Field(ge=2, multiple_of=2)] | None = None
+    dilations: Annotated[list[_Dilation], Field(min_length=1)] | None = None
 
     # What it predicts.
     head: Head | None = None
     labelled: bool = True
     nested: bool | None = None
+    compounds: bool = False
     intent: bool = True
     label_correlation: bool | None = None
     unit_scores: bool | None = None

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from spanwise.dp import sparse
+from spanwise.dp import independent, sparse
 
 
 def paths(spans, labels, start, end):
@@ -21,7 +21,8 @@ def paths(spans, labels, start, end):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_the_best_path_and_its_posteriors(seed):
+@pytest.mark.parametrize("kernels", [sparse, independent])
+def test_the_best_path_and_its_posteriors(seed, kernels):
     random = np.random.default_rng(seed)
     length, labels = [(5, 3), (6, 1), (2, 19), (3, 5)][seed % 4]
     lengths = np.array([random.integers(1, length + 1), length, 1])
@@ -33,7 +34,7 @@ def test_the_best_path_and_its_posteriors(seed):
     ]
     scores = random.normal(size=(len(spans), labels)).astype(np.float32) * [1, 4, 300][seed % 3]
     scores[:, 1:][random.random((len(spans), labels - 1)) < 0.3] = -np.inf
-    steps = random.normal(size=(labels, labels))
+    steps = random.normal(size=(labels, labels)) * (kernels is sparse)
 
     def score(path):
         links = sum(steps[left[1], right[1]] for left, right in itertools.pairwise(path))
@@ -48,7 +49,17 @@ def test_the_best_path_and_its_posteriors(seed):
             cells.append(cell)
             own = sum(weight for path, weight in zip(every, weights, strict=True) if cell in path)
             expected.append(own / sum(weights))
-    given = *np.array(spans).T.copy(), scores, steps, lengths, length
-    found = sparse.viterbi(*given)
+    given = *np.array(spans).T.copy(), scores, *[steps] * (kernels is sparse), lengths, length
+    found = kernels.viterbi(*given)
     assert list(zip(*found, strict=True)) == cells
-    assert sparse.posteriors(*given, *found) == pytest.approx(expected, abs=1e-4)
+    assert kernels.posteriors(*given, *found) == pytest.approx(expected, abs=1e-4)
+
+
+def test_independent_labels_over_a_whole_window_of_ties():
+    """The number of paths is far beyond a float's range."""
+    first = np.arange(512).repeat(2)[:-1]
+    given = first, first + np.arange(len(first)) % 2, np.zeros((len(first), 40), np.float32)
+    sizes = np.array([512]), 512
+    path = independent.viterbi(*given, *sizes)
+    expected = sparse.posteriors(*given, np.zeros((40, 40)), *sizes, *path)
+    assert independent.posteriors(*given, *sizes, *path) == pytest.approx(expected, rel=1e-4)

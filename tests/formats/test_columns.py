@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from spanwise.errors import DataError, DataWarning
 from spanwise.formats import dump, read, write
-from spanwise.formats.notes import ReadOptions
+from spanwise.formats.options import ReadOptions
 from spanwise.formats.reading import read_with
 from spanwise.formats.tokens.tags import SCHEMES
 from tests.formats.samples import load, make, marked, save

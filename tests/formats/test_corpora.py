@@ -4,7 +4,7 @@ import pytest
 
 from spanwise.errors import DataWarning
 from spanwise.formats import read
-from spanwise.formats.notes import ReadOptions
+from spanwise.formats.options import ReadOptions
 from spanwise.formats.reading import read_with
 from tests.formats.samples import CORPORA, needs_corpora
 

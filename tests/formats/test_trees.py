@@ -7,7 +7,7 @@ import pytest
 from spanwise.doc import Phrase, outermost
 from spanwise.errors import DataError, DataWarning
 from spanwise.formats import dump, read
-from spanwise.formats.notes import ReadOptions
+from spanwise.formats.options import ReadOptions
 from spanwise.formats.reading import read_with
 from spanwise.formats.trees import dependencies
 from tests.formats.samples import SAMPLES, conllu, load, make, pairs, save

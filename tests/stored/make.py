@@ -13,7 +13,7 @@ from unittest.mock import patch
 import spanwise
 from spanwise.training.exporting import quantise
 from spanwise.training.workspace import Workspace
-from tests.data import NESTED, TREES, TRIPS, chinese, save_transformer
+from tests.data import NESTED, TREES, TRIPS, chinese, save_transformer, with_compounds
 
 TINY = {"hidden_size": 8, "epochs": 30, "learning_rate": 0.02, "head_learning_rate": 0.02}
 OWN = TINY | {"encoder_size": 16, "embedding_size": 8}
@@ -40,11 +40,13 @@ def make(folder: Path, work: Path) -> None:
         "softmax": (trips, OWN | {"encoder": "lattice", "head": "softmax"}),
         "transformer": (trips, TINY | {"encoder": work / "bert", "learning_rate": 0.005}),
         "layered": (chinese(entities=True), OWN | kernels),
+        "compounds": (with_compounds(), OWN | kernels | {"compounds": True, "dilations": [1, 4]}),
         "nested": (spanwise.read(NESTED)[:24], OWN | {"encoder": "compact", "nested": True}),
         "joint": (work / "trees.ptb", OWN | lattice),
     }
-    texts = {"layered": CHINESE, "nested": [doc.text for doc in kinds["nested"][0][:3]]}
-    exports = {"transformer": True, "layered": True, "joint": False}
+    texts = {"layered": CHINESE, "compounds": CHINESE}
+    texts["nested"] = [doc.text for doc in kinds["nested"][0][:3]]
+    exports = {"transformer": True, "layered": False, "compounds": True, "joint": False}
     for name, (docs, settings) in kinds.items():
         if "head" in settings:
             del settings["hidden_size"]

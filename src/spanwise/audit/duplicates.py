@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from spanwise.audit.report import Case, Finding
 from spanwise.doc import Doc
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 from spanwise.formats.spacing import visible, visible_before
 
 _SHOWN = 3

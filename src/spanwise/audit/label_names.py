@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spanwise.audit.report import Case, Finding
 from spanwise.doc import Doc, is_plain_word
 from spanwise.errors import Source
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 
 _TYPO_LENGTHS = range(5, 100)
 """Shorter names that differ by a letter, such as DATE and RATE, are mostly meant to."""

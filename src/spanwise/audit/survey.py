@@ -10,7 +10,7 @@ from spanwise.audit.report import Audit, Case, Count, Finding, Kind, Summary
 from spanwise.config import Units
 from spanwise.doc import Doc, is_plain_word, unfolded
 from spanwise.formats.annotation import standoff
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.tokens import tags
 from spanwise.text.align import Aligned, Changes, align
 from spanwise.text.joined import Splitter

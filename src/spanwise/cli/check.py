@@ -14,7 +14,7 @@ from spanwise.cli.options import Column, DevEntities, Device, Encoding, Entities
 from spanwise.config import Units
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import check_name
-from spanwise.formats.notes import Notes, ReadOptions
+from spanwise.formats.options import Notes, ReadOptions
 from spanwise.formats.reading import read_quietly
 from spanwise.views.audit import lines, tables
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from spanwise.cli.options import Column, Encoding, Entities, Format, Output, Scheme
 from spanwise.cli.output import emit, spare_inputs
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
-from spanwise.formats.notes import ReadOptions
+from spanwise.formats.options import ReadOptions
 from spanwise.formats.reading import read_with
 
 

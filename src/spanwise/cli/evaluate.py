@@ -14,7 +14,7 @@ from spanwise.cli.output import say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import by_suffix
-from spanwise.formats.notes import ReadOptions
+from spanwise.formats.options import ReadOptions
 from spanwise.formats.reading import read_with
 from spanwise.formats.writing import write_text
 from spanwise.metrics.heights import evaluate_to_height

@@ -60,6 +60,15 @@ Boundaries = Annotated[
         "paragraphs or none. Follows from the model's training data if not given.",
     ),
 ]
+Grain = Annotated[
+    str,
+    Option(
+        "--grain",
+        metavar="fine|ordinary",
+        help="For a model with two grains of words, such as zh: the fine ones with entities, or "
+        "the longer ones alone.",
+    ),
+]
 Encoding = Annotated[
     str, Option("--encoding", metavar="NAME", help="The input's encoding, such as gb18030.")
 ]
@@ -90,7 +99,7 @@ Device = Annotated[
     str | None, Option("--device", metavar="NAME", help="Where the model runs: cpu or cuda.")
 ]
 Model = Annotated[
-    str, Option("--model", "-m", metavar="MODEL", help="zh, assistant, a folder or a Hub id.")
+    str, Option("--model", "-m", metavar="MODEL", help="en, zh, assistant, a folder or a Hub id.")
 ]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The model folder to make.")]
 Overwrite = Annotated[

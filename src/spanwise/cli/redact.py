@@ -32,7 +32,7 @@ from spanwise.cli.options import (
 from spanwise.cli.output import emit_rewritten, is_standard, say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, withholding_values
-from spanwise.formats.notes import Notes
+from spanwise.formats.options import Notes
 from spanwise.formats.unlabelled import TextOptions, open_inputs
 from spanwise.text.validators import PHONE_REGIONS
 from spanwise.views.progress import Bar

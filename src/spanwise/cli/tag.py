@@ -23,6 +23,7 @@ from spanwise.cli.options import (
     Boundaries,
     Device,
     Encoding,
+    Grain,
     Model,
     Output,
     Per,
@@ -72,6 +73,7 @@ def tag(
         float, Option(metavar="P", help="Leave out entities that score under P.")
     ] = 0.0,
     boundaries: Boundaries = None,
+    grain: Grain = "fine",
     scheme: Scheme = "iob2",
     format: TextFormat = None,
     text_column: TextColumn = None,
@@ -89,7 +91,9 @@ def tag(
     options["dictionary"] = read_dictionary(
         dictionary, patterns, dictionary_format, encoding, ignore_case
     )
-    tagger = spanwise.load(model, threads=threads, device=device, boundaries=boundaries)
+    tagger = spanwise.load(
+        model, threads=threads, device=device, boundaries=boundaries, grain=grain
+    )
     is_typed = not (text or files) and sys.stdin.isatty()
     if is_typed:
         say("Type a text and press Enter. Ctrl-D ends.")

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spanwise.crf import objectives
 from spanwise.crf.arguments import cast, check_floats, check_mask, read_lengths
 from spanwise.crf.backend import Backend, KernelTensors, NumbaBackend, TensorChart
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
+from spanwise.crf.hinge import hinge
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
 from spanwise.dp.semimarkov.arguments import Integers, Paths, Reals, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
@@ -130,7 +130,7 @@ class SemiCRF:
     def margin_loss(self, gold: Gold) -> Tensor:
         """[B] The structured hinge loss, at a cost of 1 for each segment that is not gold."""
         segments = self._segments(gold)
-        loss = objectives.hinge(self._inputs, self._backend, segments, costed=True)
+        loss = hinge(self._inputs, self._backend, segments, costed=True)
         return self._output(loss.relu())
 
     @eager

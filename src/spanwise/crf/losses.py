@@ -5,10 +5,10 @@ from typing import get_args
 from torch import Tensor
 
 from spanwise.config import Loss
-from spanwise.crf import objectives
 from spanwise.crf.distribution import SemiCRF
 from spanwise.crf.eager import eager
 from spanwise.crf.functions import LogPartition
+from spanwise.crf.hinge import hinge, with_cost
 from spanwise.crf.segmentations import Gold
 
 
@@ -32,7 +32,7 @@ def segmentation_loss(dist: SemiCRF, gold: Gold, kind: Loss) -> Tensor:
     inputs, backend = dist._inputs, dist._backend
     segments = dist._segments(gold)
     if kind == "perceptron":
-        return dist._output(objectives.hinge(inputs, backend, segments, costed=False) + 1.0)
-    inputs = objectives.with_cost(inputs, segments)
+        return dist._output(hinge(inputs, backend, segments, costed=False) + 1.0)
+    inputs = with_cost(inputs, segments)
     chart = backend.forward(inputs, keep=inputs.differentiable)
     return dist._output(LogPartition.apply(*inputs, chart, backend, segments))

@@ -11,7 +11,7 @@ from spanwise.formats import html
 from spanwise.formats.annotation import brat, doccano, label_studio, rasa, webanno
 from spanwise.formats.columns import conll, conllu, mtod, ontonotes, seq, slash, words
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.records import generic, jsonl
 from spanwise.formats.trees import brackets
 

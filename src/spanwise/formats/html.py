@@ -13,7 +13,7 @@ from spanwise.doc import Alternative, Doc, Phrase, Span, unfolded
 from spanwise.errors import DataError, Source
 from spanwise.formats.differences import excerpts, likelihoods
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import ReadOptions, WriteOptions
+from spanwise.formats.options import ReadOptions, WriteOptions
 from spanwise.formats.trees.nesting import Node, nest
 
 _HUES = 12

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 
 STDIN = "-"
 MAX_LINE = 50_000_000

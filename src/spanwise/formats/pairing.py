@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.spacing import visible, visible_before, visible_places
 
 

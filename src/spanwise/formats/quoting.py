@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Notes
+from spanwise.formats.options import Notes
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 

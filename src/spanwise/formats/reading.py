@@ -15,7 +15,7 @@ from spanwise.formats.columns import conll, seq
 from spanwise.formats.detection import detect
 from spanwise.formats.dictionaries import refuse_spreadsheet
 from spanwise.formats.lines import STDIN, Line, filled, read_lines
-from spanwise.formats.notes import Notes, ReadOptions
+from spanwise.formats.options import Notes, ReadOptions
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
 

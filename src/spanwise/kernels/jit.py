@@ -13,6 +13,7 @@ import sys
 import uuid
 from collections.abc import Callable
 from functools import cache
+from inspect import isfunction
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -61,7 +62,8 @@ def _digest(folder: Path) -> str:
 class _Cache(caching.NullCache):  # type: ignore[misc]
     """A file for each signature, read from any cache folder and written to the first writable.
 
-    A kernel's helpers must be in its own folder or in this one, as only those are watched.
+    Watched for changes are this folder, the kernel's own, and those of the kernels that its module
+    imports by name.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -72,7 +74,10 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
         code = function.__module__, function.__code__.co_firstlineno, closure, signature
         target = sys.implementation.cache_tag, numba.__version__, codegen.magic_tuple()
-        key = repr((code, target, _digest(home), _digest(Path(__file__).parent)))
+        imported = (getattr(each, "py_func", None) for each in function.__globals__.values())
+        watched = {Path(each.__code__.co_filename).parent for each in imported if isfunction(each)}
+        watched |= {home, Path(__file__).parent}
+        key = repr((code, target, list(map(_digest, sorted(watched)))))
         name = f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"
         folders = numba.config.CACHE_DIR, home / "__pycache__", user_cache_dir("spanwise", False)
         return [Path(folder, name) for folder in folders if folder]

@@ -45,14 +45,14 @@ def llvm_suffix(kind: Any) -> str:
     return kind.intrinsic_name
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+def shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     indices = ir.Constant(ir.VectorType(_INT, len(order)), order)
     return builder.shuffle_vector(vector, vector, indices)
 
 
 def _broadcast(builder: Any, scalar: Any) -> Any:
     empty = ir.Constant(ir.VectorType(scalar.type, LANES), None)
-    return _shuffle(builder, builder.insert_element(empty, scalar, _INT(0)), [0] * LANES)
+    return shuffle(builder, builder.insert_element(empty, scalar, _INT(0)), [0] * LANES)
 
 
 def _coerce(context: Any, builder: Any, value: Any, source: Any, target: Lanes) -> Any:
@@ -127,8 +127,8 @@ def _reduction(combine: Any) -> Any:
     def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
         vector = values[0]
         while (size := vector.type.count) > 1:
-            low = _shuffle(builder, vector, list(range(size // 2)))
-            high = _shuffle(builder, vector, list(range(size // 2, size)))
+            low = shuffle(builder, vector, list(range(size // 2)))
+            high = shuffle(builder, vector, list(range(size // 2, size)))
             vector = combine(builder, low, high)
         return builder.extract_element(vector, _INT(0))
 
@@ -175,7 +175,7 @@ def find(_: Any, value: Any, wanted: Any) -> Any:
     return types.int64(value, wanted), lower
 
 
-def _cell(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any, Any]:
+def cell_address(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any, Any]:
     """The array, the index and the address of a cell. A negative index does not wrap around."""
     kind, index_kind = signature.args[:2]
     array = context.make_array(kind)(context, builder, values[0])
@@ -186,7 +186,7 @@ def _cell(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any,
 
 def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any, Any]:
     """The address of a cell, whether its row fills the lanes from there, and which it fills."""
-    array, index, cell = _cell(context, builder, signature, values)
+    array, index, cell = cell_address(context, builder, signature, values)
     lanes = context.get_value_type(Lanes(signature.args[0].dtype))
     address = builder.bitcast(cell, lanes.as_pointer())
     room = builder.sub(cgutils.unpack_tuple(builder, array.shape)[-1], index[-1])
@@ -249,7 +249,9 @@ def spread(_: Any, array: Any, index: Any) -> Any:
     """One cell in every lane."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _broadcast(builder, builder.load(_cell(context, builder, signature, values)[2]))
+        return _broadcast(
+            builder, builder.load(cell_address(context, builder, signature, values)[2])
+        )
 
     return Lanes(array.dtype)(array, index), lower
 
@@ -259,7 +261,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start bringing a cell into the cache. The index need not be valid."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        cell = builder.bitcast(_cell(context, builder, signature, values)[2], cgutils.voidptr_t)
+        cell = builder.bitcast(
+            cell_address(context, builder, signature, values)[2], cgutils.voidptr_t
+        )
         llvm_call(builder, "llvm.prefetch.p0", ir.VoidType(), cell, _INT(0), _INT(3), _INT(1))
         return context.get_dummy_value()
 

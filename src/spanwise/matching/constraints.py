@@ -70,6 +70,49 @@ def place(
 
 
 @kernel
+def lift(
+    scores: NDArray[np.float32],
+    first: Indices,
+    last: Indices,
+    rows: Indices,
+    unmasked: NDArray[np.float32],
+    matches: Indices,
+    weights: NDArray[np.float64],
+    targets: Mask,
+    layer: Indices,
+    is_word: Mask,
+) -> None:
+    """Put each of M ``matches`` ahead of every path inside it, by at least its weight.
+
+    ``targets`` [M, C] are raised alike, and ``layer`` [C] says which columns a path may use. Short
+    matches go first, and a word of one unit gains nothing. The other arguments are ``apply``'s.
+    """
+    widest = max(last[rows] - first[rows]) + 1
+    best = np.empty(widest + 1)
+    for width in range(1, widest + 1):
+        for number, match in enumerate(matches):
+            row, own, column = rows[match], -math.inf, -1
+            for c in range(scores.shape[1] if last[row] - first[row] == width - 1 else 0):
+                if targets[number, c] and unmasked[match, c] > own:
+                    own, column = unmasked[match, c], c
+            if column < 0 or (width == 1 and is_word[column]):
+                continue
+            best[0], best[1:], inner = 0.0, -math.inf, row
+            while inner and first[inner - 1] == first[row]:
+                inner -= 1
+            while inner < len(first) and first[inner] <= last[row]:
+                start, end = first[inner] - first[row], last[inner] + 1 - first[row]
+                for c in range(scores.shape[1] if end <= width else 0):
+                    if layer[c] == layer[column]:
+                        best[end] = max(best[end], best[start] + scores[inner, c])
+                inner += 1
+            for c in range(scores.shape[1]):
+                if targets[number, c]:
+                    unmasked[match, c] += max(best[width] - own, 0.0) + weights[number]
+                    scores[row, c] = unmasked[match, c]
+
+
+@kernel
 def apply(
     scores: NDArray[np.float32],
     first: Indices,

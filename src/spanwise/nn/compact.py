@@ -1,5 +1,7 @@
 """A small encoder that is learnt from the training data alone."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,7 +9,6 @@ from torch.nn import functional
 from spanwise.nn.inputs import Encoder, Inputs
 from spanwise.nn.words import WordEmbedding, WordSpans, embedding, ending_rows
 
-_DILATIONS = (1, 2, 1)
 _FEATURE_DROPOUT = 0.1
 
 
@@ -42,7 +43,7 @@ class _Convolution(nn.Module):
 
 
 class CompactEncoder(Encoder):
-    """Embeddings, the lexicon's words that start and end at each unit, and three convolutions.
+    """Embeddings, the lexicon's words that start and end at each unit, and convolutions.
 
     With ``recurrent``, a bidirectional LSTM then carries context across the whole sentence.
     """
@@ -53,6 +54,7 @@ class CompactEncoder(Encoder):
         vocabulary_size: int,
         size: int,
         words: WordEmbedding | None,
+        dilations: Sequence[int],
         recurrent: bool,
         dropout: float,
     ) -> None:
@@ -62,7 +64,7 @@ class CompactEncoder(Encoder):
         self.words = words
         self.word_edges = None if words is None else nn.Linear(words.size, 2 * size)
         self.dropout = nn.Dropout(dropout)
-        self.layers = nn.ModuleList(_Convolution(size, gap, dropout) for gap in _DILATIONS)
+        self.layers = nn.ModuleList(_Convolution(size, gap, dropout) for gap in dilations)
         lstms = (nn.LSTM(size, size // 2, batch_first=True) for _ in range(2 * recurrent))
         self.lstms = nn.ModuleList(lstms)
         self.norm = nn.LayerNorm(size)

@@ -12,7 +12,7 @@ from spanwise.text.joined import Indices
 
 
 class Gate(nn.Module):
-    """For words and for entities: whether a unit is outside one, begins one, or is inside one."""
+    """For each kind of span: whether a unit is outside one, begins one, or is inside one."""
 
     def __init__(self, input_size: int, labels: Sequence[Label], threshold: float) -> None:
         super().__init__()

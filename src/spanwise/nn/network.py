@@ -159,7 +159,8 @@ def _encoder(featurizer: Featurizer) -> Encoder:
     if spec.kind == "lattice":
         build: Callable[..., Encoder] = partial(LatticeEncoder, embedding_size=spec.embedding_size)
     else:
-        build = partial(CompactEncoder, recurrent=architecture.units == "words")
+        recurrent = architecture.units == "words"
+        build = partial(CompactEncoder, dilations=spec.dilations, recurrent=recurrent)
     return build(
         vocabulary_size=len(featurizer.symbols),
         size=spec.encoder_size,

@@ -11,6 +11,7 @@ from spanwise.extras import require
 from spanwise.runtime.decode import Scorer
 from spanwise.runtime.dictionary import Dictionary
 from spanwise.runtime.folder import find_folder, is_classifier, read_featurizer, read_manifest
+from spanwise.runtime.grains import of_grain
 from spanwise.runtime.model import Model
 from spanwise.text.features import Featurizer
 
@@ -24,8 +25,9 @@ def load(
     device: str | None = None,
     revision: str | None = None,
     boundaries: str | None = None,
+    grain: str = "fine",
 ) -> Model:
-    """Load a bundled model (``zh``, ``assistant``), a folder, or a Hugging Face id.
+    """Load a bundled model (``en``, ``zh``, ``assistant``), a folder, or a Hugging Face id.
 
     The last two may hold a Spanwise model or any token classifier of the transformers library.
 
@@ -36,6 +38,9 @@ def load(
 
     ``boundaries`` says what no span may cross: ``"sentences"``, ``"lines"`` (of lists, signatures
     and tables), ``"paragraphs"`` or ``"none"``. By default it follows from the training data.
+
+    With ``grain="ordinary"``, a model that has two grains of words, such as ``zh``, gives the
+    longer ones and no entities.
     """
     if boundaries not in (None, *get_args(Boundaries)):
         choices = ", ".join(get_args(Boundaries))
@@ -43,7 +48,7 @@ def load(
     featurizer, scorer = open_folder(find_folder(name, revision), threads, device)
     if boundaries is not None:
         featurizer = featurizer.with_boundaries(boundaries)
-    return Model(featurizer, scorer)
+    return Model(*of_grain(featurizer, scorer, grain))
 
 
 def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[Featurizer, Scorer]:

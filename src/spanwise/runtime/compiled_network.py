@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from spanwise.compiled import compact
+from spanwise.compiled import compact, integers, linear
 from spanwise.runtime.folder import damaged
 from spanwise.text.features import Batch
 
@@ -16,6 +16,9 @@ Arrays = dict[str, NDArray[Any]]
 TABLES = ("units", "words", "span_words")
 SCALES = "/steps"
 """A table in int8 has this beside it: the scale of each row."""
+IN_INTEGERS = "integer_layers"
+"""A network that has this key is multiplied in integers where the processor is quicker so."""
+_LAYERS = ("edges", "mixes", "gate", "hidden", "output")
 _ENCODER = ("units", "words", "edges", "edge_biases", "norms", "mixes", "gaps", "gate")
 _HEAD = ("span_words", "hidden", "output")
 _CACHE_LINE = 64
@@ -32,15 +35,17 @@ class CompiledNetwork:
         for name in TABLES:
             if name + SCALES in arrays:
                 arrays[name] = arrays[name] * arrays[name + SCALES]
-        self._encoder = [_aligned(arrays[name]) for name in _ENCODER]
-        self._head = [_aligned(arrays[name]) for name in _HEAD]
-        self._kinds, self._labels = arrays["counts"].tolist()
+        if IN_INTEGERS in arrays and integers.AVAILABLE:
+            arrays |= {name: linear.in_integers(arrays[name]) for name in _LAYERS}
+        kinds, labels = arrays["counts"].tolist()
+        self.encoder = *(_aligned(arrays[name]) for name in _ENCODER), kinds
+        self.head = *(_aligned(arrays[name]) for name in _HEAD), labels
         self._constants = {name: arrays[name] for name in ["transitions"] if name in arrays}
 
     def encode(self, batch: Batch) -> Batch:
         ids, rows = batch["ids"], batch.get("word_rows")
         rows = np.empty((*ids.shape[:2], 0), np.int32) if rows is None else rows
-        arguments: Any = ids, rows, batch["lengths"], *self._encoder, self._kinds
+        arguments: Any = ids, rows, batch["lengths"], *self.encoder
         states, gate = compact.encode(*arguments)
         return {"states": states, "gate": gate}
 
@@ -48,7 +53,7 @@ class CompiledNetwork:
         states, first, rows = batch["states"], batch["first"], batch.get("span_words")
         rows = np.zeros(len(first), np.int32) if rows is None else rows
         flat = states.reshape(-1, states.shape[2])
-        arguments: Any = flat, first, batch["last"], rows, *self._head, self._labels
+        arguments: Any = flat, first, batch["last"], rows, *self.head
         return {"scores": compact.score_spans(*arguments)} | self._constants
 
 

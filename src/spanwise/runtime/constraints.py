@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from spanwise.text.joined import Indices
 
 _PENALTY = -1000.0
 """Forbids. It is finite so that a text still has an analysis where none avoids the entry."""
+_SLIGHT = 1e-6
+"""Favours a match whose weight ``constraints.lift`` adds."""
 
 
 class RuleTable:
@@ -36,15 +38,17 @@ class RuleTable:
         self._added: dict[Label, int] = {}
         self._names = np.array([label.name for label in self.labels], object)
         self._is_entity = np.array([label.kind == "entity" for label in self.labels])
-        self._layer = np.zeros(len(self.labels), np.int64)
+        self.layer = np.zeros(len(self.labels), np.int64)
         for number, layer in enumerate(architecture.layers):
-            self._layer[architecture.columns(layer)] = number
+            self.layer[architecture.columns(layer)] = number
         self.is_word = np.array([label.kind == "word" for label in self.labels])
-        self.nests = np.array([layer.nests for layer in architecture.layers])[self._layer]
+        self.nests = np.array([layer.nests for layer in architecture.layers])[self.layer]
         self.picks = np.zeros(len(rules), np.bool_)
         self.masks = np.zeros((len(rules), 3, len(self.labels)), np.bool_)
         self.renames = np.full(len(rules), -1)
         self.weights = np.array([max(rule.weight, _PENALTY) for rule in rules])
+        self.leads = np.array([rule.weight if rule.joins else 0.0 for rule in rules])
+        self.weights[self.leads > 0] = _SLIGHT
         self.needs_words = np.zeros(len(rules), np.bool_)
         for number, rule in enumerate(rules):
             self._add(number, rule)
@@ -52,14 +56,14 @@ class RuleTable:
         self.nested_layers: Indices | None = None  # [R] the layer of each rule, or -1 for a word
         if architecture.nested:
             columns = self.masks[:, 0].argmax(1)
-            self.nested_layers = np.where(self.nests, self._layer, -1)[columns]
+            self.nested_layers = np.where(self.nests, self.layer, -1)[columns]
 
     def _add(self, number: int, rule: Rule) -> None:
         words, entities = self.is_word, self._is_entity
         as_word = words.any() and (rule.is_word or not entities.any())
         named = (self._names == rule.label) & (words | entities)
         if rule.label is None:
-            target = (words | entities) & ((self._layer == 0) | (rule.weight <= 0))
+            target = (words | entities) & ((self.layer == 0) | (rule.weight <= 0))
         elif named.any():
             preferred = named & (words if as_word else entities)
             target = preferred if preferred.any() else named
@@ -72,11 +76,11 @@ class RuleTable:
         else:
             raise ConfigError(f"The dictionary is against {rule.label!r}, a label the model lacks.")
         if rule.weight > 0 and (target & self.nests).any():
-            target = target & (self._layer == self._layer[target].min())
+            target = target & (self.layer == self.layer[target].min())
             self.picks[number] = True  # or the span would get every label that the rule allows
         self.picks[number] |= self.renames[number] >= 0
         # Other layers stay free, except that no entity lies inside a word or relabels it.
-        others = ~np.isin(self._layer, self._layer[target])
+        others = ~np.isin(self.layer, self.layer[target])
         inside = others & ~entities if (target & words).any() else others
         self.masks[number] = target, others if rule.label is None else inside, inside
         self.needs_words[number] = rule.weight > 0 and (others & words).any()
@@ -93,6 +97,13 @@ class Constraints:
         found = constraints.place(*matches, rules.weights, *items)
         self._first, self._last, self._rule, batch["breaks"], batch["required"] = found
 
+    @classmethod
+    def of(cls, rules: RuleTable | None, matches: Matches | None, batch: Batch) -> Self | None:
+        """``None`` if there are no matches."""
+        if rules is None or matches is None or not len(matches.first):
+            return None
+        return cls(rules, matches, batch)
+
     def apply(self, scores: Scores) -> None:
         """Change calibrated scores in place, and forbid the illegal cells that no match wants."""
         table, candidates = self._rules, scores.candidates
@@ -100,6 +111,9 @@ class Constraints:
         unmasked = scores.values[rows]
         scores.forbid_illegal()
         spans = scores.values, candidates.first, candidates.last, candidates.chunks.size
+        if len(joining := np.flatnonzero(table.leads[self._rule])):
+            own = table.leads[self._rule[joining]], table.masks[self._rule[joining], 0]
+            constraints.lift(*spans[:3], rows, unmasked, joining, *own, table.layer, table.is_word)
         rules: Any = table.weights, table.masks, table.picks, table.needs_words
         rules += table.is_word, table.nests
         picked = constraints.apply(*spans, rows, unmasked, self._rule, *rules)

@@ -12,10 +12,10 @@ import regex
 from spanwise.errors import DataError, DataWarning, located, quote
 from spanwise.matching import occurrences
 from spanwise.matching.hashing import EMPTY, Keys, bucket_table
-from spanwise.text.entries import LONGEST_ENTRY, Entry, Rule
+from spanwise.text.code_points import PointTable, code_points
+from spanwise.text.entries import LONGEST_ENTRY, Entry, Rule, rule_of
 from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.normalise import fold, normalise
-from spanwise.text.points import PointTable, code_points
 from spanwise.text.searched import STRAIGHT_PUNCTUATION
 
 _KIND = regex.compile(r"(\s)|([\p{Cc}\p{DI}])|(\p{Latin})|(\d)|([\p{L}\p{N}])|(.)", regex.DOTALL)
@@ -27,8 +27,8 @@ class EntryTable:
 
     def __init__(self, entries: list[Entry], ignore_case: bool) -> None:
         self._ignore_case = ignore_case
-        numbers: dict[tuple[str | None, float, bool], int] = {}
-        rules = [numbers.setdefault((e.label, e.weight, e.is_word), len(numbers)) for e in entries]
+        numbers: dict[tuple[str | None, float, bool, bool], int] = {}
+        rules = [numbers.setdefault(rule_of(entry), len(numbers)) for entry in entries]
         self.rules = [Rule(*each) for each in numbers]
         texts, owners = _spellings(entries)
         points, sizes = code_points("".join(texts)), np.fromiter(map(len, texts), np.int64)

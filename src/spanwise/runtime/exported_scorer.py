@@ -29,11 +29,11 @@ class ExportedScorer:
         self._threshold = architecture.gate
         self._network: Callable[[Batch], Batch]
         self._spans: Callable[[Batch], Batch]
-        self._forest = None
+        self._forest = self.compiled = None
         if (folder / PACKED_WEIGHTS).exists():
             if self.on_gpu:
                 raise ConfigError(f"{folder} is compiled for the CPU alone. Leave device out.")
-            network = CompiledNetwork(folder / PACKED_WEIGHTS)
+            network = self.compiled = CompiledNetwork(folder / PACKED_WEIGHTS)
             self._network, self._spans = network.encode, network.score_spans
             return
         from spanwise.runtime.onnx_session import Session  # the kernels start sooner without it

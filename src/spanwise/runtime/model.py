@@ -10,6 +10,7 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError
 from spanwise.runtime.decode import Scorer
 from spanwise.runtime.dictionary import Entries, compiled
+from spanwise.runtime.grains import of_grain
 from spanwise.runtime.redaction.stand_ins import StandIns
 from spanwise.runtime.tagging import Options, Tagger
 from spanwise.text.features import Featurizer
@@ -29,6 +30,7 @@ class Model:
     """A trained tagger. Get one from ``spanwise.load`` or ``spanwise.train``."""
 
     def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
+        featurizer, scorer = of_grain(featurizer, scorer, "fine")
         self._featurizer = featurizer
         self._architecture = featurizer.architecture
         self._scorer = scorer

@@ -27,6 +27,7 @@ from spanwise.structures.scores import Scores
 from spanwise.text.entries import Rule
 from spanwise.text.features import Batch, Featurizer
 from spanwise.text.joined import Indices, JoinedTexts
+from spanwise.text.symbols import symbol_edges
 
 MOST_ALTERNATIVES = 100
 _GPU_BATCH_SCALE = 8
@@ -74,7 +75,7 @@ class Tagger:
 
     def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
         self._featurizer, self._scorer = featurizer, scorer
-        self._decode = Decoder(featurizer.architecture)
+        self.decoder = Decoder(featurizer.architecture)
         self._builder = self._builder_of(featurizer.architecture.column_labels)
         self._known = WeakKeyDictionary[Dictionary, _Rules]()
 
@@ -89,9 +90,24 @@ class Tagger:
             raise ConfigError(f"top_k is {top_k}. Give 1 to {MOST_ALTERNATIVES}.")
         if not 0 <= threshold <= 1:
             raise ConfigError(f"threshold is {threshold}. Give a probability, from 0 to 1.")
-        if dictionary and dictionary not in self._known:
-            self._known[dictionary] = self._rules(Matcher(dictionary))
+        if dictionary:
+            self.rules(dictionary)
         return Options(top_k or 0, threshold, dictionary or None, keep)
+
+    def rules(self, dictionary: Dictionary) -> _Rules:
+        """A dictionary as this model sees it."""
+        if dictionary not in self._known:
+            self._known[dictionary] = self._rules(Matcher(dictionary))
+        return self._known[dictionary]
+
+    def matched(
+        self, joined: JoinedTexts, texts: Sequence[str], dictionary: Dictionary | None
+    ) -> tuple[RuleTable | None, Matches | None]:
+        """What ``decoded`` takes of a dictionary, for a model that is not nested."""
+        if dictionary is None:
+            return None, None
+        matcher, table, _ = self.rules(dictionary)
+        return table, matcher.standing(joined, texts)
 
     def __call__(self, docs: list[Doc], options: Options) -> list[Doc]:
         """Fill in documents that have only their text, and perhaps tokens and spans to keep."""
@@ -144,22 +160,32 @@ class Tagger:
     ) -> Iterator[DecodedBatch]:
         """All the windows of some texts. ``pruning`` lowers the threshold of a model's gate."""
         whole = None if matches is None else np.array([matches.first, matches.last])
+        if self._featurizer.architecture.splits_symbols:
+            joined.chunks = joined.chunks + symbol_edges(joined).cumsum()
         windows = Windows(joined, self._featurizer.architecture.boundaries, whole)
 
         def score(passages: Indices, firsts: Indices, lengths: Indices) -> _Scored:
             batch = self._featurizer.read(joined, firsts, lengths)
             if pruning is not None:
                 batch["pruning"] = np.array(pruning)
-            return passages, batch, *self._score(batch, rules, matches)
+            constraints = Constraints.of(rules, matches, batch)
+            return passages, batch, self.scores(batch, constraints), constraints
 
         each = starmap_ahead if self._scorer.on_gpu else starmap
         while len((upcoming := windows.upcoming())[0]):
             for passages, batch, scores, constraints in each(score, self._groups(joined, upcoming)):
-                analyses = self._decode(scores)
+                analyses = self.decoder(scores)
                 analyses = constraints.finish(analyses) if constraints else analyses
                 place = windows.documents[passages], windows.gives_intent(passages)
                 cuts, analyses = windows.advance(passages, analyses)
                 yield DecodedBatch(*place, batch, scores, constraints, cuts, analyses)
+
+    def scores(self, batch: Batch, constraints: Constraints | None) -> Scores:
+        """A batch's scores, as structures take them."""
+        if constraints is None:
+            return self.decoder.prepared(self._scorer.score(batch))
+        constraints.apply(scores := self.decoder.calibrated(self._scorer.score(batch)))
+        return scores
 
     def _rules(self, matcher: Matcher, more: Sequence[Rule] = ()) -> _Rules:
         table = RuleTable([*matcher.rules, *more], self._featurizer.architecture)
@@ -172,15 +198,6 @@ class Tagger:
         sizes = self._featurizer.sizes(joined, *upcoming[1:])
         for group in self._featurizer.groups(sizes, _GPU_BATCH_SCALE if self._scorer.on_gpu else 1):
             yield [part[group] for part in upcoming]
-
-    def _score(
-        self, batch: Batch, rules: RuleTable | None, matches: Matches | None
-    ) -> tuple[Scores, Constraints | None]:
-        if rules is None or matches is None or not len(matches.first):
-            return self._decode.prepared(self._scorer.score(batch)), None
-        constraints = Constraints(rules, matches, batch)
-        constraints.apply(scores := self._decode.calibrated(self._scorer.score(batch)))
-        return scores, constraints
 
     def _fill(
         self,
@@ -197,7 +214,7 @@ class Tagger:
             for doc, phrases in zip(docs, builder.phrases(offsets, analyses.phrases), strict=True):
                 doc.phrases += phrases
         if scores.intents is not None:
-            intents = zip(docs, self._decode.intents(scores.intents), strict=True)
+            intents = zip(docs, self.decoder.intents(scores.intents), strict=True)
             for doc, intent in compress(intents, decoded.gives_intent.tolist()):
                 doc.intent, doc.intent_score = intent
 
@@ -206,7 +223,7 @@ class Tagger:
     ) -> Iterator[_Ranking]:
         """For each item, the log probabilities and the spans of its best analyses."""
         constraints = decoded.constraints
-        for item, beam in enumerate(ranked(self._decode, decoded.scores, decoded.cuts, top_k)):
+        for item, beam in enumerate(ranked(self.decoder, decoded.scores, decoded.cuts, top_k)):
             window = []
             for log_probability, layers in beam:
                 analyses = constraints.finish(Analyses(layers)) if constraints else Analyses(layers)

@@ -47,7 +47,7 @@ class TorchScorer:
         with torch.autocast(device.type, torch.bfloat16) if self._in_bf16() else nullcontext():
             states, intents = self._network.encode(Inputs.of(batch, device))
         states = states.float()
-        candidates, values, transitions, tables, _ = self._network.score(states, batch)[0]
+        candidates, values, transitions, tables, *_ = self._network.score(states, batch)[0]
 
         @torch.no_grad()
         def tree_tables(leaves: Positions, children: Positions) -> dict[str, Array]:

@@ -94,7 +94,7 @@ def propose(batch: Batch, gate: NDArray[np.float32] | None, threshold: float) ->
         gate[..., 2] -= moved
     threshold = min(threshold, float(batch["pruning"])) if "pruning" in batch else threshold
     bounds = batch["lengths"], batch["chunks"], batch["limits"]
-    found = Candidates(*_enumerate(*bounds, gate, threshold), *bounds)
+    found = Candidates(*enumerate_spans(*bounds, gate, threshold), *bounds)
     return found.including(*batch["required"].T) if "required" in batch else found
 
 
@@ -122,9 +122,10 @@ def span_inputs(batch: Batch, first: Indices, last: Indices) -> Batch:
 
 
 @kernel
-def _enumerate(
+def enumerate_spans(
     lengths: Indices, chunks: Indices, limits: Indices, gate: NDArray[np.float32], threshold: float
 ) -> tuple[Indices, Indices]:
+    """The first and last positions of the spans that ``propose`` finds by itself."""
     length, widest = chunks.shape[1], (max(limits[0]), max(limits[1]))
     most = sum(lengths) * min(widest[0], length)
     first, last = np.empty(most, np.int64), np.empty(most, np.int64)

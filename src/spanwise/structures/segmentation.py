@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, Layer
 from spanwise.config import Loss
-from spanwise.dp import sparse
+from spanwise.dp import independent, sparse
 from spanwise.structures import Evidence, Marginals, Ranked
 from spanwise.structures.candidates import Candidates, Mask
 from spanwise.structures.scores import LabelledSpans, Scores
@@ -38,10 +38,22 @@ class Segmentation:
     def decode(self, barred: Mask | None = None) -> tuple[LabelledSpans, None]:
         candidates, values = self.scores.candidates, self.scores.values
         first, last = candidates.first, candidates.last
-        rest = self._transitions(), candidates.lengths, candidates.length
-        rows, columns = sparse.viterbi(first, last, self._without(barred).values, *rest)
-        probabilities = sparse.posteriors(first, last, values, *rest, rows, columns)
-        return LabelledSpans(first[rows], last[rows], columns, probabilities), None
+        rows, columns = self.best(barred)
+        sizes = candidates.lengths, candidates.length
+        if self.scores.transitions is None:
+            found = independent.posteriors(first, last, values, *sizes, rows, columns)
+        else:
+            given = first, last, values, self._transitions()
+            found = sparse.posteriors(*given, *sizes, rows, columns)
+        return LabelledSpans(first[rows], last[rows], columns, found), None
+
+    def best(self, barred: Mask | None = None) -> tuple[Indices, Indices]:
+        """The rows and columns of the best analysis, without its probabilities."""
+        candidates = self.scores.candidates
+        spans = candidates.first, candidates.last, self._without(barred).values
+        if self.scores.transitions is None:
+            return independent.viterbi(*spans, candidates.lengths, candidates.length)
+        return sparse.viterbi(*spans, self._transitions(), candidates.lengths, candidates.length)
 
     def marginals(self) -> Marginals:
         from spanwise.dp import semimarkov

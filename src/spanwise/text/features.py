@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.architecture import Architecture
+from spanwise.architecture import Architecture, is_word
 from spanwise.text.joined import Indices, JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import unit_form
@@ -73,12 +73,15 @@ class Featurizer:
         self._batch_units = _KERNEL_BATCH_UNITS if small else _BATCH_UNITS
         labels, characters = architecture.column_labels, architecture.units == "characters"
         widths = np.array([label.max_width for label in labels])
-        may_hold_spaces = [not (characters and label.kind == "word") for label in labels]
-        self._limits = np.stack([widths, widths * may_hold_spaces])
+        may_hold_spaces = [not (characters and is_word(label.kind)) for label in labels]
+        self.limits = np.stack([widths, widths * may_hold_spaces])
 
     def with_temperatures(self, temperatures: Sequence[float]) -> "Featurizer":
         """The same, for a model that is calibrated otherwise."""
-        architecture = self.architecture.with_temperatures(temperatures)
+        return self.with_architecture(self.architecture.with_temperatures(temperatures))
+
+    def with_architecture(self, architecture: Architecture) -> "Featurizer":
+        """The same vocabulary and lexicon, for other labels or layers."""
         return Featurizer(architecture, self.symbols, self.lexicon or self.index)
 
     def with_boundaries(self, boundaries: str) -> "Featurizer":
@@ -131,7 +134,7 @@ class Featurizer:
         steps, simplify = np.arange(lengths.max()), self.architecture.simplify
         units = firsts[:, None] + np.minimum(steps, lengths[:, None] - 1)
         batch: Batch = {"units": units, "lengths": lengths, "chunks": joined.chunks.take(units)}
-        batch |= {"limits": self._limits}
+        batch |= {"limits": self.limits}
         if isinstance(self.symbols, Subwords):
             batch |= self.symbols.batch(list(self._subwords(self.symbols, joined, firsts, lengths)))
         else:

@@ -10,13 +10,13 @@ import regex
 from numpy.typing import NDArray
 
 from spanwise.config import Units
+from spanwise.text.code_points import Points, PointTable, code_points
 from spanwise.text.normalise import folded_points, unit_form
-from spanwise.text.points import Points, PointTable, code_points
 from spanwise.text.units import Offsets, split_plain_characters, split_units
 
 Indices = NDArray[np.int64]
 
-_MAY_COMPOSE = PointTable(lambda each: bool(regex.match(r"\P{NFC_QC=Y}", each)), np.bool_)
+MAY_COMPOSE = PointTable(lambda each: bool(regex.match(r"\P{NFC_QC=Y}", each)), np.bool_)
 
 
 class JoinedTexts:
@@ -55,7 +55,7 @@ class JoinedTexts:
         """The points as a lexicon sees them, and the units' ends. A composed unit ends sooner."""
         if self._folded is None:
             points, ends = self.points, self.ends
-            if len(places := _MAY_COMPOSE[points].nonzero()[0]):
+            if len(places := MAY_COMPOSE[points].nonzero()[0]):
                 points, ends = points.copy(), ends.copy()
                 units = np.unique(self.starts.searchsorted(places, "right") - 1)
                 units = units[units >= 0]

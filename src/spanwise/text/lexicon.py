@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.matching import hashing
+from spanwise.text.code_points import Points, code_points
 from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.normalise import fold
-from spanwise.text.points import Points, code_points
 
 Rows = NDArray[np.int32]
 
@@ -27,14 +27,14 @@ class WordIndex:
 
     def __init__(self, keys: hashing.Keys, rows: NDArray[Any], joiner: str) -> None:
         self.keys, self.rows, self.joiner = keys, rows, joiner
-        self._tables = keys, hashing.bucket_table(keys), rows.astype(np.uint32)
+        self.tables = keys, hashing.bucket_table(keys), rows.astype(np.uint32)
 
     def find(
         self, folded: Points, starts: Indices, ends: Indices, firsts: Indices, lengths: Indices
     ) -> Rows:
         """``rows[b, i, w]``: the row of the word over units ``[i, i + w + 1)`` of a run, or 0."""
         units = folded, starts, ends, firsts, lengths
-        return hashing.find(*units, bool(self.joiner), LONGEST_WORD, *self._tables)
+        return hashing.find(*units, bool(self.joiner), LONGEST_WORD, *self.tables)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spanwise.text.points import PointTable
+from spanwise.text.code_points import PointTable
 
 _FULL_WIDTH = range(0xFF01, 0xFF5F)
 _TO_HALF_WIDTH = 0xFF01 - ord("!")

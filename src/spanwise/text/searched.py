@@ -7,7 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from spanwise.text.points import PointTable, code_points
+from spanwise.text.code_points import PointTable, code_points
 from spanwise.text.units import Offsets
 
 STRAIGHT_PUNCTUATION = str.maketrans("‘’‛“”\u2010\u2011", "'''\"\"--")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from spanwise.config import Units
 from spanwise.doc import Doc
-from spanwise.text.points import Points, PointTable
+from spanwise.text.code_points import Points, PointTable
 
 Offsets = tuple[int, int]
 
@@ -40,7 +40,7 @@ _RUN = r"(?:(?=\p{Latin})\X)+|(?:(?=\d)\X)+|\X"
 _INVISIBLE = r"[\p{Cc}\p{Default_Ignorable_Code_Point}]+"
 _JOINERS = ("Extend", "ZWJ", "SpacingMark", "Prepend", "RI", "L", "V", "T")
 """The characters that can make a grapheme cluster of several."""
-_JOINING, _GAP, _ALONE, _LATIN, _DIGIT = range(-1, 4)
+JOINING, GAP, ALONE, LATIN, DIGIT = range(-1, 4)
 _KIND = regex.compile(
     "([" + "".join(rf"\p{{GCB={name}}}" for name in _JOINERS) + "])"
     rf"|({_INVISIBLE})|(\p{{Latin}})|(\d)"
@@ -81,14 +81,14 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
     return ((start, text[start:end]) for start, end in pairwise([0, *cuts, len(text)]))
 
 
-def _kind(character: str) -> int:
+def character_kind(character: str) -> int:
     if character.isspace():
-        return _GAP
+        return GAP
     match = _KIND.match(character)
-    return (_ALONE, _JOINING, _GAP, _LATIN, _DIGIT)[(match and match.lastindex) or 0]
+    return (ALONE, JOINING, GAP, LATIN, DIGIT)[(match and match.lastindex) or 0]
 
 
-_KINDS = PointTable(_kind, np.int8)
+_KINDS = PointTable(character_kind, np.int8)
 
 
 def split_plain_characters(points: Points, *, whole_runs: bool) -> tuple[NDArray[np.int64], ...]:
@@ -97,12 +97,12 @@ def split_plain_characters(points: Points, *, whole_runs: bool) -> tuple[NDArray
     The units are those of ``split_units`` in any line that has no such code point.
     """
     kinds = _KINDS[points]
-    opens, closes = kinds != _GAP, kinds != _GAP
+    opens, closes = kinds != GAP, kinds != GAP
     if whole_runs:
-        apart = (kinds[1:] != kinds[:-1]) | (kinds[1:] < _LATIN)
+        apart = (kinds[1:] != kinds[:-1]) | (kinds[1:] < LATIN)
         opens[1:] &= apart
         closes[:-1] &= apart
-    return opens.nonzero()[0], closes.nonzero()[0] + 1, (kinds == _JOINING).nonzero()[0]
+    return opens.nonzero()[0], closes.nonzero()[0] + 1, (kinds == JOINING).nonzero()[0]
 
 
 def sample_texts(docs: Sequence[Doc]) -> list[str]:

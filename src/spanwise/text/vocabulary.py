@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.text.code_points import PointTable
 from spanwise.text.joined import Indices, JoinedTexts
 from spanwise.text.normalise import unit_form
-from spanwise.text.points import PointTable
 
 FEATURES_A_UNIT = 6
 """Shape, form, two prefixes and two suffixes. Id 0 stands for one that is absent or unknown."""
@@ -39,7 +39,7 @@ class Vocabulary:
             # A model from before units were composed may know an accent only in its other form.
             composed = {unicodedata.normalize("NFC", key): at for key, at in self._ids.items()}
             self._ids = composed | self._ids
-        self._row = lru_cache(maxsize=2**16)(self._look_up)
+        self.ids = lru_cache(maxsize=2**16)(self._look_up)
         self._tables: dict[bool, PointTable] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -70,7 +70,7 @@ class Vocabulary:
         ids = self._tables[simplify][joined.points.take(starts)]
         longer = joined.ends.take(units) - starts > 1
         if strings := joined.strings(units[longer]):
-            ids[longer] = [self._row(string, simplify) for string in strings]
+            ids[longer] = [self.ids(string, simplify) for string in strings]
         return ids
 
     def _look_up(self, unit: str, simplify: bool) -> list[int]:

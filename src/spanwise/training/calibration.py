@@ -40,7 +40,7 @@ class _CachedScorer:
 def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc]) -> list[float]:
     """For each layer, the temperature at which its spans' scores have the least log loss.
 
-    Several layers of entities share one.
+    Several layers of entities share one, and so do the two grains of words.
     """
     layers = len(featurizer.architecture.layers)
     upper = int(featurizer.architecture.layers[-1].aligned_to is not None)
@@ -59,7 +59,10 @@ def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc])
             np.add.at(mistakes[:, trial], layer, 1 - is_right)
     enough = mistakes[:, 0] >= _FEWEST_MISTAKES
     fitted = [_lowest(curve) if fit else 1.0 for curve, fit in zip(losses, enough, strict=True)]
-    return [fitted[min(layer, upper)] for layer in range(layers)]
+    temperatures = [fitted[min(layer, upper)] for layer in range(layers)]
+    if featurizer.architecture.has_compounds:
+        temperatures[-1] = fitted[0]
+    return temperatures
 
 
 def _lowest(curve: np.ndarray) -> float:

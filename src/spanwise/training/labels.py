@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Literal
 
-from spanwise.architecture import WINDOW, Label, LabelKind
+from spanwise.architecture import WINDOW, Label, LabelKind, is_word
 from spanwise.text.align import Aligned, Changes, Segment, with_outside
 from spanwise.text.partial import choices_of
 
@@ -25,7 +25,7 @@ def plan_labels(
     earlier: Sequence[Label] = (),
 ) -> list[Label]:
     """The data's labels with their width limits. An earlier model's labels keep their places."""
-    longest = {"word": 1, "entity": 1}
+    longest = {"word": 1, "entity": 1, "compound": 1}
     found: set[tuple[LabelKind, str | None]] = set()
     for each in data:
         for segment in chain(*each.layers):
@@ -40,6 +40,7 @@ def plan_labels(
         else:  # leave room for a span longer than any seen
             roomy = min(max(_NARROWEST_LIMIT, math.ceil(1.25 * width)), _WIDEST_LIMIT)
             limits[kind] = given or max([roomy, *before])
+    limits["compound"] = max(limits["compound"], limits["word"])
     bare = any(len(each.layers) > 1 or not each.is_covered for each in data)
     if not nested and (bare or all(kind == "entity" for kind, _ in found)):
         found.add(("outside", None))
@@ -66,7 +67,7 @@ def fit_segments(
     for each, segments in ((doc, layer) for doc in data for layer in doc.layers):
         fitted: list[Segment] = []
         for segment in segments:
-            unbroken = characters and segment.kind == "word"
+            unbroken = characters and is_word(segment.kind)
             pieces = list(_pieces(each, segment, limits[segment.kind], unbroken))
             if len(pieces) > 1:
                 unreachable += 1

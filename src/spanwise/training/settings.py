@@ -21,7 +21,8 @@ _SPECS: dict[str, type[BaseModel]] = {
     for spec in (*get_args(EncoderSpec), *get_args(HeadSpec))
     for kind in get_args(spec.model_fields["kind"].annotation)
 }
-_FIXED_BY_INIT = ("encoder", "units", "simplify", "lexicon", "embedding_size", "encoder_size")
+_FIXED_BY_INIT = ["encoder", "units", "simplify", "lexicon"]
+_FIXED_BY_INIT += ["embedding_size", "encoder_size", "dilations"]
 _DEFAULTS = {
     "loss": "softmax-margin",
     "label_correlation": True,

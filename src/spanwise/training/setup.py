@@ -19,7 +19,9 @@ from spanwise.text.boundaries import choose_boundaries
 from spanwise.text.features import Featurizer
 from spanwise.text.joined import Splitter
 from spanwise.text.partial import AnyOf, scope_of
+from spanwise.text.symbols import words_split_symbols
 from spanwise.training.checks import check_scopes, check_targets, warn_of_foreign_tokens
+from spanwise.training.compounds import add_compounds
 from spanwise.training.encoders import plan_encoder
 from spanwise.training.examples import Example, make_examples
 from spanwise.training.gold_trees import gold_trees
@@ -92,6 +94,7 @@ def set_up(
             )
         grammar, trees = gold_trees(gold.data, gold.labels, settings["height"], before)
         learnt["grammar"] = grammar.to_json()
+    may_split = gold.splitter.units == "characters" and resumed_loss is None
     torch.manual_seed(config.seed)
     encoder = plan_encoder(gold.data, gold.splitter, settings, earlier, encoding)
     architecture = Architecture(
@@ -100,6 +103,7 @@ def set_up(
         simplify=gold.splitter.simplify,
         lexicon=encoder.lexicon is not None,
         boundaries=teacher.boundaries if teacher else choose_boundaries(docs),
+        splits_symbols=may_split and words_split_symbols(docs),
         encoder=encoder.spec,
         head=spec_of(settings["head"], settings, **learnt),
         dropout=settings["dropout"],
@@ -137,6 +141,10 @@ def _prepare(
         changes = Changes()
         own = ((doc, doc.entities if nested else doc.spans) for doc in docs)
         data = [align(doc, [spans], splitter, changes, nested=nested) for doc, spans in own]
+    if settings.get("compounds"):
+        add_compounds(data, splitter, changes, nested=nested)
+    elif init and init.has_compounds:
+        raise ConfigError("The model that --init names has compounds. Set compounds = true.")
     intents = sorted({doc.intent for doc in docs if doc.intent is not None and settings["intent"]})
     check_targets(data, intents=bool(intents), characters=characters)
     check_scopes(docs, earlier.labels if earlier else [])

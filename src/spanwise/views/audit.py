@@ -8,7 +8,7 @@ from rich.text import Text
 
 from spanwise.audit import Audit, Count, Disagreement, Finding, Summary, Suspect
 from spanwise.errors import located
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 from spanwise.views.safety import inert
 from spanwise.views.scores import number_table
 

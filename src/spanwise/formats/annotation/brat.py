@@ -17,7 +17,7 @@ from spanwise.formats.annotation.standoff import (
     spans_of,
 )
 from spanwise.formats.lines import STDIN, Line, filled, read_lines, read_text
-from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.spacing import Offsets, visible
 from spanwise.formats.tokens.splitting import safe_label
 

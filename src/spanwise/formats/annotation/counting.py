@@ -8,7 +8,7 @@ import regex
 
 from spanwise.errors import DataError
 from spanwise.formats.annotation.standoff import RawSpan, is_word_aligned
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 from spanwise.formats.spacing import Offsets, visible
 from spanwise.text.units import graphemes
 

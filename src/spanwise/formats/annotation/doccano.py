@@ -13,7 +13,7 @@ from spanwise.formats.annotation.counting import Annotated, Counting, best_count
 from spanwise.formats.annotation.standoff import OffsetMap, RawSpan, astral, label_of, spans_of
 from spanwise.formats.lines import Line
 from spanwise.formats.lookahead import peek
-from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.records import scanning, shapes
 from spanwise.formats.records.fields import Fields, Record, encode, flatten_meta, meta_of
 

@@ -20,7 +20,7 @@ from spanwise.formats.annotation.standoff import (
     spans_of,
 )
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.records import scanning
 from spanwise.formats.records.fields import Fields, Record, encode, flatten_meta, meta_of
 from spanwise.formats.spacing import visible

@@ -10,7 +10,7 @@ from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.annotation.standoff import RawSpan, spans_of
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Notes, ReadOptions, quote
+from spanwise.formats.options import Notes, ReadOptions, quote
 
 # [text](entity), [text](entity:value), [text]{"entity": ...} or [text][{...}, {...}]
 _ENTITY = re.compile(r"\[([^\[\]]++)\](?:\(([^:()]++)(:[^()]++)?\)|(\{[^{}]++\}|\[\{.*?\}\]))")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spanwise.doc import Span, in_order, is_plain_word, outermost
 from spanwise.errors import DataError, Source
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.spacing import trim
 from spanwise.formats.tokens.splitting import in_word
 

@@ -10,7 +10,7 @@ from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.annotation.standoff import OffsetMap, RawSpan, astral, spans_of
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.notes import Notes, ReadOptions, quote
+from spanwise.formats.options import Notes, ReadOptions, quote
 from spanwise.formats.spacing import align, join
 
 SIGNATURE = "#FORMAT=WebAnno TSV 3"

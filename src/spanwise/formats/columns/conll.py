@@ -10,7 +10,7 @@ from spanwise.formats.columns import roles
 from spanwise.formats.columns.rows import COLUMNS, Table, read_table
 from spanwise.formats.lines import Line
 from spanwise.formats.lookahead import peek
-from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
 from spanwise.formats.tokens.splitting import Tokens, nesting_levels

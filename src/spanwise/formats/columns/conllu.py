@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from spanwise.doc import Doc, Span
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, blocks
-from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.spacing import visible
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.options import ReadOptions, quote
 from spanwise.formats.records.fields import Record
 from spanwise.formats.records.jsonl import DocRecord
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from spanwise.doc import Doc, in_order
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, blocks
-from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
 from spanwise.formats.tokens.splitting import Tokens, safe_label
 from spanwise.formats.trees.brackets import WRAPPERS, escape, phrase_label, unescape

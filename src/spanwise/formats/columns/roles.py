@@ -4,7 +4,7 @@ from collections import Counter
 
 from spanwise.errors import DataError
 from spanwise.formats.columns.rows import Table
-from spanwise.formats.notes import Notes, ReadOptions
+from spanwise.formats.options import Notes, ReadOptions
 from spanwise.formats.tokens import headings, tags
 from spanwise.text.tagsets import respell
 

@@ -8,7 +8,7 @@ from itertools import accumulate, islice, pairwise
 
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.quoting import csv_rows
 from spanwise.formats.tokens import headings, tags
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, filled, read_lines
-from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Sentence
 from spanwise.formats.tokens.splitting import Tokens, safe_label

@@ -7,7 +7,7 @@ from dataclasses import replace
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.options import ReadOptions, quote
 from spanwise.formats.spacing import is_unspaced
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Segment, Sentence, assemble

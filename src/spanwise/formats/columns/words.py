@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Doc, outermost
 from spanwise.formats.lines import Line, filled
-from spanwise.formats.notes import ReadOptions, WriteOptions
+from spanwise.formats.options import ReadOptions, WriteOptions
 from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
 from spanwise.formats.tokens.splitting import Tokens
 

@@ -8,7 +8,7 @@ import regex
 
 from spanwise.errors import Source
 from spanwise.formats.dictionaries.fields import parse_weight
-from spanwise.text.entries import Entry
+from spanwise.text.entries import CERTAIN_COUNT, Entry
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 HAN = regex.compile(r"\p{Han}")
@@ -46,12 +46,13 @@ def looks_like_jieba(lines: Sequence[tuple[str, Source]]) -> bool:
 
 
 def parse_jieba(line: str, source: Source) -> Entry:
-    """A count of 0 is how jieba deletes a word."""
+    """A count of 0 is how jieba deletes a word, and a word without a count is forced."""
     text, count, tag = _fields(line)
     weight = None if tag is None or len(tag) < 4 else parse_weight(tag)
     if count == 0 or weight == -math.inf:
         return Entry(text, None, -math.inf, source=source)
-    return Entry(text, None if weight else tag, is_word=True, source=source)
+    evidence = None if weight or count is None else int(min(count, CERTAIN_COUNT))
+    return Entry(text, None if weight else tag, is_word=True, count=evidence, source=source)
 
 
 def _fields(line: str) -> tuple[str, float | None, str | None]:

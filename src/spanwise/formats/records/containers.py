@@ -12,7 +12,7 @@ from typing import Any
 from spanwise.errors import DataError, Source
 from spanwise.formats.columns.rows import find_header
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.quoting import csv_rows
 from spanwise.formats.records import scanning, shapes
 from spanwise.formats.records.fields import Record, decode

@@ -7,7 +7,7 @@ from typing import Any
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, Source
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Sentence
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, NoReturn
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.trees.nesting import MAX_DEPTH
 
 Record = dict[str, Any]

@@ -12,7 +12,7 @@ from spanwise.errors import DataError, Source
 from spanwise.formats.annotation.counting import Annotated, Counting, best_counting, placed
 from spanwise.formats.annotation.standoff import RawSpan, spans_of
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.options import ReadOptions, quote
 from spanwise.formats.records import containers, prodigy, shapes
 from spanwise.formats.records.fields import Fields, Record, meta_of
 from spanwise.formats.spacing import Offsets, align, trim

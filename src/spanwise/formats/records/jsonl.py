@@ -8,7 +8,7 @@ from spanwise.doc import Alternative, Doc, Phrase, Span, in_order
 from spanwise.errors import DataError, Source
 from spanwise.formats.annotation.standoff import is_word_aligned, note_parted_accent
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import Notes, ReadOptions, WriteOptions, quote
+from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.records import prodigy, scanning, shapes
 from spanwise.formats.records.fields import Fields, Record, cause, decode, encode, meta_of
 from spanwise.formats.spacing import Offsets, align, trim

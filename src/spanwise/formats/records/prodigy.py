@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.notes import ReadOptions
+from spanwise.formats.options import ReadOptions
 from spanwise.formats.records.fields import Record
 
 REFUSALS = ("reject", "ignore")

@@ -8,7 +8,7 @@ from typing import Any
 
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 from spanwise.formats.records.fields import Record, cause, decode
 
 _VISIBLE = re.compile(r"\S|\Z")

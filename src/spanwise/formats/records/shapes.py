@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from spanwise.formats.annotation.standoff import RawSpan
-from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.options import ReadOptions, quote
 from spanwise.formats.records import prodigy
 from spanwise.formats.records.fields import Fields, Record
 from spanwise.formats.tokens import headings, tags

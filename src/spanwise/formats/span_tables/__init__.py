@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from spanwise.errors import DataError
 from spanwise.extras import require
-from spanwise.formats.notes import Notes
+from spanwise.formats.options import Notes
 from spanwise.formats.span_tables import delimited
 from spanwise.formats.span_tables.layout import Block, Columns
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spanwise.doc import Doc, Phrase, Span, in_order
 from spanwise.errors import Source
-from spanwise.formats.notes import Notes
+from spanwise.formats.options import Notes
 from spanwise.formats.spacing import Offsets, align, is_unspaced, join, trim, unspaced_glue
 
 _SAMPLE = 2000

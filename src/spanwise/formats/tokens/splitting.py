@@ -7,7 +7,7 @@ from itertools import pairwise
 import regex
 
 from spanwise.doc import Doc, Span, in_order, is_plain_word, outermost
-from spanwise.formats.notes import Notes
+from spanwise.formats.options import Notes
 from spanwise.formats.spacing import Offsets, is_unspaced, join, trim, unspaced_glue, visible
 from spanwise.formats.tokens.sentences import Segment
 from spanwise.text.units import UNSPACED, graphemes, split_units

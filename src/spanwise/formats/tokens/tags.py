@@ -5,7 +5,7 @@ from itertools import chain, groupby
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.tokens.sentences import Segment, Sentence, assemble
 from spanwise.text.tagsets import UNTYPED, parse_tag
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from spanwise.doc import Doc, Phrase, Span, is_plain_word
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import ReadOptions, WriteOptions, quote
+from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
 from spanwise.formats.tokens.splitting import Tokens, safe_label
 from spanwise.formats.trees.nesting import MAX_DEPTH, Node, nest, too_deep

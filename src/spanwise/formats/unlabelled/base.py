@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, Self
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import STDIN, Line, stored_lines
-from spanwise.formats.notes import Notes, quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.replacing import write_texts
 from spanwise.formats.span_tables.layout import Block, Columns, blocks_of, columns_of
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spanwise.errors import Source
-from spanwise.formats.notes import Notes
+from spanwise.formats.options import Notes
 
 # What Windows, Office and Spark leave beside the files that people mean.
 _BYSTANDERS = ("Thumbs.db", "desktop.ini", "_SUCCESS", "__MACOSX")

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 from spanwise.formats.span_tables.layout import BLOCK_CHARACTERS, BLOCK_DOCUMENTS, Block, Columns
 from spanwise.formats.span_tables.parquet import plain_values, write_batches
 from spanwise.formats.unlabelled.base import (

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats.lines import Line
-from spanwise.formats.notes import ReadOptions, quote
+from spanwise.formats.options import ReadOptions, quote
 from spanwise.formats.reading import read_quietly
 from spanwise.formats.records import jsonl
 from spanwise.formats.records.fields import encode, meta_of

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from spanwise.doc import Doc
-from spanwise.formats.notes import quote
+from spanwise.formats.options import quote
 from spanwise.integrations.server.batching import Batcher, Options
 from spanwise.integrations.server.limits import LINGER_SECONDS, UPLOAD_SECONDS, Limits
 

@@ -60,7 +60,9 @@ class Redactor:
         self._decoder = Decoder(featurizer.architecture)
         dictionary = dictionary or Dictionary(())
         rules, own = dictionary._rules, featurizer.architecture.column_labels
-        weighed = np.isfinite([rule.weight for rule in rules])
+        weighed = np.array(
+            [np.isfinite(rule.weight) and not rule.joins for rule in rules], np.bool_
+        )
         self._outright = Matcher(dictionary, ~weighed) if not weighed.all() else None
         self._weighed = Matcher(dictionary, weighed) if weighed.any() else None
         self._table = RuleTable(rules, featurizer.architecture, kinds) if rules else None
@@ -82,7 +84,7 @@ class Redactor:
             for number, start, end, rule in in_characters(
                 characters, matcher.all(characters, texts)
             ):
-                label, weight, _ = matcher.rules[rule]
+                label, weight, *_ = matcher.rules[rule]
                 (forced if weight > 0 else allowed)[number].append(
                     Stretch.certain(start, end, label)
                 )

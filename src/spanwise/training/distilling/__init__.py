@@ -18,7 +18,7 @@ from spanwise.training.distributed import ProcessGroup
 from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.fingerprints import request_of
 
-_OF_THE_TEACHER = ("units", "labelled", "nested", "init", "head", "height", "loss")
+_OF_THE_TEACHER = ("units", "labelled", "nested", "compounds", "init", "head", "height", "loss")
 
 
 def distill(

@@ -12,6 +12,7 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.runtime import open_folder
 from spanwise.runtime.decode import Decoder
+from spanwise.runtime.grains import of_grain
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.text.features import Featurizer
 
@@ -33,7 +34,7 @@ class Teacher:
 
     def __init__(self, folder: Path, config: TrainConfig) -> None:
         self.name = folder.resolve().name
-        own, self._scorer = open_folder(folder, config.threads, config.device)
+        own, self._scorer = of_grain(*open_folder(folder, config.threads, config.device), "fine")
         # The teacher's spans are numbered by the student's units.
         lexicon = own.lexicon or own.index
         self.featurizer = Featurizer(own.architecture, own.symbols, lexicon, unit_by_unit=True)

@@ -10,7 +10,7 @@ from torch.nn import functional
 from spanwise.architecture import Architecture
 from spanwise.kernels.lanes import LANES
 from spanwise.nn.network import Network
-from spanwise.runtime.compiled_network import SCALES, TABLES, Arrays
+from spanwise.runtime.compiled_network import IN_INTEGERS, SCALES, TABLES, Arrays
 from spanwise.training.exporting.quantise import quantised_rows
 from spanwise.training.exporting.words import SharedWords
 
@@ -32,8 +32,8 @@ def pack_weights(network: Network, words: SharedWords | None) -> Arrays:
 
 
 def with_int8_tables(arrays: Arrays) -> Arrays:
-    """The tables are nearly all of the size, and the layers are too small to gain speed."""
-    result = dict(arrays)
+    """The tables are nearly all of the size. The layers become 16-bit when they are loaded."""
+    result = arrays | {IN_INTEGERS: np.ones(1, np.bool_)}
     for name in TABLES:
         if arrays[name].size:
             result[name], result[name + SCALES] = quantised_rows(arrays[name])

@@ -93,7 +93,7 @@ def _for_kernels(arrays: Arrays, place: Path) -> Iterator[str]:
     (place / PACKED_WEIGHTS).write_bytes(safetensors.numpy.save(arrays))
     yield "float32"
     (place / PACKED_WEIGHTS).write_bytes(safetensors.numpy.save(with_int8_tables(arrays)))
-    yield "int8 tables and float32 layers"
+    yield "int8 tables and 16-bit layers"
 
 
 def _for_onnx(

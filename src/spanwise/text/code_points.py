@@ -20,13 +20,17 @@ class PointTable:
 
     def __init__(self, function: Callable[[str], Any], dtype: type, *shape: int) -> None:
         self._function = function
-        self._values: NDArray[Any] = np.zeros((_CODE_POINTS, *shape), dtype)
-        self._known = np.zeros(_CODE_POINTS, np.bool_)
+        self.values: NDArray[Any] = np.zeros((_CODE_POINTS, *shape), dtype)
+        self.known = np.zeros(_CODE_POINTS, np.bool_)
 
     def __getitem__(self, points: Points) -> NDArray[Any]:
-        known = self._known.take(points)
+        self.learn(points)
+        return self.values.take(points, axis=0)
+
+    def learn(self, points: Points) -> None:
+        """Make sure that ``values`` has these points."""
+        known = self.known.take(points)
         if not known.all():
             new = list(set(points[~known].tolist()))
-            self._values[new] = [self._function(chr(point)) for point in new]
-            self._known[new] = True
-        return self._values.take(points, axis=0)
+            self.values[new] = [self._function(chr(point)) for point in new]
+            self.known[new] = True

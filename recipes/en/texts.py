@@ -1,0 +1,103 @@
+"""Choose the texts that the teacher labels, and those that are held out.
+
+    python recipes/en/texts.py CORPORA WORK
+
+The sources are interleaved, each with its most useful texts first.
+"""
+
+import json
+import random
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+import sources
+
+from spanwise import Doc
+
+WORDS = {
+    "fewnerd": 480_000,
+    "masc": 280_000,
+    "multiconer": 90_000,
+    "btc": 90_000,
+    "wnut": 60_000,
+    "gum": 50_000,
+    "oanc-911report": 15_000,
+    "oanc-government": 12_000,
+    "oanc-non-fiction": 15_000,
+    "oanc-plos": 3_000,
+    "oanc-travel_guides": 17_000,
+}
+"""The most that is taken from each source."""
+_HELD_OUT = 300
+_LONGEST = 70
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|[$£€%]")
+_COMMON_NOUNS = {"AnatomicalStructure", "Medication/Vaccine", "Disease", "Food", "Clothing"}
+_COMMON_NOUNS |= {"MedicalProcedure", "Symptom", "Drink", "OtherPROD"}
+_MINOR_WORDS = {"of", "the", "and", "for", "in", "on", "to", "a", "at", "de", "von", "van"}
+
+
+def capitalised(doc: Doc) -> Doc:
+    """MultiCoNER is in lower case, which the teacher reads less well. Its names get capitals."""
+    letters = list(doc.text)
+    for span in doc.spans:
+        if span.label not in _COMMON_NOUNS:
+            for word in re.finditer(r"(?<![\w'’])\w+", span.text):
+                if word.start() == 0 or word[0] not in _MINOR_WORDS:
+                    at = span.start + word.start()
+                    letters[at] = letters[at].upper()[0]
+    return Doc(letters[0].upper()[0] + "".join(letters[1:]), doc.spans)
+
+
+def densest_first(docs: list[Doc], chance: random.Random) -> list[Doc]:
+    """Prefer texts with many names that are rare in their source, and let in some with none."""
+    counts = Counter(name for doc in docs for name in _NAME.findall(doc.text))
+
+    def worth(doc: Doc) -> float:
+        names = sum(counts[name] ** -0.25 for name in set(_NAME.findall(doc.text)))
+        return names / (len(doc.text.split()) + 6) + chance.expovariate(30)
+
+    return sorted(docs, key=worth, reverse=True)
+
+
+def choose(corpora: Path) -> tuple[list[tuple[str, Doc]], list[tuple[str, Doc]]]:
+    """The texts to learn from, and those held out, each with the name of its source."""
+    chance, articles = random.Random(0), [docs for _, docs in sources.gum(corpora)]
+    pools = {
+        "gum": [doc for at, docs in enumerate(articles) if at % 6 for doc in docs],
+        "btc": sources.btc(corpora, "train"),
+        "wnut": sources.wnut(corpora, "train"),
+        "fewnerd": sources.fewnerd(corpora),
+        "multiconer": [capitalised(doc) for doc in sources.multiconer(corpora)],
+    }
+    pools |= {name: list(map(Doc, sources.anc(corpora, name))) for name in WORDS.keys() - pools}
+    held = [("gum", doc) for docs in articles[::6] for doc in docs]
+    seen, placed = {doc.text for _, doc in held}, []
+    for name, pool in sorted(pools.items()):
+        unique = {doc.text: doc for doc in pool if 0 < len(doc.text.split()) <= _LONGEST}
+        docs = [doc for text, doc in unique.items() if text not in seen and len(text) < 600]
+        seen |= unique.keys()
+        chance.shuffle(docs)
+        if name in ("fewnerd", "masc"):
+            held += [(name, docs.pop()) for _ in range(_HELD_OUT)]
+        most, words = WORDS[name], 0
+        for doc in densest_first(docs, chance):
+            placed.append((words / most, name, doc))
+            if (words := words + len(doc.text.split())) > most:
+                break
+    return [(name, doc) for _, name, doc in sorted(placed, key=lambda each: each[:2])], held
+
+
+def write(texts: list[tuple[str, Doc]], path: Path) -> None:
+    """A source's own labels go under ``meta``, as the teacher's will be the ``spans``."""
+    with path.open("w", encoding="utf-8") as file:
+        for name, doc in texts:
+            own = [(span.start, span.end, span.label) for span in doc.spans]
+            print(json.dumps({"text": doc.text, "meta": {"corpus": name, "own": own}}), file=file)
+
+
+if __name__ == "__main__":
+    learnt, held = choose(Path(sys.argv[1]))
+    write(learnt, Path(sys.argv[2], "texts.jsonl"))
+    write(held, Path(sys.argv[2], "held-out-texts.jsonl"))

@@ -1,4 +1,4 @@
-"""The bundled Chinese model beside jieba, on one core, from strings to spans with offsets.
+"""The bundled Chinese model beside jieba and rjieba, on one core.
 
     python benchmarks/zh_speed.py TEXT_FILE [--only stream start dictionary line]
 
@@ -18,9 +18,11 @@ from statistics import median
 
 import jieba
 import jieba.posseg
+import rjieba
 from timing import race
 
 import spanwise
+import spanwise.jieba
 
 CHARACTERS = 200_000
 ENTRIES = 500_000
@@ -46,18 +48,22 @@ def show(times: dict[str, float], texts: list[str]) -> None:
 
 
 def stream(name: str, texts: list[str]) -> None:
+    """The rows of spanwise.jieba are always those of the bundled model."""
     model, few = spanwise.load(name, threads=1), texts[::10]
     contenders = {
-        "jieba.tokenize": lambda: (list(jieba.tokenize(text)) for text in texts),
+        "jieba.lcut": partial(map, jieba.lcut, texts),
+        "rjieba.cut": partial(map, rjieba.cut, texts),
+        "spanwise.jieba.lcut": partial(map, spanwise.jieba.lcut, texts),
         "Spanwise, pipe": partial(model.pipe, texts),
         "Spanwise, a call a text": partial(map, model, texts),
     }
-    show(race(contenders, rounds=7), texts)
+    show(race(contenders, rounds=9), texts)
     contenders = {
         "jieba.posseg": partial(map, jieba.posseg.lcut, few),
+        "spanwise.jieba.posseg": partial(map, spanwise.jieba.posseg.lcut, few),
         "Spanwise, pipe": partial(model.pipe, few),
     }
-    show(race(contenders, rounds=3), few)
+    show(race(contenders, rounds=5), few)
 
 
 def start(name: str, _: list[str]) -> None:

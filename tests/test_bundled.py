@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise.runtime.folder import BUNDLED
-from tests.data import pairs
+from tests.data import bracketed, pairs
 
 INPUTS = Path(__file__).parent / "runtime" / "inputs"
 CASES = [
@@ -63,9 +63,9 @@ def assert_well_formed(text, spans):
         assert {span.start, span.end} <= edges
 
 
-@pytest.mark.parametrize("name", ["zh", "assistant"])
-def test_it_is_small_and_has_a_card(name):
-    assert sum(path.stat().st_size for path in (BUNDLED / name).iterdir()) <= 8_000_000
+@pytest.mark.parametrize(("name", "megabytes"), [("en", 25), ("zh", 15), ("assistant", 8)])
+def test_it_is_small_and_has_a_card(name, megabytes):
+    assert sum(path.stat().st_size for path in (BUNDLED / name).iterdir()) <= megabytes * 1e6
     assert "## Known weaknesses" in (BUNDLED / name / "README.md").read_text("utf-8")
 
 
@@ -86,11 +86,28 @@ def test_assistant_on_text_as_people_type_it():
     assert pairs(doc) == [("Denmark", "country"), ("tomorrow", "timeRange")]
 
 
+def test_a_floor_of_f1_for_assistant():
+    """The requests were made up for this test, and model-labelled."""
+    gold = [
+        bracketed(line)
+        for line in (
+            "Will it [snow|condition_description] in [Canada|country] [tomorrow|timeRange]?",
+            "Book a table for [four|party_size_number] at a [pub|restaurant_type]",
+            "Rate this [novel|object_type] [three|rating_value] [stars|rating_unit]",
+            "Play an [album|music_item] from [1998|year] on [Spotify|service]",
+            "Add this [song|music_item] to [my|playlist_owner] [workout|playlist] playlist",
+            "Show [movie times|object_type] [nearby|spatial_relation]",
+            "Is it [cold|condition_temperature] [here|current_location] [now|timeRange]?",
+        )
+    ]
+    assert spanwise.load("assistant").evaluate(gold).f1 >= 0.85
+
+
 def test_a_folder_of_data_does_not_hide_a_bundled_model(tmp_path, monkeypatch, zh):
     (tmp_path / "zh").mkdir()
     monkeypatch.chdir(tmp_path)
     assert spanwise.load("zh").labels == zh.labels
-    with pytest.raises(spanwise.ModelError, match="assistant, zh"):
+    with pytest.raises(spanwise.ModelError, match="assistant, en, zh"):
         spanwise.load("chinese")
 
 

@@ -43,6 +43,7 @@ NOT_RUN = {
     },
     "deployment.md": {
         "python benchmarks/zh_speed.py": "needs a real corpus",
+        "python benchmarks/en_speed.py": "needs a real corpus",
         "python benchmarks/classifier.py": "needs a real corpus",
         "python benchmarks/beside_spacy.py": "needs a real corpus",
     },
@@ -61,6 +62,7 @@ NOT_RUN = {
     "results.md": {
         "spanwise data get": "downloads a corpus",
         "python recipes/run.py": "needs a real corpus",
+        "python recipes/baselines.py": "needs a real corpus",
         "python recipes/tables.py": "rewrites the page; tests/test_recipes.py rebuilds it",
         "python benchmarks/": "needs a real corpus",
     },

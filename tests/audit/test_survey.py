@@ -2,7 +2,7 @@ import pytest
 
 from spanwise.audit import Count, survey
 from spanwise.doc import Doc
-from spanwise.formats.notes import Notes
+from spanwise.formats.options import Notes
 from tests.formats.samples import make
 
 

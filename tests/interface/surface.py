@@ -24,6 +24,8 @@ MODULES = [
     "spanwise.crf",
     "spanwise.integrations.datasets",
     "spanwise.integrations.spark",
+    "spanwise.jieba",
+    "spanwise.jieba.posseg",
 ]
 _PROTOCOLS = ("__call__", "__len__")
 
@@ -36,7 +38,8 @@ def _python():
     for module in map(import_module, MODULES):
         for name in module.__all__:
             thing, name = getattr(module, name), f"{module.__name__}.{name}"
-            yield from (_class if inspect.isclass(thing) else _function)(name, thing)
+            describe = _class if inspect.isclass(thing) else _function
+            yield from describe(name, thing) if callable(thing) else [name]
     yield from _function("spacy component", spacy.make_component)
     yield from _function("spacy tokenizer", spacy.make_tokenizer)
 
@@ -93,7 +96,7 @@ def _rest():
     yield from (f"extra {name}" for name in project["optional-dependencies"])
     yield from (f"entry point {each.group} {each.name}" for each in package.entry_points)
     yield from (f"SemiCRFLayer stores {key}" for key in SemiCRFLayer(1, 1, 1).state_dict())
-    for name in ("assistant", "zh"):
+    for name in ("assistant", "en", "zh"):
         model = spanwise.load(name)
         yield from (f"model {name} says {each}" for each in [*model.labels, *model.intents])
     document = create_app(model, "zh", Limits(), None, None).openapi()

@@ -56,7 +56,7 @@ def place(
             )
             if j >= end and weight < math.inf:
                 continue
-            j, strength = min(j, end - 1), 1.0 if weight == math.inf else 0.5
+            j, strength = min(j, end - 1), 1.0 if weight == math.inf else min(abs(weight), 0.5)
             found[0, size], found[1, size], found[2, size] = base + i, base + j, rule[match]
             size += 1
             for at in range(i, min(j + 2, end)):
@@ -82,7 +82,7 @@ def lift(
     layer: Indices,
     is_word: Mask,
 ) -> None:
-    """Put each of M ``matches`` ahead of every path inside it, by at least its weight.
+    """Put each of M ``matches`` ahead of every other path inside it, by at least its weight.
 
     ``targets`` [M, C] are raised alike, and ``layer`` [C] says which columns a path may use. Short
     matches go first, and a word of one unit gains nothing. The other arguments are ``apply``'s.
@@ -103,12 +103,12 @@ def lift(
             while inner < len(first) and first[inner] <= last[row]:
                 start, end = first[inner] - first[row], last[inner] + 1 - first[row]
                 for c in range(scores.shape[1] if end <= width else 0):
-                    if layer[c] == layer[column]:
+                    if layer[c] == layer[column] and not (inner == row and targets[number, c]):
                         best[end] = max(best[end], best[start] + scores[inner, c])
                 inner += 1
             for c in range(scores.shape[1]):
                 if targets[number, c]:
-                    unmasked[match, c] += max(best[width] - own, 0.0) + weights[number]
+                    unmasked[match, c] += max(best[width] + weights[number] - own, 0.0)
                     scores[row, c] = unmasked[match, c]
 
 

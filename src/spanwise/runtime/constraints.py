@@ -11,8 +11,9 @@ from spanwise.errors import ConfigError
 from spanwise.matching import constraints
 from spanwise.runtime.decode import Analyses
 from spanwise.runtime.matches import Matches
-from spanwise.structures.candidates import span_keys
+from spanwise.structures.candidates import Mask, span_keys
 from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.structures.segmentation import Segmentation
 from spanwise.text.entries import Rule
 from spanwise.text.features import Batch
 from spanwise.text.joined import Indices
@@ -119,6 +120,19 @@ class Constraints:
         picked = constraints.apply(*spans, rows, unmasked, self._rule, *rules)
         self._picked = np.where(table.renames[self._rule] < 0, -1, picked)
         self._rows = rows
+        if scores.uncut is not None:
+            self._allow_cuts(scores, scores.uncut)
+
+    def _allow_cuts(self, scores: Scores, uncut: Mask) -> None:
+        """In the words that a match overlaps, if it is weighed down or is in the best analysis."""
+        has_effect = np.isin(self._rows, Segmentation(scores).best()[0])
+        has_effect |= self._rules.weights[self._rule] < 0
+        for start, end in zip(self._first[has_effect], self._last[has_effect] + 1, strict=True):
+            while uncut[start]:
+                start -= 1
+            while uncut[end]:
+                end += 1
+            uncut[start:end] = False
 
     @property
     def renamed(self) -> tuple[Indices, Indices, Indices]:

@@ -71,8 +71,9 @@ class Decoder:
         """The cells of the next layer that the results of the earlier layers rule out."""
         number, candidates = len(earlier), scores.candidates
         if (below := self._architecture.layers[number].aligned_to) is None:
-            own = scores.barred
-            return None if own is None else np.broadcast_to(own[:, None], scores.values.shape)
+            if scores.uncut is None:
+                return None
+            return np.broadcast_to(scores.uncut[candidates.first, None], scores.values.shape)
         starts, ends = np.zeros((2, candidates.chunks.size), np.bool_)
         starts[earlier[below].first] = ends[earlier[below].last] = True
         cuts_a_segment = ~(starts.take(candidates.first) & ends.take(candidates.last))

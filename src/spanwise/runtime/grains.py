@@ -6,15 +6,11 @@ import numpy as np
 
 from spanwise.architecture import Architecture, Layer
 from spanwise.errors import ConfigError
-from spanwise.kernels.jit import kernel
 from spanwise.runtime.decode import Scorer
-from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import Scores
 from spanwise.structures.segmentation import Segmentation
 from spanwise.text.features import Batch, Featurizer
 from spanwise.text.joined import Indices
-
-_NO_SPANS = np.empty((0, 2), np.int64)
 
 
 def of_grain(featurizer: Featurizer, scorer: Scorer, grain: str) -> tuple[Featurizer, Scorer]:
@@ -69,31 +65,13 @@ class _SomeColumns:
 
 
 class _OrdinaryWords(_SomeColumns):
-    """Bars the spans that would cut a fine word, except near a dictionary's matches."""
+    """Lets no word start inside a fine word."""
 
     def score(self, batch: Batch) -> Scores:
         scores = self._whole(batch)
         words, candidates = scores.of_columns(self._words), scores.candidates
         words.forbid_illegal()
-        spans, required = (candidates.first, candidates.last), batch.get("required", _NO_SPANS)
-        barred = _cutting(*spans, Segmentation(words).best()[0], required, candidates.chunks.size)
-        return self._own(scores)._replace(barred=barred)
-
-
-@kernel
-def _cutting(first: Indices, last: Indices, words: Indices, free: Indices, size: int) -> Mask:
-    """Which spans start or end inside one of the ``words`` that no ``free`` span overlaps."""
-    is_free, is_inner = np.zeros(size, np.bool_), np.zeros(size + 1, np.bool_)
-    for span in range(len(free)):
-        for at in range(free[span, 0], free[span, 1] + 1):
-            is_free[at] = True
-    for row in words:
-        is_met = False
-        for at in range(first[row], last[row] + 1):
-            is_met |= is_free[at]
-        for at in range(first[row] + 1, last[row] + 1):
-            is_inner[at] = not is_met
-    barred = np.empty(len(first), np.bool_)
-    for row in range(len(first)):
-        barred[row] = is_inner[first[row]] | is_inner[last[row] + 1]
-    return barred
+        uncut = np.zeros(candidates.chunks.size + 1, np.bool_)
+        uncut[:-1] = (np.arange(candidates.length) < candidates.lengths[:, None]).ravel()
+        uncut[candidates.first[Segmentation(words).best()[0]]] = False
+        return self._own(scores)._replace(uncut=uncut)

@@ -19,8 +19,8 @@ class Scores(NamedTuple):
     """A network's output for a batch. A value of ``-inf`` forbids a span to have a label.
 
     A joint model also has ``tree_tables``, which takes the spans of leaves and of branches'
-    children, and gives the tables of ``nn.joint.JointHead.tree_tables``. No result uses
-    a candidate that is ``barred``, though probabilities are among all analyses.
+    children, and gives the tables of ``nn.joint.JointHead.tree_tables``. No span of a
+    result starts at a position that is ``uncut``, though probabilities are among all analyses.
     """
 
     candidates: Candidates
@@ -28,7 +28,7 @@ class Scores(NamedTuple):
     transitions: Array | None = None  # [C, C], indexed [previous, next]
     tree_tables: Callable[[Positions, Positions], dict[str, Array]] | None = None
     intents: Array | None = None  # [B, intents]
-    barred: Mask | None = None  # [S]
+    uncut: Mask | None = None  # [B * N + 1]
 
     def forbid_illegal(self) -> None:
         """Put ``-inf`` in the cells that the candidates' limits rule out, in place."""
@@ -43,8 +43,7 @@ class Scores(NamedTuple):
         item, last = np.divmod(self.candidates.last, self.candidates.length)
         kept = last < lengths[item]
         candidates = self.candidates.only(kept)._replace(lengths=lengths)
-        barred = None if self.barred is None else self.barred[kept]
-        return self._replace(candidates=candidates, values=self.values[kept], barred=barred)
+        return self._replace(candidates=candidates, values=self.values[kept])
 
     def of_columns(self, columns: Indices) -> "Scores":
         """The scores of one layer."""

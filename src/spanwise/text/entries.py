@@ -54,7 +54,7 @@ class Rule(NamedTuple):
     weight: float
     is_word: bool
     joins: bool = False
-    """Whether the match is first made level with the best path inside it."""
+    """Whether the weight is the least lead that the match has over the paths inside it."""
 
 
 def rule_of(entry: Entry) -> tuple[str | None, float, bool, bool]:

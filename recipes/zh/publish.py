@@ -1,0 +1,111 @@
+"""Score the exported ``zh`` beside jieba and spaCy, and put it in the package with its card.
+
+    python recipes/zh/publish.py CORPORA WORK texts dev|test    # what spaCy's model must cut
+    python recipes/zh/publish.py CORPORA WORK score dev|test
+
+Scoring on ``dev`` only prints. See README.md.
+"""
+
+import argparse
+import json
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import jieba
+from reconcile import simplified
+
+import spanwise
+from spanwise import Doc
+from spanwise.runtime.folder import BUNDLED, CARD
+
+ROOT = Path(__file__).parents[2]
+WORDS = {
+    "dev": {"News (CityU)": "sighan2005/cityu_test_gold.utf8"},
+    "test": {
+        "News (PKU)": "sighan2005/pku_test_gold.utf8",
+        "Speech (UD Chinese HK)": "ud_zh_hk/zh_hk-ud-test.conllu",
+        "A novel (`dl`)": "zh_domains/dl_test_gold.txt",
+        "A novel (`fr`)": "zh_domains/fr_test_gold.txt",
+        "Medicine (`dm`)": "zh_domains/dm_test_gold.txt",
+        "Patents (`pt`)": "zh_domains/pt_test_gold.txt",
+    },
+}
+Places = set[tuple[int, int]]
+
+
+def gold_words(path: Path) -> list[Doc]:
+    return spanwise.read(path, format="conllu" if path.suffix == ".conllu" else "words")
+
+
+def places(doc: Doc) -> Places:
+    return {(word.start, word.end) for word in doc.words}
+
+
+def from_starts(text: str, starts: Sequence[int]) -> Places:
+    pieces = zip(starts, [*starts[1:], len(text)], strict=True)
+    return {(a, a + len(word)) for a, b in pieces if (word := text[a:b].rstrip())}
+
+
+def f1(gold: Sequence[Doc], found: Iterable[Places]) -> float:
+    pairs = list(zip(map(places, gold), found, strict=True))
+    return 200 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
+
+
+def table(header: Sequence[str], rows: dict[str, Sequence[float]]) -> str:
+    lines = [header, ["---"] * len(header)]
+    lines += [[name, *(f"{score:.1f}" for score in row)] for name, row in rows.items()]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def words_table(sets: dict[str, list[Doc]], exported: Path, spacy_file: Path) -> str:
+    """The peers read simplified characters, on which they do better."""
+    models = [spanwise.load(exported, grain=grain) for grain in ("fine", "ordinary")]
+    spacy_starts, rows = map(json.loads, spacy_file.read_bytes().splitlines()), {}
+    for name, gold in sets.items():
+        texts = [doc.text for doc in gold]
+        jieba_starts = ([start for _, start, _ in jieba.tokenize(simplified(t))] for t in texts)
+        found = [map(places, model.pipe(texts)) for model in models]
+        found += [map(from_starts, texts, starts) for starts in (jieba_starts, spacy_starts)]
+        rows[name] = [f1(gold, each) for each in found]
+    return table(["Word F1", "Fine", "Ordinary", "jieba", "zh_core_web_sm"], rows)
+
+
+def gsd_table(corpora: Path, exported: Path, split: str) -> str:
+    model, rows = spanwise.load(exported), {}
+    for name, stem in ("GSD, traditional", "zh_gsd"), ("GSD, simplified", "zh_gsdsimp"):
+        entities = corpora / f"uner_{stem}/{stem}-ud-{split}.iob2"
+        gold = spanwise.read(corpora / f"ud_{stem}/{stem}-ud-{split}.conllu", entities=entities)
+        report = model.evaluate(gold, raw=True).to_dict()
+        rows[name] = [100 * report[key]["f1"] for key in ("words", "tagged_words", "entities")]
+    return table(["F1", "Fine words", "With their tags", "Entities"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("step", choices=["texts", "score"])
+    parser.add_argument("split", choices=WORDS)
+    options = parser.parse_args()
+    work, split, exported = options.work, options.split, options.work / "exported"
+    sets = {name: gold_words(options.corpora / path) for name, path in WORDS[split].items()}
+    if options.step == "texts":
+        lines = (simplified(doc.text) + "\n" for docs in sets.values() for doc in docs)
+        (work / f"{split}.txt").write_text("".join(lines), "utf-8")
+        return
+    parts = {
+        "gsd": gsd_table(options.corpora, exported, split),
+        "words": words_table(sets, exported, work / f"{split}.jsonl"),
+    }
+    print(*parts.values(), sep="\n\n")
+    if split == "test":
+        shutil.rmtree(BUNDLED / "zh", ignore_errors=True)
+        shutil.copytree(exported, BUNDLED / "zh")
+        shutil.copy(ROOT / "LICENSE-jieba", BUNDLED / "zh")
+        card = (ROOT / "recipes/bundled/zh.md").read_text("utf-8").format(**parts)
+        (BUNDLED / "zh" / CARD).write_text(card, "utf-8")
+
+
+if __name__ == "__main__":
+    main()

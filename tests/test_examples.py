@@ -40,6 +40,7 @@ NOT_RUN = {
         "allowed = ": "tests/crf/test_layer.py runs it",
         "pip install": "installs packages",
         "python benchmarks/crf_speed.py": "takes minutes",
+        "python benchmarks/crf_gpu.py": "needs a GPU",
     },
     "deployment.md": {
         "python benchmarks/zh_speed.py": "needs a real corpus",

@@ -126,6 +126,8 @@ class Architecture(_Spec):
     lexicon: bool = False
     boundaries: Boundaries = "none"
     """The finest parts of a text that no span leaves. Only ``sentences`` are also read alone."""
+    single_lines: bool = False
+    """Whether it learnt from no text of several lines, and so reads those parts alone too."""
     splits_symbols: bool = False
     """Whether a word always ends between a Chinese character and punctuation or a symbol."""
 

@@ -111,10 +111,10 @@ def test_of_two_entries_for_one_text_the_later_stands_aloud():
         (
             "云计算 5\n李小福 2 nr\n凱特琳 nz\neasy install 3 eng\n台中\n好用 0\n",
             [
-                ("云计算", None, math.inf),
-                ("李小福", "nr", math.inf),
+                ("云计算", None, 1.0),
+                ("李小福", "nr", 1.0),
                 ("凱特琳", "nz", math.inf),
-                ("easy install", "eng", math.inf),
+                ("easy install", "eng", 1.0),
                 ("台中", None, math.inf),
                 ("好用", None, -math.inf),
             ],

@@ -88,12 +88,27 @@ def test_a_sentence_end_inside_an_entry_is_none(assistant):
     assert ("Panic! At The Disco", "artist") in mentions(doc)
 
 
-def test_a_long_document_fills_its_windows_up_to_a_paragraph_or_a_sentence():
+@pytest.mark.parametrize(
+    ("single_lines", "expected"),
+    [(False, [2, 354, WINDOW - 2, 290, 702, 10]), (True, [2, 4, 350, WINDOW - 2, 290, 702, 10])],
+)
+def test_a_long_document_fills_its_windows_up_to_a_paragraph_or_a_sentence(
+    assistant, single_lines, expected
+):
     sentence = "Many words stand in this rather short sentence here. "
-    text = sentence * 35 + "\n\n" + sentence * 80 + "Word " * 700 + "end. " + sentence
-    joined = Splitter("words", False, False).join(["One. Two.", "", text], [None] * 3)
-    sizes = [b - a for a, b in pairwise(divide(joined, "lines", None))]
-    assert sizes == [4, 350, WINDOW - 2, 290, 702, 10]
+    text = (
+        "Ann Lee, Oslo\n\n"
+        + sentence * 35
+        + "\n\n"
+        + sentence * 80
+        + "Word " * 700
+        + "end. "
+        + sentence
+    )
+    joined = Splitter("words", False, False).join(["One.", "", text], [None] * 3)
+    reading = {"boundaries": "lines", "single_lines": single_lines}
+    architecture = assistant._architecture.model_copy(update=reading)
+    assert [b - a for a, b in pairwise(divide(joined, architecture, None))] == expected
 
 
 def test_a_trained_model_remembers_that_its_spans_have_several_lines(tmp_path):

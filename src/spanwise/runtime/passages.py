@@ -5,8 +5,7 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from spanwise.architecture import WINDOW
-from spanwise.config import Boundaries
+from spanwise.architecture import WINDOW, Architecture
 from spanwise.structures.candidates import BARRIER, Mask
 from spanwise.text.boundaries import layout_starts
 from spanwise.text.joined import Indices, JoinedTexts
@@ -18,13 +17,13 @@ _SHORT = 10
 _NONE = np.zeros(0, np.int64)
 
 
-def divide(joined: JoinedTexts, boundaries: Boundaries, whole: Indices | None) -> Indices:
+def divide(joined: JoinedTexts, architecture: Architecture, whole: Indices | None) -> Indices:
     """The first unit of each passage, and then the number of units. No passage is empty.
 
     This also puts barriers, which no candidate crosses, into ``joined.chunks``. No passage starts
     inside one of ``whole`` [2, M], the first and last units of what a dictionary has matched.
     """
-    if boundaries == "none":
+    if (boundaries := architecture.boundaries) == "none":
         return _distinct(joined.bounds)
     sizes = joined.bounds[1:] - joined.bounds[:-1]
     barriers = _NONE
@@ -33,15 +32,17 @@ def divide(joined: JoinedTexts, boundaries: Boundaries, whole: Indices | None) -
         steps = np.zeros(len(joined.chunks), np.int64)
         steps[barriers] = BARRIER
         joined.chunks = joined.chunks + steps.cumsum()
+    alone = boundaries == "sentences" or architecture.single_lines
+    cuts = [_outside(barriers, whole)] if alone else []
     if boundaries == "sentences":
-        cuts = [_outside(barriers, whole), _outside(_units(joined, sizes > _SHORT), whole)]
+        cuts.append(_outside(_units(joined, sizes > _SHORT), whole))
     elif (is_long := sizes > WINDOW).any():
         lines = _outside(_units(joined, is_long, line_starts), whole)
         sentences = np.union1d(lines, _outside(_units(joined, is_long), whole))
-        documents = zip(joined.bounds[:-1][is_long], joined.bounds[1:][is_long], strict=True)
-        cuts = [np.fromiter(_packed(*each, lines, sentences), np.int64) for each in documents]
-    else:
-        cuts = []
+        parts = pairwise(_distinct(joined.bounds, *cuts).tolist())
+        cuts.append(
+            np.array([at for each in parts for at in _packed(*each, lines, sentences)], np.int64)
+        )
     return _distinct(joined.bounds, *cuts)
 
 

@@ -162,7 +162,7 @@ class Tagger:
         whole = None if matches is None else np.array([matches.first, matches.last])
         if self._featurizer.architecture.splits_symbols:
             joined.chunks = joined.chunks + symbol_edges(joined).cumsum()
-        windows = Windows(joined, self._featurizer.architecture.boundaries, whole)
+        windows = Windows(joined, self._featurizer.architecture, whole)
 
         def score(passages: Indices, firsts: Indices, lengths: Indices) -> _Scored:
             batch = self._featurizer.read(joined, firsts, lengths)

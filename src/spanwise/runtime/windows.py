@@ -4,8 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spanwise.architecture import WINDOW
-from spanwise.config import Boundaries
+from spanwise.architecture import WINDOW, Architecture
 from spanwise.runtime.decode import Analyses
 from spanwise.runtime.passages import divide
 from spanwise.structures.candidates import Mask
@@ -25,12 +24,12 @@ class Windows:
     """
 
     def __init__(
-        self, joined: JoinedTexts, boundaries: Boundaries, whole: Indices | None = None
+        self, joined: JoinedTexts, architecture: Architecture, whole: Indices | None = None
     ) -> None:
-        bounds = divide(joined, boundaries, whole)
+        bounds = divide(joined, architecture, whole)
         self._firsts, self._done, self._ends = bounds[:-1], bounds[:-1].copy(), bounds[1:]
         self.documents = joined.bounds.searchsorted(self._firsts, "right") - 1
-        self._by_length = boundaries == "sentences"
+        self._by_length = architecture.boundaries == "sentences"
 
     def upcoming(self) -> tuple[Indices, Indices, Indices]:
         """The unfinished passages' numbers, and the first unit and length of the next window."""

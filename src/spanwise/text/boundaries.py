@@ -41,6 +41,11 @@ def choose_boundaries(docs: Sequence[Doc]) -> Boundaries:
     return "lines" if is_divided or _are_crossed(docs, starts, slips=1) else "sentences"
 
 
+def are_single_lines(docs: Sequence[Doc]) -> bool:
+    """Whether no text has a line that a model could learn to read as another's context."""
+    return not any(_is_inside(d.text, at) for d in docs for at in layout_starts(d.text, "lines"))
+
+
 def _is_inside(text: str, at: int) -> bool:
     return len(text) - len(text.lstrip()) < at < len(text.rstrip())
 

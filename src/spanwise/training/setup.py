@@ -15,7 +15,7 @@ from spanwise.nn.network import Network, build_network
 from spanwise.runtime.folder import find_folder
 from spanwise.runtime.torch_scorer import read_trainable
 from spanwise.text.align import Aligned, Changes, align, stretches
-from spanwise.text.boundaries import choose_boundaries
+from spanwise.text.boundaries import are_single_lines, choose_boundaries
 from spanwise.text.features import Featurizer
 from spanwise.text.joined import Splitter
 from spanwise.text.partial import AnyOf, scope_of
@@ -103,6 +103,7 @@ def set_up(
         simplify=gold.splitter.simplify,
         lexicon=encoder.lexicon is not None,
         boundaries=teacher.boundaries if teacher else choose_boundaries(docs),
+        single_lines=are_single_lines(docs),
         splits_symbols=may_split and words_split_symbols(docs),
         encoder=encoder.spec,
         head=spec_of(settings["head"], settings, **learnt),

@@ -49,7 +49,7 @@ def provenance(training: dict[str, Any]) -> dict[str, Any]:
         "date": date.today().isoformat(),
         "threads": torch.get_num_threads(),
         "seconds": training["seconds"],
-        "dev": training["history"][training["best_epoch"] - 1],
+        "dev": training["scores"],
     }
 
 

@@ -36,7 +36,7 @@ class Layer(_Spec):
 
     ``structure`` names a module of ``spanwise.structures``. The entities of a layer that is
     ``aligned_to`` an earlier one start and end where that layer's segments do. Scores are divided
-    by ``temperature``.
+    by ``temperature``. A segmentation with a ``threshold`` is decoded by minimum risk.
     """
 
     name: str
@@ -44,6 +44,7 @@ class Layer(_Spec):
     structure: Literal["segmentation", "nested", "forest"] = "segmentation"
     aligned_to: int | None = None
     temperature: float = 1.0
+    threshold: float | None = None
 
     @property
     def nests(self) -> bool:
@@ -52,11 +53,17 @@ class Layer(_Spec):
 
 
 class TransformerSpec(_Spec):
-    """A Hugging Face encoder that reads ``window`` sub-words at once, special tokens included."""
+    """A Hugging Face encoder that reads ``window`` sub-words at once, special tokens included.
+
+    A unit's state is the last layer's at its first sub-word, or if ``pooled`` the mean over its
+    sub-words and the upper layers. ``cases`` restores the case that the tokenizer takes away.
+    """
 
     kind: Literal["transformer"] = "transformer"
     config: dict[str, Any]
     window: int
+    pooled: bool = False
+    cases: bool = False
 
 
 class CompactSpec(_Spec):
@@ -77,13 +84,17 @@ class LatticeSpec(_Spec):
 
 
 class SpanSpec(_Spec):
-    """The head of Lexical Unit Analysis. A ``gate`` of 0 prunes no span."""
+    """The head of Lexical Unit Analysis. A ``gate`` of 0 prunes no span.
+
+    ``hybrid`` makes the unit scores those of ``nn.hybrid``, which need no ``span_features``.
+    """
 
     kind: Literal["span"] = "span"
     span_features: list[SpanFeature]
     hidden_size: int
     label_correlation: bool
     unit_scores: bool
+    hybrid: bool = False
     gate: float = 0.0
     nested: bool = False
 
@@ -187,6 +198,13 @@ class Architecture(_Spec):
         """A copy with another temperature for each layer."""
         pairs = zip(self.layers, temperatures, strict=True)
         layers = [layer.model_copy(update={"temperature": value}) for layer, value in pairs]
+        return self.model_copy(update={"layers": layers})
+
+    def with_threshold(self, threshold: float) -> "Architecture":
+        """A copy that is decoded by minimum risk, if its spans may be left out as outside text."""
+        if all(label.kind != "outside" for label in self.labels):
+            return self
+        layers = [layer.model_copy(update={"threshold": threshold}) for layer in self.layers]
         return self.model_copy(update={"layers": layers})
 
 

@@ -14,6 +14,7 @@ from spanwise.errors import ConfigError
 Units = Literal["words", "characters"]
 Boundaries = Literal["sentences", "lines", "paragraphs", "none"]
 Head = Literal["span", "joint", "softmax", "bio-crf"]
+Preset = Literal["tuned", "paper"]
 Loss = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
 SpanFeature = Literal["endpoints", "subtraction", "attention", "rnn"]
 
@@ -50,6 +51,7 @@ class TrainConfig(BaseModel):
     model_config = _STRICT
 
     corpora: dict[str, CorpusConfig] | None = None
+    preset: Preset | None = None
 
     # What the network sees.
     encoder: str | None = None

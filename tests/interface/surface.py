@@ -89,6 +89,7 @@ def _rest():
     yield from (f"format {name}" for name in FORMATS)
     yield from (f"setting {name}" for name in config.TrainConfig.model_fields)
     choices = {"units": config.Units, "head": config.Head, "loss": config.Loss}
+    choices["preset"] = config.Preset
     for name, kind in (choices | {"span_features": config.SpanFeature}).items():
         yield from (f"setting {name} = {value}" for value in get_args(kind))
     package = distribution("spanwise")

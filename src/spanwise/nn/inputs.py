@@ -14,7 +14,9 @@ class Inputs(NamedTuple):
     lengths: Tensor  # [B]
     ids: Tensor  # unit features [B, N, features], or sub-words [rows, length] for a transformer
     id_mask: Tensor | None = None
+    cases: Tensor | None = None
     unit_index: Tensor | None = None
+    unit_last: Tensor | None = None
     sentence_index: Tensor | None = None
     word_rows: Tensor | None = None  # [B, N, L]: the lexicon's row for units i to i + l, or 0
 
@@ -33,6 +35,9 @@ class Encoder(nn.Module):
     """Turns ``Inputs`` into unit states [B, N, size] and sentence states [B, size]."""
 
     size: int
+
+    def freeze_embeddings(self) -> None:
+        """Keep any pre-trained embeddings as they are in training."""
 
 
 class SpanInputs(NamedTuple):

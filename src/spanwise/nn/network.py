@@ -154,7 +154,7 @@ def _encoder(featurizer: Featurizer) -> Encoder:
     if isinstance(spec, TransformerSpec):
         from spanwise.nn.transformer import TransformerEncoder  # transformers is slow to import
 
-        return TransformerEncoder.blank(spec.config)
+        return TransformerEncoder.blank(spec.config).adapted(spec)
     assert isinstance(featurizer.symbols, Vocabulary)
     if spec.kind == "lattice":
         build: Callable[..., Encoder] = partial(LatticeEncoder, embedding_size=spec.embedding_size)

@@ -9,6 +9,7 @@ from spanwise.architecture import SpanSpec
 from spanwise.nn import fused_head
 from spanwise.nn.gate import Gate
 from spanwise.nn.head import Head, HeadParts, sum_tags
+from spanwise.nn.hybrid import HybridScores
 from spanwise.nn.inputs import SpanInputs
 from spanwise.nn.span_features import Endpoints, SpanFeatures
 
@@ -20,6 +21,7 @@ class SpanHead(Head):
 
     With a single label, as in word segmentation, only the composition score remains.
     ``unit_scores`` adds a linear score for each unit, as the first of its span or a later one.
+    A ``hybrid`` head has richer unit scores, and without ``span_features`` it has those alone.
     """
 
     def __init__(self, spec: SpanSpec, parts: HeadParts) -> None:
@@ -31,25 +33,37 @@ class SpanHead(Head):
         self.features = SpanFeatures(spec.span_features, input_size, both)
         self.words = words
         self.word_projection = None if words is None else nn.Linear(words.size, both, bias=False)
-        self.composition = nn.Linear(spec.hidden_size, 1)
-        self.label = nn.Linear(spec.hidden_size, count) if labelled else None
+        if self.features:
+            self.composition = nn.Linear(spec.hidden_size, 1)
+            self.label = nn.Linear(spec.hidden_size, count) if labelled else None
         correlated = labelled and spec.label_correlation
         self.transitions = nn.Parameter(torch.zeros(count, count)) if correlated else None
-        self.tag = nn.Linear(input_size, 2 * count) if spec.unit_scores else None
+        has_tags = spec.unit_scores and not spec.hybrid
+        self.tag = nn.Linear(input_size, 2 * count) if has_tags else None
+        self.hybrid = HybridScores(input_size, labels) if spec.hybrid else None
         if spec.nested:
             self._start_sparse(torch.tensor([label.kind == "entity" for label in labels]))
 
     @torch.no_grad()
     def _start_sparse(self, is_entity: Tensor) -> None:
         """Nested spans hardly compete, so each starts as unlikely (Lin et al., 2017, sec. 4.1)."""
+        if self.hybrid is not None:
+            self.hybrid.widths[:, is_entity] = _NESTED_PRIOR
+            return
         (self.label or self.composition).bias[is_entity] = _NESTED_PRIOR
         if self.tag is not None:
             self.tag.weight.zero_()
 
     def score_spans(self, states: Tensor, spans: SpanInputs) -> Tensor:
-        fused = "endpoints" in self.features and fused_head.applies(states)
-        scores = (self._fused_scores if fused else self._scores)(states, spans)
-        return scores if self.tag is None else scores + sum_tags(self.tag(states), spans)
+        terms = []
+        if self.features:
+            fused = "endpoints" in self.features and fused_head.applies(states)
+            terms.append((self._fused_scores if fused else self._scores)(states, spans))
+        if self.tag is not None:
+            terms.append(sum_tags(self.tag(states), spans))
+        if self.hybrid is not None:
+            terms.append(self.hybrid(states, spans))
+        return sum(terms[1:], terms[0])
 
     def _scores(self, states: Tensor, spans: SpanInputs) -> Tensor:
         hidden, *rest = self._terms(self.features.values(), states, spans)

@@ -5,15 +5,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoModelForTokenClassification
 from transformers.utils import logging
 
+from spanwise.architecture import TransformerSpec
 from spanwise.nn.inputs import Encoder, Inputs
+from spanwise.text.subwords import CASES
+
+_POOLED_SCALE = 0.4
+"""The size of a pooled state's numbers, which the head's learning rate is chosen for."""
+_CASE_SCALE = 5.0
+"""The case embedding starts from nothing, and so learns this much faster than the rest."""
 
 
 class TransformerEncoder(Encoder):
-    """A unit's state is that of its first sub-word; a sentence's, that of the opening token."""
+    """See ``TransformerSpec`` for a unit's state. A sentence's is that of the opening token."""
 
     def __init__(self, model: Any, *after: nn.Module) -> None:
         """``after`` are the layers that a classifier has between the model and its last."""
@@ -21,6 +30,20 @@ class TransformerEncoder(Encoder):
         self.model = model
         self.after = nn.Sequential(*after)
         self.size = model.config.hidden_size
+        self.pooled = False
+        self.cases: nn.Parameter | None = None
+
+    def adapted(self, spec: TransformerSpec) -> "TransformerEncoder":
+        """Add what a spec has beyond the Hugging Face model, and return this encoder."""
+        self.pooled = spec.pooled
+        if spec.cases:
+            size = self.model.get_input_embeddings().embedding_dim
+            self.cases = nn.Parameter(torch.zeros(CASES, size))
+        return self
+
+    def freeze_embeddings(self) -> None:
+        """Sub-words that the data lacks then stay beside those that it has. It saves time too."""
+        self.model.get_input_embeddings().requires_grad_(False)
 
     @classmethod
     def pretrained(cls, name: str) -> "TransformerEncoder":
@@ -45,15 +68,29 @@ class TransformerEncoder(Encoder):
         stored = self.model.config.to_dict()
         return {key: value for key, value in stored.items() if key not in unwanted}
 
-    def pieces(self, ids: Tensor, mask: Tensor | None) -> Tensor:
+    def pieces(self, inputs: Inputs) -> Tensor:
         """The state of each sub-word, [rows, length, size]."""
-        return self.after(self.model(input_ids=ids, attention_mask=mask).last_hidden_state)
+        given = {"input_ids": inputs.ids}
+        if self.cases is not None and inputs.cases is not None:
+            cases = functional.embedding(inputs.cases, _CASE_SCALE * self.cases)
+            given = {"inputs_embeds": self.model.get_input_embeddings()(inputs.ids) + cases}
+        found = self.model(**given, attention_mask=inputs.id_mask, output_hidden_states=self.pooled)
+        if not self.pooled:
+            return self.after(found.last_hidden_state)
+        layers = found.hidden_states[1:]
+        upper = [functional.layer_norm(x.float(), [self.size]) for x in layers[len(layers) // 3 :]]
+        return sum(upper[1:], upper[0]) * (_POOLED_SCALE / len(upper))
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         assert inputs.unit_index is not None
         assert inputs.sentence_index is not None
-        flat = self.pieces(inputs.ids, inputs.id_mask).flatten(0, 1)
-        units = flat.index_select(0, inputs.unit_index.flatten())
+        pieces = self.pieces(inputs)
+        flat, first = pieces.flatten(0, 1), inputs.unit_index.flatten()
+        units = flat.index_select(0, first)
+        if self.pooled and inputs.unit_last is not None:
+            running, last = pieces.cumsum(1).flatten(0, 1), inputs.unit_last.flatten()
+            later = running.index_select(0, last) - running.index_select(0, first)
+            units = (units + later) / (last - first + 1)[:, None]
         return units.view(*inputs.unit_index.shape, -1), flat.index_select(0, inputs.sentence_index)
 
 

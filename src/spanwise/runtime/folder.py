@@ -188,8 +188,10 @@ def read_featurizer(folder: Path, manifest: Manifest) -> Featurizer:
 
 def subwords_for(spec: TransformerSpec, units: Units, tokenizer_json: str) -> Subwords:
     """The sub-word tokenizer of a transformer model."""
-    pad_id = spec.config.get("pad_token_id") or 0
-    return Subwords(tokenizer_json, spaced=units == "words", window=spec.window, pad_id=pad_id)
+    pad_id, spaced = spec.config.get("pad_token_id") or 0, units == "words"
+    return Subwords(
+        tokenizer_json, spaced=spaced, window=spec.window, pad_id=pad_id, cases=spec.cases
+    )
 
 
 def write_description(folder: Path, featurizer: Featurizer, training: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The structure of a semi-Markov CRF (Sarawagi and Cohen, 2004): spans that tile the sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,8 +22,14 @@ if TYPE_CHECKING:
     from spanwise.crf import SemiCRF
 
 
-def build(layer: Layer, architecture: Architecture) -> type["Segmentation"]:
-    return Segmentation
+def build(layer: Layer, architecture: Architecture) -> Callable[[Scores], "Segmentation"]:
+    if layer.threshold is None:
+        return Segmentation
+    from spanwise.structures.minimum_risk import MinimumRiskSegmentation
+
+    labels = architecture.column_labels
+    is_outside = np.array([labels[at].kind == "outside" for at in architecture.columns(layer)])
+    return partial(MinimumRiskSegmentation, threshold=layer.threshold, is_outside=is_outside)
 
 
 class Segmentation:
@@ -36,16 +43,18 @@ class Segmentation:
         self._posterior: tuple[NDArray[Any], NDArray[Any]] | None = None
 
     def decode(self, barred: Mask | None = None) -> tuple[LabelledSpans, None]:
-        candidates, values = self.scores.candidates, self.scores.values
-        first, last = candidates.first, candidates.last
+        first, last = self.scores.candidates.first, self.scores.candidates.last
         rows, columns = self.best(barred)
+        return LabelledSpans(first[rows], last[rows], columns, self.posteriors(rows, columns)), None
+
+    def posteriors(self, rows: Indices, columns: Indices) -> NDArray[np.float64]:
+        """The probability of some cells of the scores, whose rows are in order."""
+        candidates = self.scores.candidates
+        spans = candidates.first, candidates.last, self.scores.values
         sizes = candidates.lengths, candidates.length
         if self.scores.transitions is None:
-            found = independent.posteriors(first, last, values, *sizes, rows, columns)
-        else:
-            given = first, last, values, self._transitions()
-            found = sparse.posteriors(*given, *sizes, rows, columns)
-        return LabelledSpans(first[rows], last[rows], columns, found), None
+            return independent.posteriors(*spans, *sizes, rows, columns)
+        return sparse.posteriors(*spans, self._transitions(), *sizes, rows, columns)
 
     def best(self, barred: Mask | None = None) -> tuple[Indices, Indices]:
         """The rows and columns of the best analysis, without its probabilities."""

@@ -13,15 +13,25 @@ from spanwise.text.joined import Indices
 RESERVED_POSITIONS = 2
 """RoBERTa and its kin number positions from 2."""
 PIECES_A_UNIT = 32
-"""A unit is known by its first sub-word. The tail of a vast one would only cost memory."""
+"""A unit is known by its first sub-words. The tail of a vast one would only cost memory."""
+CASES = 4
+"""No capitals, a first one, only capitals, or a mixture."""
+_CASE_STEP = 2**32
 
 
 class Subwords:
-    """Encodes each unit alone, so gold tokens and raw text look alike to the network."""
+    """Encodes each unit alone, so gold tokens and raw text look alike to the network.
 
-    def __init__(self, tokenizer_json: str, *, spaced: bool, window: int, pad_id: int) -> None:
+    With ``cases``, the ids from ``encode`` hold their unit's case in their upper bits, and
+    ``batch`` takes the two apart.
+    """
+
+    def __init__(
+        self, tokenizer_json: str, *, spaced: bool, window: int, pad_id: int, cases: bool = False
+    ) -> None:
         self.stored = tokenizer_json
         self._options: dict[str, Any] = {"spaced": spaced, "window": window, "pad_id": pad_id}
+        self._options["cases"] = self._cases = cases
         self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -36,6 +46,11 @@ class Subwords:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Subwords, **self._options), (self.stored,)
+
+    @property
+    def folds_case(self) -> bool:
+        """Whether the tokenizer gives a word the same ids with and without capitals."""
+        return self._ids("The") == self._ids("the")
 
     def encode(self, forms: Sequence[str]) -> tuple[Indices, Indices]:
         """The sub-word ids of a sentence, and the place among them of each unit's first."""
@@ -57,31 +72,37 @@ class Subwords:
     def batch(self, encoded: Sequence[tuple[Indices, Indices]]) -> dict[str, Indices]:
         """Pad sentences' windows into rows, and say where in those each unit's state lies.
 
-        ``unit_index`` [B, N] and ``sentence_index`` [B] index the flattened [rows, length].
+        ``unit_index`` [B, N] and ``sentence_index`` [B] index the flattened [rows, length]. So does
+        ``unit_last``, which has each unit's last sub-word in the same row.
         """
         room, lead = self._room, len(self._opening)
         length = min(room, max(len(ids) for ids, _ in encoded)) + lead + len(self._closing)
         rows: list[list[int]] = []
         unit_index = np.zeros((len(encoded), max(len(first) for _, first in encoded)), np.int64)
-        sentence_index = np.zeros(len(encoded), np.int64)
+        unit_last, sentence_index = unit_index.copy(), np.zeros(len(encoded), np.int64)
         for item, (ids, first) in enumerate(encoded):
             starts = window_starts(len(ids), room)
             # A unit is read from the window whose middle is nearest.
             window = np.searchsorted((starts[:-1] + starts[1:] + room) // 2, first, side="right")
-            unit_index[item, : len(first)] = (
-                (len(rows) + window) * length + lead + first - starts[window]
-            )
+            shift = (len(rows) + window) * length + lead - starts[window]
+            ends = np.minimum(np.append(first[1:], len(ids)), starts[window] + room)
+            unit_index[item, : len(first)] = shift + first
+            unit_last[item, : len(first)] = shift + ends - 1
             sentence_index[item] = len(rows) * length
             rows += [[*self._opening, *ids[at : at + room], *self._closing] for at in starts]
         mask = np.arange(length) < np.array([len(row) for row in rows])[:, None]
         padded = np.full(mask.shape, self._pad_id, np.int64)
         padded[mask] = list(chain.from_iterable(rows))
-        return {
+        batch = {
             "ids": padded,
             "id_mask": mask.astype(np.int64),
             "unit_index": unit_index,
+            "unit_last": unit_last,
             "sentence_index": sentence_index,
         }
+        if self._cases:
+            batch["cases"], batch["ids"] = np.divmod(padded, _CASE_STEP)
+        return batch
 
     def _split(self, form: str) -> tuple[int, ...]:
         ids = self._ids(form)
@@ -89,7 +110,8 @@ class Subwords:
             ids = min(ids, self._ids(form.lower()), key=lambda ids: ids.count(self._unknown))
         if len(ids) > 1 and ids[0] == self._word_mark:  # it says nothing of the unit
             ids = ids[1:]
-        return tuple(ids[:PIECES_A_UNIT]) or (self._unknown,)
+        case = _CASE_STEP * _case(form) if self._cases else 0
+        return tuple(each + case for each in ids[:PIECES_A_UNIT] or [self._unknown])
 
     def _ids(self, form: str) -> list[int]:
         return self._tokenizer.encode(self._prefix + form, add_special_tokens=False).ids
@@ -99,6 +121,10 @@ def window_starts(count: int, room: int) -> Indices:
     """Where windows of ``room`` sub-words start, to cover ``count`` and overlap by a quarter."""
     last = max(count - room, 0)
     return np.append(np.arange(0, last, max(1, room - room // 4)), last)
+
+
+def _case(form: str) -> int:
+    return 0 if form == form.lower() else 1 if form.istitle() else 2 if form.isupper() else 3
 
 
 def _frame(tokenizer: Tokenizer) -> tuple[list[int], list[int]]:

@@ -1,4 +1,4 @@
-"""Calibrate span probabilities by temperature scaling, which never changes the spans found."""
+"""Calibrate span probabilities by temperature scaling, which keeps the likeliest analysis."""
 
 from collections.abc import Sequence
 
@@ -37,10 +37,13 @@ class _CachedScorer:
         return self._known[key]
 
 
-def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc]) -> list[float]:
+def fit_temperatures(
+    featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc], default: float = 1.0
+) -> list[float]:
     """For each layer, the temperature at which its spans' scores have the least log loss.
 
-    Several layers of entities share one, and so do the two grains of words.
+    Several layers of entities share one, and so do the two grains of words. A layer with
+    too few mistakes gets the ``default``.
     """
     layers = len(featurizer.architecture.layers)
     upper = int(featurizer.architecture.layers[-1].aligned_to is not None)
@@ -58,7 +61,7 @@ def fit_temperatures(featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc])
             np.add.at(losses[:, trial], layer, -np.log(chance))
             np.add.at(mistakes[:, trial], layer, 1 - is_right)
     enough = mistakes[:, 0] >= _FEWEST_MISTAKES
-    fitted = [_lowest(curve) if fit else 1.0 for curve, fit in zip(losses, enough, strict=True)]
+    fitted = [_lowest(each) if fit else default for each, fit in zip(losses, enough, strict=True)]
     temperatures = [fitted[min(layer, upper)] for layer in range(layers)]
     if featurizer.architecture.has_compounds:
         temperatures[-1] = fitted[0]

@@ -42,7 +42,8 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
 
 
 def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dict[str, str]:
-    settings, best = training["settings"], training["history"][training["best_epoch"] - 1]
+    settings = training["settings"]
+    best = training.get("scores") or training["history"][training["best_epoch"] - 1]
     labels = [label.name for label in architecture.labels if label.name is not None]
     head, span = architecture.head.kind, "nested span" if architecture.nested else "span"
     facts = {
@@ -55,9 +56,12 @@ def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dic
         "Credit": settings["data_credit"] or "not stated",
         "Licence": settings["licence"] or "not stated; the data's and the encoder's terms apply",
         "Dev data": training["dev"],
-        "Dev F1": f"{best['f1']:.2%} after epoch {training['best_epoch']}, before any export. "
-        "It was chosen for that, so expect less on new text.",
     }
+    if "f1" in best:
+        facts["Dev F1"] = (
+            f"{best['f1']:.2%} after epoch {training['best_epoch']}, before any export. "
+            "It was chosen for that, so expect less on new text."
+        )
     if own := [f"{_code([key[3:]])} {best[key]:.2%}" for key in best if key.startswith("f1/")]:
         facts["Dev F1 of each corpus"] = ", ".join(own)
     if "intent_accuracy" in best:

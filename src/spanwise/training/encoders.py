@@ -72,6 +72,10 @@ def _transformer(
         pretrained = load_pretrained(name)
         encoder, tokenizer = pretrained.encoder, pretrained.tokenizer_json
         spec = spec_of("transformer", settings, config=encoder.settings(), window=pretrained.limit)
+        if settings["preset"] == "tuned":
+            cases = subwords_for(spec, settings["units"], tokenizer).folds_case
+            spec = spec.model_copy(update={"pooled": True, "cases": cases})
+        encoder = encoder.adapted(spec)
     else:
         spec, tokenizer = earlier.architecture.encoder, earlier.symbols.stored
         assert isinstance(spec, TransformerSpec)

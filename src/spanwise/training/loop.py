@@ -56,7 +56,7 @@ class Loop:
         self._config = setup.config
         self._dev = dev
         self._workspace = workspace
-        self._stop_early = setup.config.epochs is None
+        self._stop_early = setup.config.epochs is None and bool(dev)
         self._processes = processes
         self._step = TrainingStep(setup, device, processes)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
@@ -132,6 +132,7 @@ class Loop:
         layered = len(self._setup.network.layers) > 1
         record |= validate(self._model, self._dev, self._processes, layered=layered)
         best = not state.history or merit(record) >= merit(state.history[state.best_epoch - 1])
+        best = best and (bool(self._dev) or epoch == len(self._sizes))
         if best:
             state.best_epoch = epoch
             if self._processes.is_main:
@@ -142,8 +143,8 @@ class Loop:
         curves = {f"{'epoch' if key == 'loss' else 'dev'}/{key}": record[key] for key in record}
         events.add(state.step, curves)
         _log.info(
-            f"Epoch {epoch}/{len(self._sizes)}: loss {record['loss']:.3f}, {describe(record)}"
-            f"{' (best)' if best else ''}, {self._time_left()} left"
+            f"Epoch {epoch}/{len(self._sizes)}: {describe(record)}"
+            f"{' (best)' if best and self._dev else ''}, {self._time_left()} left"
         )
 
     def _stalled(self) -> bool:

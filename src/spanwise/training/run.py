@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
+from spanwise.runtime import Model
 from spanwise.runtime.folder import CARD, WEIGHTS, write_description
 from spanwise.runtime.torch_scorer import TorchScorer, choose_device
 from spanwise.text.features import Featurizer
@@ -21,9 +22,16 @@ from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import TeacherDoc, TeacherInfo
 from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop
+from spanwise.training.presets import (
+    FEW_EXAMPLES,
+    FEW_EXAMPLES_TEMPERATURE,
+    THRESHOLD,
+    choose_preset,
+    has_few_examples,
+)
 from spanwise.training.settings import Settings
 from spanwise.training.setup import Setup, set_up
-from spanwise.training.validation import with_dev
+from spanwise.training.validation import validate, with_dev
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -49,16 +57,23 @@ def run(
         corpora = [
             replace(c, docs=_unlabelled(c.docs), dev=c.dev and _unlabelled(c.dev)) for c in corpora
         ]
-    corpora, dev_sets, origin = with_dev(corpora, common_dev, config.dev_share)
+    resume = resume and workspace.resumable
+    everything = [doc for each in corpora for doc in each.docs]
+    is_old = resume and workspace.predates_presets()
+    preset = "paper" if is_old else choose_preset(config, everything)
+    config = config.model_copy(update={"preset": preset})
+    keeps_all = teacher is None and has_few_examples(config, everything)
+    share = None if keeps_all else config.dev_share
+    corpora, dev_sets, origin = with_dev(corpora, common_dev, share)
     docs, dev = [doc for each in corpora for doc in each.docs], list(chain(*dev_sets.values()))
     weights = [each.weight for each in corpora for _ in each.docs]
     if any(isinstance(doc, TeacherDoc) for doc in dev):
         origin += ", model-labelled by the teacher"
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
-    resume = resume and workspace.resumable
     loss = workspace.format_1_loss() if resume else None
     setup = set_up(docs, config, encoding, teacher.architecture if teacher else None, loss, weights)
-    check_dev(docs, dev)
+    if dev:
+        check_dev(docs, dev)
     _describe(setup)
     lexicon = setup.featurizer.lexicon
     loop = Loop(
@@ -76,7 +91,11 @@ def run(
     state = loop.run(progress=progress and processes.is_main)
     if not processes.is_main:
         return
-    featurizer = _calibrated(setup, dev, workspace)
+    featurizer = _calibrated(setup, dev, workspace, is_few=len(docs) < FEW_EXAMPLES)
+    scores = state.history[state.best_epoch - 1]
+    if preset == "tuned":  # its decoding differs from that of the epochs
+        model = Model(featurizer, TorchScorer(setup.network))
+        scores = scores | validate(model, dev_sets, SINGLE_PROCESS, layered=False)
     training = {
         "settings": _without_paths(setup.settings),
         "request": request,
@@ -85,6 +104,7 @@ def run(
         "dev": origin,
         "best_epoch": state.best_epoch,
         "history": state.history,
+        "scores": scores,
         "seconds": round(state.seconds, 1),
     }
     if teacher is not None:
@@ -94,15 +114,26 @@ def run(
     (workspace.model / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
     write_description(workspace.model, featurizer, training)
     workspace.publish()
-    best = state.history[state.best_epoch - 1]["f1"]
-    _log.info(f"Saved epoch {state.best_epoch}, with dev F1 {best:.2%}, in {workspace.out}.")
+    if dev:
+        best = scores["f1"]
+        _log.info(f"Saved epoch {state.best_epoch}, with dev F1 {best:.2%}, in {workspace.out}.")
+    else:
+        _log.info(f"Saved the last epoch in {workspace.out}. To score it, use spanwise eval.")
 
 
-def _calibrated(setup: Setup, dev: Sequence[Doc], workspace: Workspace) -> Featurizer:
-    """With the temperatures of the best epoch's weights."""
+def _calibrated(
+    setup: Setup, dev: Sequence[Doc], workspace: Workspace, *, is_few: bool
+) -> Featurizer:
+    """With the temperatures of the best epoch's weights, and the decoding that needs them."""
     setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
-    fitted = fit_temperatures(setup.featurizer, TorchScorer(setup.network.eval()), dev)
-    return setup.featurizer.with_temperatures(fitted)
+    featurizer, is_tuned = setup.featurizer, setup.settings["preset"] == "tuned"
+    default = FEW_EXAMPLES_TEMPERATURE if is_tuned and is_few else 1.0
+    fitted = fit_temperatures(featurizer, TorchScorer(setup.network.eval()), dev, default)
+    calibrated = featurizer.architecture.with_temperatures(fitted)
+    is_probable = is_tuned and setup.settings["loss"] not in ("perceptron", "margin")
+    return featurizer.with_architecture(
+        calibrated.with_threshold(THRESHOLD) if is_probable else calibrated
+    )
 
 
 def _without_paths(settings: Settings) -> Settings:

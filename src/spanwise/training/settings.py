@@ -11,11 +11,11 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.text.units import choose_units, sample_texts, script_share
+from spanwise.training.presets import SCRATCH_ENCODERS, choose_preset
 
 Settings = dict[str, Any]
 """The value of each setting that is given or chosen. A model and a checkpoint keep it on record."""
 
-SCRATCH_ENCODERS = ("compact", "lattice")
 _SPECS: dict[str, type[BaseModel]] = {
     kind: spec
     for spec in (*get_args(EncoderSpec), *get_args(HeadSpec))
@@ -38,6 +38,7 @@ _DEFAULTS_OF: dict[str, Settings] = {
     "joint": {"height": 3, "pruning": 0.001, "hidden_size": 128, "span_features": ["attention"]},
 }
 _DEFAULTS_OF["lattice"] |= {"dropout": 0.5, "batch_size": 32}
+_SMALL_CORPUS = 2000
 
 
 class Schedule(NamedTuple):
@@ -51,6 +52,7 @@ class Schedule(NamedTuple):
 def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | None) -> Settings:
     """Choose what shapes the network. Settings that could have no effect are refused."""
     given = config.model_dump(exclude_none=True)
+    given["preset"] = config.preset or choose_preset(config, docs)
     if "height" in given:
         given.setdefault("head", "joint")
     chosen = (
@@ -58,8 +60,12 @@ def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | No
     ) | given
     encoder, head = encoder_kind(chosen), chosen["head"]
     _refuse_inapplicable(given, head, encoder)
+    if chosen.get("hybrid") and not chosen["unit_scores"]:
+        raise ConfigError("unit_scores comes from the model that --init names. Leave it out.")
     if chosen.get("nested"):
         chosen = _of_nested(chosen, given, any(doc.words for doc in docs))
+    if chosen["preset"] == "tuned":
+        chosen = _of_tuned(chosen, len(docs))
     return _DEFAULTS | _DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen
 
 
@@ -79,6 +85,8 @@ def schedule_of(settings: Settings, encoder: EncoderSpec, steps_per_epoch: int) 
         width = encoder.config.get("hidden_size", 768)
         rate, head_rate = 1e-4 if width < 512 else 5e-5 if width < 1024 else 2e-5, 1e-3
         epochs = min(max(math.ceil(2500 / steps_per_epoch), 3), 30)
+        if settings["preset"] == "tuned":
+            rate, head_rate, epochs = rate * (2 if width < 512 else 1), 5e-3, min(epochs, 15)
     else:
         rate = head_rate = 3e-3
         epochs = min(max(math.ceil(6000 / steps_per_epoch), 10), 60)
@@ -113,6 +121,16 @@ def _of_model(given: Settings, earlier: Architecture) -> Settings:
     if given.get("head", earlier.head.kind) == earlier.head.kind:
         stored |= earlier.head.model_dump(exclude={"kind", "grammar"}, exclude_defaults=True)
     return stored
+
+
+def _of_tuned(chosen: Settings, documents: int) -> Settings:
+    """The paper's scoring network is left out, unless a setting or a lexicon calls for it."""
+    chosen = {"batch_size": 8 if documents < _SMALL_CORPUS else 16} | chosen
+    if chosen["head"] != "span" or not chosen.get("unit_scores", True):
+        return chosen
+    needs_network = "hidden_size" in chosen or chosen.get("lexicon", "none") != "none"
+    features: Settings = {} if needs_network else {"span_features": []}
+    return {"unit_scores": True, "hybrid": True} | features | chosen
 
 
 def _of_nested(chosen: Settings, given: Settings, has_words: bool) -> Settings:

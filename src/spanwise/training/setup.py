@@ -116,6 +116,8 @@ def set_up(
     network = build_network(featurizer, encoder=encoder.pretrained)
     if earlier_network is not None:
         copy_weights(network, earlier_network)
+    if settings["preset"] == "tuned":
+        network.encoder.freeze_embeddings()
     examples = make_examples(gold.data, featurizer, settings["loss"], trees)
     weights = [weights[at] if weights else 1.0 for at in gold.origins]
     sampler = Sampler([each.sentence.size for each in examples], weights, settings["batch_size"])

@@ -24,15 +24,16 @@ _FEWEST_TO_SPLIT = 10
 
 
 def with_dev(
-    corpora: Sequence[Corpus], dev: list[Doc] | None, fraction: float
+    corpora: Sequence[Corpus], dev: list[Doc] | None, fraction: float | None
 ) -> tuple[list[Corpus], DevSets, str]:
     """The corpora to learn from, the dev sets, and how to describe those.
 
-    Unless there is ``dev`` data for all, a corpus without its own has some documents held out.
+    Unless there is ``dev`` data for all, a corpus without its own has some documents held out. With
+    no ``fraction`` it has none, and there may be no dev set at all.
     """
     kept, ways = [], {"given"} if dev or any(each.dev for each in corpora) else set()
     for corpus in corpora:
-        if dev is None and corpus.dev is None:
+        if dev is None and corpus.dev is None and fraction is not None:
             docs, held = split_dev(corpus.docs, fraction)
             corpus = replace(corpus, docs=docs, dev=held)
             ways |= {"held out"} if held else set()
@@ -41,6 +42,8 @@ def with_dev(
     if sets:
         count = sum(map(len, sets.values()))
         return kept, sets, f"{count:,} documents, {' or '.join(sorted(ways))}"
+    if fraction is None:
+        return kept, {}, "none, as there are too few documents to spare any"
     message = "Too few documents to hold any out, so scores are on the training data. Give --dev."
     warnings.warn(message, DataWarning, stacklevel=2)
     return kept, {each.name: each.docs for each in kept}, "the training data"
@@ -78,13 +81,15 @@ def validate(model: Model, sets: DevSets, processes: ProcessGroup, *, layered: b
 
 def merit(record: Record) -> tuple[float, float]:
     """What the best epoch is chosen by."""
-    return record["f1"] + record.get("tagged_words", 0.0), record.get("intent_accuracy", 0.0)
+    spans = record.get("f1", 0.0) + record.get("tagged_words", 0.0)
+    return spans, record.get("intent_accuracy", 0.0)
 
 
 def describe(record: Record) -> str:
     names = {"f1": "dev F1", "intent_accuracy": "intent", "tagged_words": "words with tags"}
     names |= {key: key.removeprefix("f1/") for key in record if key.startswith("f1/")}
-    return ", ".join(f"{name} {record[key]:.2%}" for key, name in names.items() if key in record)
+    scores = (f"{name} {record[key]:.2%}" for key, name in names.items() if key in record)
+    return ", ".join([f"loss {record['loss']:.3f}", *scores])
 
 
 def _record(report: Report, layered: bool) -> Record:

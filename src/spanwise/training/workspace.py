@@ -150,6 +150,10 @@ class Workspace:
         state = self.stored_state()
         return None if "." in state["data"] else state["settings"]["loss"]
 
+    def predates_presets(self) -> bool:
+        """Whether the checkpoint's run began without that setting, and so as ``paper``."""
+        return "preset" not in self.stored_state()["settings"]
+
     def restore(self, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         """Load the checkpoint's weights and moments."""
         groups: dict[str, dict[str, Tensor]] = {}

@@ -1,0 +1,38 @@
+"""A segmentation that is decoded by its spans' probabilities, and not by its own."""
+
+import numpy as np
+
+from spanwise.dp import independent
+from spanwise.structures.candidates import Mask
+from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.structures.segmentation import Segmentation
+
+_IMPOSSIBLE = 1e-30
+"""Only a dictionary or a pattern makes a span this unlikely, and they must be obeyed."""
+_PENALTY = -1000.0
+
+
+class MinimumRiskSegmentation(Segmentation):
+    """Its answer has the greatest sum, over its spans, of their probability less ``threshold``.
+
+    That is minimum Bayes risk decoding (Goodman, 1996). It has a higher F1 than the likeliest
+    analysis, most of all where the model is unsure. Outside text, in the columns that
+    ``is_outside`` marks, counts as nothing.
+    """
+
+    def __init__(self, scores: Scores, *, threshold: float, is_outside: Mask) -> None:
+        super().__init__(scores)
+        self._threshold, self._is_outside = threshold, is_outside
+
+    def decode(self, barred: Mask | None = None) -> tuple[LabelledSpans, None]:
+        candidates, is_legal = self.scores.candidates, self.scores.values > -np.inf
+        cells = (is_legal if barred is None else is_legal & ~barred).nonzero()
+        found = self.posteriors(*map(np.ascontiguousarray, cells))
+        gain = np.where(self._is_outside[cells[1]], 0, found - self._threshold)
+        chances, gains = np.zeros(is_legal.shape), np.full(is_legal.shape, -np.inf, np.float32)
+        chances[cells], gains[cells] = found, np.where(found < _IMPOSSIBLE, _PENALTY, gain)
+        first, last = candidates.first, candidates.last
+        rows, columns = independent.viterbi(
+            first, last, gains, candidates.lengths, candidates.length
+        )
+        return LabelledSpans(first[rows], last[rows], columns, chances[rows, columns]), None

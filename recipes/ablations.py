@@ -1,8 +1,6 @@
 """The table of the span model's ablations: one recipe, with one setting changed at a time."""
 
-from statistics import mean, stdev
-
-from figures import pooled
+from figures import pooled, spread
 from records import SEEDS, Results, Table
 
 RECIPE = "conll2000/compact"
@@ -24,11 +22,5 @@ def ablations(results: Results) -> Table:
         runs = results.runs(RECIPE, SEEDS, **changes)
         columns = [[run[split]["f1"] for run in runs] for split in ("dev", "test")]
         columns += [[pooled(run["test"], keys).f1 for run in runs] for keys in _LENGTHS.values()]
-        rows.append([name, *map(_spread, columns)])
+        rows.append([name, *map(spread, columns)])
     return rows
-
-
-def _spread(scores: list[float]) -> str:
-    if len(scores) < SEEDS:
-        return "not run"
-    return f"{100 * mean(scores):.2f} ± {100 * stdev(scores):.2f}"

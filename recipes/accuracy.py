@@ -1,7 +1,7 @@
-"""The tables of the span model's accuracy, beside published figures and beside a token softmax."""
+"""The tables of the span model's accuracy, beside published figures and on nested spans."""
 
 from bootstrap import intervals
-from figures import bounded, counts, pooled
+from figures import bounded, counts
 from records import Record, Results, Table, settings_of
 
 # The task, its recipe, the part of the report that scores it, and the published figure.
@@ -15,12 +15,6 @@ _PUBLISHED = [
     ("UNER entities over GSD", "gsd-uner/bert", "entities", ""),
     ("Resume NER", "resume/bert", "entities", "96.87 †"),
 ]
-_PAIRED = {
-    "WNUT-17": "wnut/roberta",
-    "NCBI disease": "ncbi/roberta",
-    "MIT movie": "mit-movie/roberta",
-}
-_LENGTHS = {"1": ["1"], "2 to 4": ["2", "3", "4"], "5 to 10": ["5-10"], "11 or more": ["11+"]}
 _LICENSED = [
     ("CoNLL-2003 entities", "conll2003/paper", "93.46"),
     ("OntoNotes 5 English entities", "ontonotes5/paper", "92.09"),
@@ -46,27 +40,6 @@ def published(results: Results) -> Table:
             if "intent_accuracy" in run["test"]
         )
         rows.append([task, *_described(recipe), _f1(runs, part), intents, figure])
-    return rows
-
-
-def paired(results: Results) -> Table:
-    rows = [["Task", "Recipe", "Epochs", "Spans", "Token softmax", "Gain"]]
-    for task, recipe in _PAIRED.items():
-        spans, tokens = results.runs(recipe), results.runs(f"{recipe}-softmax")
-        gain = bounded(intervals(counts(spans), counts(tokens))[0], "+") if spans and tokens else ""
-        rows.append([task, *_described(recipe), _f1(spans), _f1(tokens), gain])
-    return rows
-
-
-def by_length(results: Results) -> Table:
-    """Of MIT movie, which alone has many long spans."""
-    recipe = _PAIRED["MIT movie"]
-    rows = [["Tokens in the span", *_LENGTHS]]
-    for name, each in ("Spans", recipe), ("Token softmax", f"{recipe}-softmax"):
-        for run in results.runs(each):
-            scores = [pooled(run["test"], keys) for keys in _LENGTHS.values()]
-            rows.append([name, *(f"{100 * score.f1:.1f}" for score in scores)])
-            rows[0][1:] = (f"{k} ({s.gold:,})" for k, s in zip(_LENGTHS, scores, strict=True))
     return rows
 
 

@@ -1,7 +1,9 @@
 """From records to the figures that several tables show."""
 
+from statistics import mean, stdev
+
 from bootstrap import Counts, Interval
-from records import Record
+from records import SEEDS, Record
 
 from spanwise.metrics import Score
 
@@ -15,6 +17,13 @@ def pooled(report: Record, lengths: list[str]) -> Score:
 def counts(runs: list[Record]) -> list[Counts]:
     """Each run's counts by sentence, for a bootstrap."""
     return [run["sentences"] for run in runs]
+
+
+def spread(scores: list[float], digits: int = 2, sign: str = "") -> str:
+    """The seeds' mean and standard deviation in points, as ``92.85 ± 0.29``."""
+    if len(scores) < SEEDS:
+        return "not run"
+    return f"{100 * mean(scores):{sign}.{digits}f} ± {100 * stdev(scores):.{digits}f}"
 
 
 def bounded(interval: Interval, sign: str = "") -> str:

@@ -3,12 +3,14 @@
     python recipes/run.py snips/minilm --corpora CORPORA --work WORK
 
 A run that was stopped goes on from its checkpoint when the same command is given again.
+With --set sample=N it has only N training sentences, drawn by the seed, and no dev split.
 """
 
 import argparse
 import hashlib
 import json
 import logging
+import random
 import subprocess
 import tomllib
 from datetime import date
@@ -21,6 +23,7 @@ from corpora import CORPORA, read_split
 from records import HERE, RESULTS, save, settings_of
 
 import spanwise
+from spanwise.metrics.calibration import calibration_error, guesses, reliability
 from spanwise.runtime.folder import read_manifest
 
 
@@ -59,9 +62,11 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     changes = tomllib.loads("\n".join(options.set))
     out = run_folder(options.work, options.recipe, options.seed, changes)
     docs, dev = (read_split(options.corpora, corpus, split) for split in ("train", "dev"))
-    config = HERE / f"{options.recipe}.toml"
+    config, settings = HERE / f"{options.recipe}.toml", dict(changes)
+    if size := settings.pop("sample", None):
+        docs, dev = random.Random(options.seed).sample(docs or [], size), None
     model = spanwise.train(
-        docs or [], dev=dev, out=out, config=config, seed=options.seed, resume=True, **changes
+        docs or [], dev=dev, out=out, config=config, seed=options.seed, resume=True, **settings
     )
     record = {
         "recipe": options.recipe,
@@ -72,9 +77,11 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     }
     if not options.dev_only:
         test = read_split(options.corpora, corpus, "test") or []
-        record["test"] = headline(model.evaluate(test, training=docs))
+        report, tagged = model._compare(test, raw=False, training=docs)
+        record["test"] = headline(report)
+        record["calibration_error"] = calibration_error(reliability(guesses(test, tagged)))
         if CORPORA[corpus].get("bootstrap"):
-            record["sentences"] = sentence_counts(test, model.pipe(test), docs)
+            record["sentences"] = sentence_counts(test, tagged, docs)
     return record
 
 

@@ -10,14 +10,16 @@ from pathlib import Path
 
 import ablations
 import accuracy
+import defaults
 import ladder
 from records import HERE, RESULTS, Results, Table
 
 PAGE = HERE.parent / "docs" / "results.md"
 _TABLES = {
     "published": accuracy.published,
-    "paired": accuracy.paired,
-    "by length": accuracy.by_length,
+    "few examples": defaults.few_examples,
+    "heads": defaults.heads,
+    "by length": defaults.by_length,
     "nested": accuracy.nested,
     "licensed": accuracy.licensed,
     "ablations": ablations.ablations,

@@ -9,16 +9,18 @@ from torch.nn import functional
 from spanwise.architecture import Label
 from spanwise.nn.inputs import SpanInputs, take
 
-_PLACES = 4
-"""A unit is the first of a span's several, an inner one, the last, or the only one."""
+_ROLES = 6
+"""A unit is the first of a span's several, an inner one, the last or the only one, or it lies just
+before the span or just after it."""
+_INSIDE = 4
 
 
 class HybridScores(nn.Module):
-    """A score for each unit by its place in the span, one for their mean, and one for the width.
+    """A score for each unit by its role for the span, one for their mean, and one for the width.
 
-    A unit's score is the sum of three terms: one for its place and label together, as in a BIOES
-    tagger, one for its label at any place, and one for its place under any label. The last two let
-    rare labels and places learn from common ones. All weights start at zero, since few examples
+    A unit's score is a sum: a term for its role and the label together, as in a BIOES tagger, one
+    for its role under any label, and inside the span one for the label in any role. The last two
+    let rare labels and roles learn from common ones. All weights start at zero, since few examples
     would not wear off a random start.
     """
 
@@ -26,25 +28,28 @@ class HybridScores(nn.Module):
 
     def __init__(self, input_size: int, labels: Sequence[Label]) -> None:
         super().__init__()
-        # For each label: its places, any place, and the mean.
-        self.own = nn.Linear(input_size, len(labels) * (_PLACES + 2))
-        self.shared = nn.Linear(input_size, _PLACES)
+        # For each label: the roles, any role inside, and the mean. Without biases, the padding
+        # after a span scores nothing, as the end of a batch's longest sentence does.
+        self.own = nn.Linear(input_size, len(labels) * (_ROLES + 2), bias=False)
+        self.shared = nn.Linear(input_size, _ROLES, bias=False)
         widest = max(label.max_width for label in labels)
         self.widths = nn.Parameter(torch.zeros(widest, len(labels)))
-        is_span = torch.tensor([[float(label.kind != "outside")] for label in labels])
+        is_span = torch.tensor([float(label.kind != "outside") for label in labels])
         self.register_buffer("is_span", is_span, persistent=False)
         for parameter in self.parameters():
             nn.init.zeros_(parameter)
 
     def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
         """[S, C] from states [B, N, size]. With running sums, all widths cost the same."""
-        own = self.own(states).float().unflatten(2, (-1, _PLACES + 2))
-        shared = self.shared(states).float()[:, :, None] * self.is_span
-        places = own[..., :_PLACES] + own[..., _PLACES, None] + shared
-        first, inner, last, only = places.unbind(3)
+        own = self.own(states).float().unflatten(2, (-1, _ROLES + 2))
+        shared = self.shared(states).float()[:, :, None] * self.is_span[:, None]
+        roles = own[..., :_ROLES] + shared
+        first, inner, last, only = (roles[..., :_INSIDE] + own[..., _ROLES, None]).unbind(3)
         summed = torch.cat([inner, own[..., -1]], dim=2).double().cumsum(1)
         inners, total = spans.difference(functional.pad(summed, (0, 0, 1, 0))).float().chunk(2, 1)
         several = inners + take(first - inner, spans.first) + take(last - inner, spans.last)
         width = (spans.last - spans.first + 1)[:, None]
         units = torch.where(width == 1, take(only, spans.first), several)
-        return units + total / width + spans.by_width(self.widths)
+        before = take(functional.pad(roles[..., _INSIDE], (0, 0, 1, -1)), spans.first)
+        after = take(functional.pad(roles[..., _INSIDE + 1], (0, 0, -1, 1)), spans.last)
+        return units + (before + after) * self.is_span + total / width + spans.by_width(self.widths)

@@ -1,6 +1,6 @@
 """Calibrate span probabilities by temperature scaling, which keeps the likeliest analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,6 +19,8 @@ _BLOCK = 32
 _FEWEST_MISTAKES = 10
 """Fewer say too little, and none would drive the temperature to zero."""
 _SUREST = 1 - 1e-4
+_SCORE_OF_LEARNT_SPANS = 0.93
+"""Their mean score at the temperature that suits new text, as measured for 20 to 200 examples."""
 
 
 class _CachedScorer:
@@ -47,25 +49,47 @@ def fit_temperatures(
     """
     layers = len(featurizer.architecture.layers)
     upper = int(featurizer.architecture.layers[-1].aligned_to is not None)
-    dev = dev[:: 1 + sum(len(doc.text) for doc in dev) // _MOST_CHARACTERS]
     losses, mistakes = np.zeros((2, 1 + upper, len(_TEMPERATURES)))
-    for at in range(0, len(dev), _BLOCK):
-        docs, cached = dev[at : at + _BLOCK], _CachedScorer(scorer)
-        for trial, temperature in enumerate(_TEMPERATURES):
-            model = Model(featurizer.with_temperatures([temperature] * layers), cached)
-            tagged = list(model.pipe(docs))
-            rows = np.array(list(guesses(map(decided, docs, tagged), tagged))).reshape(-1, 3)
-            score, is_right, is_word = rows.T
-            chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)
-            layer = (is_word == 0) * upper
-            np.add.at(losses[:, trial], layer, -np.log(chance))
-            np.add.at(mistakes[:, trial], layer, 1 - is_right)
+    for trial, (score, is_right, is_word) in _trials(featurizer, scorer, dev):
+        chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)
+        layer = (is_word == 0) * upper
+        np.add.at(losses[:, trial], layer, -np.log(chance))
+        np.add.at(mistakes[:, trial], layer, 1 - is_right)
     enough = mistakes[:, 0] >= _FEWEST_MISTAKES
     fitted = [_lowest(each) if fit else default for each, fit in zip(losses, enough, strict=True)]
     temperatures = [fitted[min(layer, upper)] for layer in range(layers)]
     if featurizer.architecture.has_compounds:
         temperatures[-1] = fitted[0]
     return temperatures
+
+
+def estimate_temperature(featurizer: Featurizer, scorer: Scorer, learnt: Sequence[Doc]) -> float:
+    """For a model of few examples and no dev data, from the documents that it has learnt.
+
+    It is 1 for a model that is not sure even of those.
+    """
+    totals, counts = np.zeros((2, len(_TEMPERATURES)))
+    for trial, (score, _, _) in _trials(featurizer, scorer, learnt):
+        totals[trial] += score.sum()
+        counts[trial] += len(score)
+    means = np.minimum.accumulate(totals / counts.clip(1))
+    found = np.interp(_SCORE_OF_LEARNT_SPANS, means[::-1], _TEMPERATURES[::-1])
+    return max(round(float(found), 3), 1.0)
+
+
+def _trials(
+    featurizer: Featurizer, scorer: Scorer, docs: Sequence[Doc]
+) -> Iterator[tuple[int, np.ndarray]]:
+    """For each block of documents and each temperature: its number, and the guesses' columns."""
+    layers = len(featurizer.architecture.layers)
+    docs = docs[:: 1 + sum(len(doc.text) for doc in docs) // _MOST_CHARACTERS]
+    for at in range(0, len(docs), _BLOCK):
+        block, cached = docs[at : at + _BLOCK], _CachedScorer(scorer)
+        for trial, temperature in enumerate(_TEMPERATURES):
+            model = Model(featurizer.with_temperatures([temperature] * layers), cached)
+            tagged = list(model.pipe(block))
+            found = list(guesses(map(decided, block, tagged), tagged))
+            yield trial, np.array(found).reshape(-1, 3).T
 
 
 def _lowest(curve: np.ndarray) -> float:

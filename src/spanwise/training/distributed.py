@@ -5,8 +5,10 @@ Only the main process writes files and messages. Without a launcher, the group h
 """
 
 import atexit
+import gc
 import logging
 import os
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -101,7 +103,10 @@ SINGLE_PROCESS = ProcessGroup()
 
 
 def _disconnect() -> None:
+    """Gloo's threads need the GIL to free their last tensors, and abort if Python has ended."""
     from torch import distributed
 
     if distributed.is_initialized():
+        gc.collect()  # a finished run may still hold the group, and so keep its threads alive
         distributed.destroy_process_group()
+        time.sleep(0.1)

@@ -11,10 +11,6 @@ from spanwise.runtime.folder import MANIFEST, find_folder, read_manifest
 SCRATCH_ENCODERS = ("compact", "lattice")
 FEW_EXAMPLES = 500
 """A tenth of fewer documents is too little to choose an epoch by, and too much to lose."""
-FEW_EXAMPLES_TEMPERATURE = 2.5
-"""What dev data gives models that have learnt from so few, for those that have none."""
-THRESHOLD = 0.4
-"""What a span's probability must exceed. For the best F1, that is about half of the F1."""
 
 
 def choose_preset(config: TrainConfig, docs: Sequence[Doc]) -> Preset:

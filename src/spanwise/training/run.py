@@ -10,28 +10,20 @@ from safetensors.torch import load_file
 
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
-from spanwise.runtime import Model
 from spanwise.runtime.folder import CARD, WEIGHTS, write_description
-from spanwise.runtime.torch_scorer import TorchScorer, choose_device
-from spanwise.text.features import Featurizer
-from spanwise.training.calibration import fit_temperatures
+from spanwise.runtime.torch_scorer import choose_device
 from spanwise.training.card import model_card
 from spanwise.training.checks import check_dev
 from spanwise.training.corpora import Corpus
+from spanwise.training.decoding import settle_decoding
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import TeacherDoc, TeacherInfo
 from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop
-from spanwise.training.presets import (
-    FEW_EXAMPLES,
-    FEW_EXAMPLES_TEMPERATURE,
-    THRESHOLD,
-    choose_preset,
-    has_few_examples,
-)
+from spanwise.training.presets import choose_preset, has_few_examples
 from spanwise.training.settings import Settings
 from spanwise.training.setup import Setup, set_up
-from spanwise.training.validation import validate, with_dev
+from spanwise.training.validation import with_dev
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -91,11 +83,8 @@ def run(
     state = loop.run(progress=progress and processes.is_main)
     if not processes.is_main:
         return
-    featurizer = _calibrated(setup, dev, workspace, is_few=len(docs) < FEW_EXAMPLES)
-    scores = state.history[state.best_epoch - 1]
-    if preset == "tuned":  # its decoding differs from that of the epochs
-        model = Model(featurizer, TorchScorer(setup.network))
-        scores = scores | validate(model, dev_sets, SINGLE_PROCESS, layered=False)
+    setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
+    featurizer, scores = settle_decoding(setup, docs, dev_sets, state.history[state.best_epoch - 1])
     training = {
         "settings": _without_paths(setup.settings),
         "request": request,
@@ -119,21 +108,6 @@ def run(
         _log.info(f"Saved epoch {state.best_epoch}, with dev F1 {best:.2%}, in {workspace.out}.")
     else:
         _log.info(f"Saved the last epoch in {workspace.out}. To score it, use spanwise eval.")
-
-
-def _calibrated(
-    setup: Setup, dev: Sequence[Doc], workspace: Workspace, *, is_few: bool
-) -> Featurizer:
-    """With the temperatures of the best epoch's weights, and the decoding that needs them."""
-    setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
-    featurizer, is_tuned = setup.featurizer, setup.settings["preset"] == "tuned"
-    default = FEW_EXAMPLES_TEMPERATURE if is_tuned and is_few else 1.0
-    fitted = fit_temperatures(featurizer, TorchScorer(setup.network.eval()), dev, default)
-    calibrated = featurizer.architecture.with_temperatures(fitted)
-    is_probable = is_tuned and setup.settings["loss"] not in ("perceptron", "margin")
-    return featurizer.with_architecture(
-        calibrated.with_threshold(THRESHOLD) if is_probable else calibrated
-    )
 
 
 def _without_paths(settings: Settings) -> Settings:

@@ -86,7 +86,8 @@ def schedule_of(settings: Settings, encoder: EncoderSpec, steps_per_epoch: int) 
         rate, head_rate = 1e-4 if width < 512 else 5e-5 if width < 1024 else 2e-5, 1e-3
         epochs = min(max(math.ceil(2500 / steps_per_epoch), 3), 30)
         if settings["preset"] == "tuned":
-            rate, head_rate, epochs = rate * (2 if width < 512 else 1), 5e-3, min(epochs, 15)
+            rate, head_rate = 2 * rate if width < 512 else rate, 5e-3
+            epochs = max(min(epochs, 15), min(math.ceil(150 / steps_per_epoch), 50))
     else:
         rate = head_rate = 3e-3
         epochs = min(max(math.ceil(6000 / steps_per_epoch), 10), 60)

@@ -11,6 +11,10 @@ from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import Example
 from spanwise.training.setup import Setup
 
+_TABLES = ("head.transitions", "head.hybrid.widths")
+_TABLE_RATE = 8
+"""A step moves a score from a table by one weight's change, and any other by hundreds of them."""
+
 
 class TrainingStep:
     """AdamW on a network, with one learning rate for its encoder and one for the rest."""
@@ -61,6 +65,8 @@ def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
         rate = encoder_rate if name.startswith("encoder.") else head_rate
+        if name in _TABLES and setup.settings["preset"] == "tuned":
+            rate *= _TABLE_RATE
         decay = setup.config.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(

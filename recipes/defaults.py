@@ -1,0 +1,79 @@
+"""The tables of the default model with MiniLM: from few examples, and beside two taggers."""
+
+from statistics import fmean
+
+from figures import pooled, spread
+from records import SEEDS, Record, Results, Table
+
+_FEW = {
+    "CrossNER `ai`": ("crossner-ai", 100),
+    "CrossNER `science`": ("crossner-science", 200),
+    "SNIPS": ("snips", 100),
+    "MIT movie": ("mit-movie", 100),
+}
+_CORPORA = {
+    "SNIPS": "snips",
+    "ATIS": "atis",
+    "WNUT-17": "wnut",
+    "NCBI disease": "ncbi",
+    "MIT movie": "mit-movie",
+}
+_HEADS = {"Spans": "span", "Token softmax": "softmax", "BIO-CRF": "bio-crf"}
+_LENGTHS = {"1": ["1"], "2 to 4": ["2", "3", "4"], "5 to 10": ["5-10"], "11 or more": ["11+"]}
+
+
+def few_examples(results: Results) -> Table:
+    rows = [["Corpus", "Sentences", "`tuned`", "`paper`", "Gain", "Calibration error of each"]]
+    gains = []
+    for task, (corpus, size) in _FEW.items():
+        recipe = f"{corpus}/default"
+        both = [
+            results.runs(recipe, SEEDS, sample=size, **own) for own in ({}, {"preset": "paper"})
+        ]
+        tuned, paper = map(_f1, both)
+        gains.append(_gains(tuned, paper))
+        errors = [[run["calibration_error"] for run in runs] for runs in both]
+        cells = spread(tuned, 1), spread(paper, 1), spread(gains[-1], 1, "+")
+        rows.append([task, str(size), *cells, ", ".join(f"{fmean(e):.2f}" for e in errors if e)])
+    return [*rows, ["Mean", "", "", "", spread(_means(gains), 1, "+"), ""]]
+
+
+def heads(results: Results) -> Table:
+    rows = [["Corpus", *_HEADS, "Gain over the softmax", "Over the BIO-CRF"]]
+    scores = {
+        task: [_f1(_of_head(results, corpus, head)) for head in _HEADS.values()]
+        for task, corpus in _CORPORA.items()
+    }
+    scores["Mean"] = [_means(list(column)) for column in zip(*scores.values(), strict=True)]
+    for task, (ours, *others) in scores.items():
+        gains = (spread(_gains(ours, each), 1, "+") for each in others)
+        rows.append([task, *(spread(each, 1) for each in (ours, *others)), *gains])
+    return rows
+
+
+def by_length(results: Results) -> Table:
+    """Of MIT movie, which alone has many long spans."""
+    rows = [["Tokens in the span", *_LENGTHS]]
+    for name, head in _HEADS.items():
+        runs = _of_head(results, "mit-movie", head)
+        scores = ([pooled(run["test"], keys).f1 for run in runs] for keys in _LENGTHS.values())
+        rows.append([name, *(spread(each, 1) for each in scores)])
+    return rows
+
+
+def _of_head(results: Results, corpus: str, head: str) -> list[Record]:
+    return results.runs(f"{corpus}/default", SEEDS, sample=1000, epochs=5, head=head)
+
+
+def _f1(runs: list[Record]) -> list[float]:
+    return [run["test"]["f1"] for run in runs]
+
+
+def _gains(ours: list[float], theirs: list[float]) -> list[float]:
+    """Runs of one seed have the same sentences, so they are compared in pairs."""
+    return [a - b for a, b in zip(ours, theirs, strict=False)]
+
+
+def _means(corpora: list[list[float]]) -> list[float]:
+    """Each seed's mean over the corpora."""
+    return [fmean(seed) for seed in zip(*corpora, strict=False)]

@@ -1,0 +1,41 @@
+"""Settle how a trained network's scores are decoded: the temperatures, and any threshold."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from spanwise.doc import Doc
+from spanwise.runtime import Model
+from spanwise.runtime.torch_scorer import TorchScorer
+from spanwise.text.features import Featurizer
+from spanwise.training.calibration import estimate_temperature, fit_temperatures
+from spanwise.training.distributed import SINGLE_PROCESS
+from spanwise.training.presets import FEW_EXAMPLES
+from spanwise.training.setup import Setup
+from spanwise.training.validation import DevSets, Record, validate
+
+_LOWEST_THRESHOLD = 0.3
+_TOLERATED_LOSS = 0.02
+
+
+def settle_decoding(
+    setup: Setup, learnt: Sequence[Doc], dev_sets: DevSets, scores: Record
+) -> tuple[Featurizer, Record]:
+    """The featurizer to store, and its dev scores, given those of the likeliest analyses.
+
+    A tuned model is decoded by minimum risk, with half of its F1 as the threshold, which maximises
+    F1 (Lipton et al., 2014). That needs sound probabilities, so it is left off where they show
+    themselves unsound: on the dev data, or else by being unsure of the training data.
+    """
+    featurizer, scorer = setup.featurizer, TorchScorer(setup.network.eval())
+    is_tuned, dev = setup.settings["preset"] == "tuned", list(chain(*dev_sets.values()))
+    estimate = 1.0
+    if is_tuned and len(learnt) < FEW_EXAMPLES:
+        estimate = estimate_temperature(featurizer, scorer, learnt)
+    featurizer = featurizer.with_temperatures(fit_temperatures(featurizer, scorer, dev, estimate))
+    if not is_tuned or setup.settings["loss"] in ("perceptron", "margin"):
+        return featurizer, scores
+    threshold = round(max(scores.get("f1", 0.0) / 2, _LOWEST_THRESHOLD), 3)
+    other = featurizer.with_architecture(featurizer.architecture.with_threshold(threshold))
+    found = scores | validate(Model(other, scorer), dev_sets, SINGLE_PROCESS, layered=False)
+    is_sound = found["f1"] >= scores["f1"] - _TOLERATED_LOSS if dev else estimate > 1
+    return (other, found) if is_sound else (featurizer, scores)

@@ -33,12 +33,14 @@ def make(folder: Path, work: Path) -> None:
     features = ["endpoints", "subtraction", "attention", "rnn"]
     kernels = {"encoder": "compact", "lexicon": work / "words.txt", "gate": 0.001}
     lattice = {"encoder": "lattice", "lexicon": work / "vectors.txt", "height": 2}
+    bert = TINY | {"encoder": work / "bert", "learning_rate": 0.005}
     kinds = {
         "compact": (trips, OWN | {"encoder": "compact", "span_features": features}),
         "unit-scores": (trips, OWN | {"encoder": "compact", "unit_scores": True}),
         "bio-crf": (trips, OWN | {"encoder": "compact", "head": "bio-crf"}),
         "softmax": (trips, OWN | {"encoder": "lattice", "head": "softmax"}),
-        "transformer": (trips, TINY | {"encoder": work / "bert", "learning_rate": 0.005}),
+        "transformer": (trips, bert | {"preset": "paper"}),
+        "tuned": (trips, bert | {"head_learning_rate": 0.1, "dropout": 0.0}),
         "layered": (chinese(entities=True), OWN | kernels),
         "compounds": (with_compounds(), OWN | kernels | {"compounds": True, "dilations": [1, 4]}),
         "nested": (spanwise.read(NESTED)[:24], OWN | {"encoder": "compact", "nested": True}),
@@ -47,8 +49,9 @@ def make(folder: Path, work: Path) -> None:
     texts = {"layered": CHINESE, "compounds": CHINESE}
     texts["nested"] = [doc.text for doc in kinds["nested"][0][:3]]
     exports = {"transformer": True, "layered": False, "compounds": True, "joint": False}
+    exports["tuned"] = False
     for name, (docs, settings) in kinds.items():
-        if "head" in settings:
+        if "head" in settings or name == "tuned":
             del settings["hidden_size"]
         out = folder / "models" / name
         made = {name: spanwise.train(docs, dev=docs, out=out, precision="float32", **settings)}

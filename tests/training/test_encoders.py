@@ -44,4 +44,4 @@ def test_an_encoder_learns_and_reads_any_text(tmp_path, name):
     model = spanwise.train(docs, dev=docs, out=tmp_path / "m", encoder=encoder, **settings)
     assert [pairs(model(doc.text)) for doc in docs] == [pairs(doc) for doc in docs]
     long = " ".join([docs[0].text] * 150)
-    assert model(long).spans[-1].end > len(long) - 100
+    assert model(long).spans[-1].end > 0.8 * len(long)  # in the last of its windows

@@ -38,6 +38,17 @@ def few_examples(results: Results) -> Table:
     return [*rows, ["Mean", "", "", "", spread(_means(gains), 1, "+"), ""]]
 
 
+def starter(results: Results) -> Table:
+    rows = [["Corpus", "From the starting model", "Gain"]]
+    for task, (corpus, size) in _FEW.items():
+        plain, started = (
+            _f1(results.runs(f"{corpus}/default", SEEDS, sample=size, **own))
+            for own in ({}, {"encoder": "models/starter"})
+        )
+        rows.append([task, spread(started, 1), spread(_gains(started, plain), 1, "+")])
+    return rows
+
+
 def heads(results: Results) -> Table:
     rows = [["Corpus", *_HEADS, "Gain over the softmax", "Over the BIO-CRF"]]
     scores = {
@@ -66,7 +77,8 @@ def _of_head(results: Results, corpus: str, head: str) -> list[Record]:
 
 
 def _f1(runs: list[Record]) -> list[float]:
-    return [run["test"]["f1"] for run in runs]
+    """Of every seed, or else of none."""
+    return [run["test"]["f1"] for run in runs if len(runs) == SEEDS]
 
 
 def _gains(ours: list[float], theirs: list[float]) -> list[float]:

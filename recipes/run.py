@@ -52,7 +52,7 @@ def provenance(training: dict[str, Any]) -> dict[str, Any]:
         "date": date.today().isoformat(),
         "threads": torch.get_num_threads(),
         "seconds": training["seconds"],
-        "dev": training["scores"],
+        "dev": training.get("scores") or training["history"][training["best_epoch"] - 1],
     }
 
 

@@ -18,6 +18,7 @@ PAGE = HERE.parent / "docs" / "results.md"
 _TABLES = {
     "published": accuracy.published,
     "few examples": defaults.few_examples,
+    "starter": defaults.starter,
     "heads": defaults.heads,
     "by length": defaults.by_length,
     "nested": accuracy.nested,

@@ -6,8 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from spanwise.structures.candidates import propose
 from spanwise.structures.minimum_risk import MinimumRiskSegmentation
 from spanwise.structures.scores import Scores
+from tests.spans import batch_of
 from tests.structures.test_contract import CANDIDATES, LENGTHS, ROWS, path_scores
 
 IS_OUTSIDE = np.array([True, False])
@@ -42,3 +44,11 @@ def test_no_segmentation_gains_more(seed):
         }
         assert gains[tuple(found)] == pytest.approx(max(gains.values()), abs=1e-5)
         assert found == pytest.approx({span: chances[span] for span in found}, abs=1e-5)
+
+
+@pytest.mark.parametrize(("weight", "is_given"), [(0, False), (15, True), (1000, True)])
+def test_a_favoured_span_is_given_though_its_label_is_in_doubt(weight, is_given):
+    values = np.array([[0, *[weight] * 5]], np.float32)
+    scores = Scores(propose(batch_of([1], [1] * 6), None, 0.0), values)
+    structure = MinimumRiskSegmentation(scores, threshold=0.3, is_outside=np.arange(6) == 0)
+    assert (structure.decode()[0].column[0] > 0) == is_given

@@ -5,6 +5,9 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import spanwise
+from spanwise.config import TrainConfig
+from spanwise.nn.inputs import Inputs
+from spanwise.training.setup import set_up
 from tests.data import marked, pairs
 
 ENCODERS = [
@@ -45,3 +48,32 @@ def test_an_encoder_learns_and_reads_any_text(tmp_path, name):
     assert [pairs(model(doc.text)) for doc in docs] == [pairs(doc) for doc in docs]
     long = " ".join([docs[0].text] * 150)
     assert model(long).spans[-1].end > 0.8 * len(long)  # in the last of its windows
+
+
+_SMALL = {
+    "hidden_size": 8,
+    "intermediate_size": 8,
+    "num_attention_heads": 2,
+    "num_hidden_layers": 2,
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "sizes"),
+    [
+        ("big_bird", _SMALL | {"block_size": 2, "num_random_blocks": 1}),
+        ("ibert", _SMALL),
+        ("funnel", {"d_model": 8, "n_head": 2, "d_head": 4, "d_inner": 8, "block_sizes": [1, 1]}),
+    ],
+)
+def test_an_encoder_with_unusual_layers_is_pooled(tmp_path, transformer, kind, sizes):
+    tokenizer = AutoTokenizer.from_pretrained(transformer)
+    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), pad_token_id=0, **sizes)
+    config.architectures = ["FunnelModel"] if kind == "funnel" else None
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    setup = set_up(
+        [marked("to the " * 14 + "Oslo", city="Oslo")], TrainConfig(encoder=tmp_path.as_posix())
+    )
+    batch = setup.featurizer.batch([setup.examples[0].sentence])
+    assert setup.network.encode(Inputs.of(batch, "cpu"))[0].shape == (1, 29, 8)

@@ -4,14 +4,18 @@ import json
 from unittest.mock import patch
 
 import pytest
+import torch
 
 import spanwise
-from spanwise import ConfigError
+from spanwise import ConfigError, Doc
 from spanwise.config import TrainConfig
 from spanwise.runtime.folder import read_manifest
+from spanwise.runtime.torch_scorer import read_trainable
+from spanwise.training.corpora import Corpus
+from spanwise.training.presets import learns_from_all
 from spanwise.training.setup import set_up
 from spanwise.training.workspace import Workspace
-from tests.data import NESTED, chinese, pairs
+from tests.data import NESTED, chinese, marked, pairs
 
 QUICK = {"learning_rate": 0.01, "head_learning_rate": 0.1, "dropout": 0.0}
 QUICK |= {"precision": "float32", "threads": 1}
@@ -117,3 +121,17 @@ def test_a_run_resumes_exactly_even_one_from_before_presets(tmp_path, trips, tra
     first, second = (json.loads((tmp_path / n / "spanwise.json").read_bytes()) for n in "ab")
     assert first["files"] == second["files"]
     assert first["architecture"] == second["architecture"]
+
+
+def test_a_model_serves_as_an_encoder_without_its_labels(tuned):
+    setup = set_up([marked("to Oslo", town="Oslo")], TrainConfig(encoder=str(tuned)))
+    assert [label.name for label in setup.featurizer.architecture.labels] == [None, "town"]
+    stored = read_trainable(tuned)[2].encoder.state_dict()
+    torch.testing.assert_close(setup.network.encoder.state_dict(), stored)
+
+
+def test_long_documents_or_a_corpus_with_dev_data_are_no_few_examples(trips):
+    config = TrainConfig(preset="tuned")
+    assert learns_from_all(config, [Corpus("a", trips, None)])
+    assert not learns_from_all(config, [Corpus("a", trips, None), Corpus("b", trips, trips)])
+    assert not learns_from_all(config, [Corpus("a", [Doc("word " * 1000)] * 30, None)])

@@ -108,7 +108,9 @@ Overwrite = Annotated[
 Dev = Annotated[
     Path | None,
     Option(
-        "--dev", metavar="DATA", help="Data to choose the best epoch on. Held out if not given."
+        "--dev",
+        metavar="DATA",
+        help="Data to choose the best epoch on. Else some is held out, if there is enough.",,
     ),
 ]
 Config = Annotated[

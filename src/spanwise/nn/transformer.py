@@ -33,6 +33,11 @@ class TransformerEncoder(Encoder):
         self.pooled = False
         self.cases: nn.Parameter | None = None
 
+    @property
+    def can_add_cases(self) -> bool:
+        """Whether its sub-word embeddings are a plain table."""
+        return isinstance(self.model.get_input_embeddings(), nn.Embedding)
+
     def adapted(self, spec: TransformerSpec) -> "TransformerEncoder":
         """Add what a spec has beyond the Hugging Face model, and return this encoder."""
         self.pooled = spec.pooled
@@ -77,7 +82,9 @@ class TransformerEncoder(Encoder):
         found = self.model(**given, attention_mask=inputs.id_mask, output_hidden_states=self.pooled)
         if not self.pooled:
             return self.after(found.last_hidden_state)
-        layers = found.hidden_states[1:]
+        # Inside, BigBird's sequences are padded further, and Funnel's are shortened.
+        length = inputs.ids.shape[1]
+        layers = [x[:, :length] for x in found.hidden_states[1:] if x.shape[1] >= length]
         upper = [functional.layer_norm(x.float(), [self.size]) for x in layers[len(layers) // 3 :]]
         return sum(upper[1:], upper[0]) * (_POOLED_SCALE / len(upper))
 

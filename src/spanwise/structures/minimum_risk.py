@@ -7,9 +7,10 @@ from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.structures.segmentation import Segmentation
 
-_IMPOSSIBLE = 1e-30
-"""Only a dictionary or a pattern makes a span this unlikely, and they must be obeyed."""
-_PENALTY = -1000.0
+_UNLIKELY = 1e-4
+"""A less likely segment costs the logarithm of the shortfall. So a span that a rule forces or
+favours is given even if no one label of it passes the threshold."""
+_TINY = 1e-300
 
 
 class MinimumRiskSegmentation(Segmentation):
@@ -29,8 +30,9 @@ class MinimumRiskSegmentation(Segmentation):
         cells = (is_legal if barred is None else is_legal & ~barred).nonzero()
         found = self.posteriors(*map(np.ascontiguousarray, cells))
         gain = np.where(self._is_outside[cells[1]], 0, found - self._threshold)
+        gain += np.log(found.clip(_TINY, _UNLIKELY) / _UNLIKELY)
         chances, gains = np.zeros(is_legal.shape), np.full(is_legal.shape, -np.inf, np.float32)
-        chances[cells], gains[cells] = found, np.where(found < _IMPOSSIBLE, _PENALTY, gain)
+        chances[cells], gains[cells] = found, gain
         first, last = candidates.first, candidates.last
         rows, columns = independent.viterbi(
             first, last, gains, candidates.lengths, candidates.length

@@ -9,7 +9,7 @@ from spanwise.runtime.torch_scorer import TorchScorer
 from spanwise.text.features import Featurizer
 from spanwise.training.calibration import estimate_temperature, fit_temperatures
 from spanwise.training.distributed import SINGLE_PROCESS
-from spanwise.training.presets import FEW_EXAMPLES
+from spanwise.training.presets import are_few
 from spanwise.training.setup import Setup
 from spanwise.training.validation import DevSets, Record, validate
 
@@ -29,7 +29,7 @@ def settle_decoding(
     featurizer, scorer = setup.featurizer, TorchScorer(setup.network.eval())
     is_tuned, dev = setup.settings["preset"] == "tuned", list(chain(*dev_sets.values()))
     estimate = 1.0
-    if is_tuned and len(learnt) < FEW_EXAMPLES:
+    if is_tuned and are_few(learnt):
         estimate = estimate_temperature(featurizer, scorer, learnt)
     featurizer = featurizer.with_temperatures(fit_temperatures(featurizer, scorer, dev, estimate))
     if not is_tuned or setup.settings["loss"] in ("perceptron", "margin"):

@@ -9,6 +9,7 @@ from spanwise.architecture import EncoderSpec, TransformerSpec
 from spanwise.errors import ConfigError
 from spanwise.nn.inputs import Encoder
 from spanwise.runtime.folder import MANIFEST, subwords_for
+from spanwise.runtime.torch_scorer import read_trainable
 from spanwise.text.align import Aligned
 from spanwise.text.features import Featurizer
 from spanwise.text.joined import Splitter
@@ -64,18 +65,21 @@ def _transformer(
     sentences: Iterator[list[str]], settings: Settings, earlier: Featurizer | None
 ) -> EncoderPlan:
     name, encoder = settings["encoder"], None
+    if earlier is None and (Path(name) / MANIFEST).exists():
+        _, earlier, network = read_trainable(Path(name))
+        if not network.has_transformer:
+            raise ConfigError(f"{name} has no transformer to take. To go on from it, use --init.")
+        encoder = network.encoder
     if earlier is None:
         from spanwise.nn.pretrained import load_pretrained  # transformers is slow to import
 
-        if (Path(name) / MANIFEST).exists():
-            raise ConfigError(f"{name} is a Spanwise model. To go on from it, use --init.")
         pretrained = load_pretrained(name)
-        encoder, tokenizer = pretrained.encoder, pretrained.tokenizer_json
-        spec = spec_of("transformer", settings, config=encoder.settings(), window=pretrained.limit)
+        loaded, tokenizer = pretrained.encoder, pretrained.tokenizer_json
+        spec = spec_of("transformer", settings, config=loaded.settings(), window=pretrained.limit)
         if settings["preset"] == "tuned":
             cases = subwords_for(spec, settings["units"], tokenizer).folds_case
-            spec = spec.model_copy(update={"pooled": True, "cases": cases})
-        encoder = encoder.adapted(spec)
+            spec = spec.model_copy(update={"pooled": True, "cases": cases and loaded.can_add_cases})
+        encoder = loaded.adapted(spec)
     else:
         spec, tokenizer = earlier.architecture.encoder, earlier.symbols.stored
         assert isinstance(spec, TransformerSpec)

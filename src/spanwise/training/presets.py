@@ -7,14 +7,15 @@ from spanwise.config import Preset, TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.runtime.folder import MANIFEST, find_folder, read_manifest
+from spanwise.training.corpora import Corpus
 
 SCRATCH_ENCODERS = ("compact", "lattice")
-FEW_EXAMPLES = 500
-"""A tenth of fewer documents is too little to choose an epoch by, and too much to lose."""
+_FEW_DOCUMENTS = 500
+_FEW_CHARACTERS = 100_000
 
 
 def choose_preset(config: TrainConfig, docs: Sequence[Doc]) -> Preset:
-    """``tuned`` is for a transformer over flat spans. Going on from a model keeps its preset."""
+    """``tuned`` is for a transformer over flat spans. With ``init``, that model must be tuned."""
     is_flat = not (config.nested or config.head == "joint" or config.height is not None)
     suits = is_flat and config.encoder not in SCRATCH_ENCODERS
     suits = suits and not any(doc.words for doc in docs)
@@ -34,7 +35,14 @@ def choose_preset(config: TrainConfig, docs: Sequence[Doc]) -> Preset:
     return preset
 
 
-def has_few_examples(config: TrainConfig, docs: Sequence[Doc]) -> bool:
-    """Whether a tuned run is to hold nothing out, which a given ``dev_share`` overrules."""
-    is_open = config.preset == "tuned" and "dev_share" not in config.model_fields_set
-    return is_open and len(docs) < FEW_EXAMPLES
+def are_few(docs: Sequence[Doc]) -> bool:
+    """Whether a tenth of them is too little to choose an epoch by, and too much to lose."""
+    return len(docs) < _FEW_DOCUMENTS and sum(len(doc.text) for doc in docs) < _FEW_CHARACTERS
+
+
+def learns_from_all(config: TrainConfig, corpora: Sequence[Corpus]) -> bool:
+    """Whether a run is to hold nothing out. A given ``dev_share``, or a corpus's dev, says no."""
+    if config.preset != "tuned" or "dev_share" in config.model_fields_set:
+        return False
+    docs = [doc for each in corpora for doc in each.docs]
+    return are_few(docs) and all(each.dev is None for each in corpora)

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
+from spanwise.errors import ConfigError
 from spanwise.runtime.folder import CARD, WEIGHTS, write_description
 from spanwise.runtime.torch_scorer import choose_device
 from spanwise.training.card import model_card
@@ -20,7 +21,7 @@ from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.examples import TeacherDoc, TeacherInfo
 from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop
-from spanwise.training.presets import choose_preset, has_few_examples
+from spanwise.training.presets import choose_preset, learns_from_all
 from spanwise.training.settings import Settings
 from spanwise.training.setup import Setup, set_up
 from spanwise.training.validation import with_dev
@@ -50,12 +51,13 @@ def run(
             replace(c, docs=_unlabelled(c.docs), dev=c.dev and _unlabelled(c.dev)) for c in corpora
         ]
     resume = resume and workspace.resumable
-    everything = [doc for each in corpora for doc in each.docs]
-    is_old = resume and workspace.predates_presets()
-    preset = "paper" if is_old else choose_preset(config, everything)
+    preset = choose_preset(config, [doc for each in corpora for doc in each.docs])
+    if resume and workspace.predates_presets():
+        if config.preset == "tuned":
+            raise ConfigError("The unfinished run had preset = 'paper'. Leave preset out.")
+        preset = "paper"
     config = config.model_copy(update={"preset": preset})
-    keeps_all = teacher is None and has_few_examples(config, everything)
-    share = None if keeps_all else config.dev_share
+    share = None if teacher is None and learns_from_all(config, corpora) else config.dev_share
     corpora, dev_sets, origin = with_dev(corpora, common_dev, share)
     docs, dev = [doc for each in corpora for doc in each.docs], list(chain(*dev_sets.values()))
     weights = [each.weight for each in corpora for _ in each.docs]

@@ -62,6 +62,8 @@ def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | No
     _refuse_inapplicable(given, head, encoder)
     if chosen.get("hybrid") and not chosen["unit_scores"]:
         raise ConfigError("unit_scores comes from the model that --init names. Leave it out.")
+    if "hidden_size" in given and chosen.get("span_features") == []:
+        del chosen["span_features"]  # the model that init names has no network of that size yet
     if chosen.get("nested"):
         chosen = _of_nested(chosen, given, any(doc.words for doc in docs))
     if chosen["preset"] == "tuned":

@@ -110,7 +110,7 @@ Dev = Annotated[
     Option(
         "--dev",
         metavar="DATA",
-        help="Data to choose the best epoch on. Else some is held out, if there is enough.",,
+        help="Data to choose the best epoch on. Else some is held out, if there is enough.",
     ),
 ]
 Config = Annotated[

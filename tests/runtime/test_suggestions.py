@@ -2,6 +2,8 @@
 
 import json
 import math
+import random
+from itertools import pairwise
 
 import pytest
 from typer.testing import CliRunner
@@ -9,6 +11,8 @@ from typer.testing import CliRunner
 import spanwise
 from spanwise import ConfigError, Doc
 from spanwise.cli import app
+from spanwise.runtime.suggestions import most_useful
+from spanwise.text.joined import Splitter
 
 TEXTS = [
     "play some jazz",
@@ -44,6 +48,27 @@ def test_the_least_sure_come_first_tagged_and_without_copies(model):
 def test_near_copies_of_labelled_texts_are_passed_over(model):
     chosen = model.suggest(TEXTS, exclude=["add zork to the blue one by ten", Doc(TEXTS[5])])
     assert {doc.text for doc in chosen} == {TEXTS[0], TEXTS[4]}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_choice_is_the_best_of_those_left(seed):
+    shuffler = random.Random(seed)
+    rows = [shuffler.sample("abcdefghijklmnop", shuffler.randint(4, 8)) for _ in range(31)]
+    entropy = [shuffler.random() for _ in rows[1:]]
+    first, *features = ({*row, *pairwise(["", *row, ""])} for row in rows)
+    taken, expected = [first], []
+
+    def worth(at):
+        pairs = list(zip(features, entropy, strict=True))
+        weights = {f: sum(h / len(own) for own, h in pairs if f in own) for f in features[at]}
+        total = sum(w / 2 ** sum(f in own for own in taken) for f, w in weights.items())
+        return total / (len(rows[at + 1]) + 5)
+
+    for _ in range(8):
+        expected.append(max(set(range(30)) - set(expected), key=worth))
+        taken.append(features[expected[-1]])
+    labelled, *docs = (Doc(" ".join(row)) for row in rows)
+    assert most_useful(docs, entropy, [labelled], Splitter("words", False, False), 8) == expected
 
 
 def test_a_long_text_sums_its_windows_and_layers():

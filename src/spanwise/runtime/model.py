@@ -185,11 +185,11 @@ class Model:
     ) -> list[Doc]:
         """The ``count`` texts that are most worth labelling, tagged, the most useful first.
 
-        They are those whose analysis has the most entropy for their length, which each has under
-        ``meta["entropy"]``. Near copies of one another, or of a text in ``exclude``, are passed
-        over, so there may be fewer.
+        They have the words of which the model is least sure over all the texts, and that the texts
+        in ``exclude`` lack. Each has its entropy under ``meta["entropy"]``. Near copies of one
+        another, or of a text in ``exclude``, are passed over, so there may be fewer.
         """
-        from spanwise.runtime.suggestions import entropies, most_uncertain
+        from spanwise.runtime.suggestions import entropies, most_useful
 
         if any(isinstance(each, str | bytes | Doc) for each in (texts, exclude)):
             raise TypeError("suggest takes many texts, and so does exclude. Give a list.")
@@ -200,7 +200,7 @@ class Model:
             docs += block
             entropy += entropies(self._tag, self._featurizer, block).tolist()
         labelled = chain.from_iterable(in_blocks(exclude, READ_AHEAD))
-        chosen = most_uncertain(docs, entropy, labelled, self._featurizer.splitter, count)
+        chosen = most_useful(docs, entropy, labelled, self._featurizer.splitter, count)
         for number in chosen:
             docs[number].meta["entropy"] = round(entropy[number], 4)
         return list(self.pipe(docs[number] for number in chosen))

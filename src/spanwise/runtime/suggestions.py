@@ -1,5 +1,8 @@
 """Active learning: choose the texts whose labels would teach a model most."""
 
+import heapq
+import math
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -17,6 +20,10 @@ COST_OF_A_TEXT = 5
 """In units, beside its own. Without it, the choice would be all texts of a word or two."""
 NEAR_COPY = 0.5
 """The Jaccard similarity of two texts' pairs of adjacent units, from which one is passed over."""
+DISCOUNT = 0.5
+"""What remains of the worth of a word, or of a pair, once one more labelled text has it."""
+
+_Feature = str | tuple[str, str]
 
 
 def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> NDArray[np.float64]:
@@ -30,39 +37,70 @@ def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> ND
     return totals.clip(min=0)
 
 
-def most_uncertain(
+def most_useful(
     docs: Sequence[Doc],
     entropy: Sequence[float],
     labelled: Iterable[Doc],
     splitter: Splitter,
     count: int,
 ) -> list[int]:
-    """The numbers of the documents with the most entropy for their cost, without near copies."""
-    seen, chosen = _NearCopies(splitter), list[int]()
+    """The numbers of the documents that bear on the most entropy for their cost, less near copies.
+
+    Each text's entropy is shared among its words and pairs of words. A text is worth what those
+    have from all texts, discounted for each labelled or chosen text that has them already. Worth
+    only falls as texts are chosen, so a heap of earlier values finds the best (Minoux, 1978).
+    """
+    seen, chosen = _NearCopies(), list[int]()
+    weights: defaultdict[_Feature, float] = defaultdict(float)
+    words = [_words(doc, splitter) for doc in docs]
+    for own, amount in zip(words, entropy, strict=True):
+        for feature in (features := _features(own)):
+            weights[feature] += amount / len(features)
+
+    def take(own: Sequence[str]) -> None:
+        seen.add(_bigrams(own))
+        for feature in _features(own):
+            weights[feature] *= DISCOUNT
+
+    def priority(number: int) -> tuple[float, int]:
+        worth = math.fsum(map(weights.__getitem__, _features(words[number])))
+        return -worth / (sizes[number] + COST_OF_A_TEXT), number
+
     for doc in labelled:
-        seen.add(seen.bigrams(doc))
-    sizes = np.array([sum(1 for _ in splitter.offsets(doc.text, doc.tokens)) for doc in docs])
-    for number in np.argsort(-np.divide(entropy, sizes + COST_OF_A_TEXT), kind="stable").tolist():
-        if len(chosen) == count:
-            break
-        if sizes[number] and not seen.has(bigrams := seen.bigrams(docs[number])):
-            seen.add(bigrams)
+        take(_words(doc, splitter))
+    sizes = [sum(1 for _ in splitter.offsets(doc.text, doc.tokens)) for doc in docs]
+    heap = sorted(priority(number) for number, size in enumerate(sizes) if size)
+    while heap and len(chosen) < count:
+        now = priority(number := heapq.heappop(heap)[1])
+        if heap and now > heap[0]:
+            heapq.heappush(heap, now)
+        elif not seen.has(_bigrams(words[number])):
+            take(words[number])
             chosen.append(number)
     return chosen
+
+
+def _words(doc: Doc, splitter: Splitter) -> list[str]:
+    """Of the raw text, so that given tokens, case, spacing and punctuation do not count."""
+    units = splitter.forms(doc.text, splitter.offsets(doc.text))
+    forms = [sys.intern(fold(form)) for form in units]
+    return [form for form in forms if any(map(str.isalnum, form))] or forms
+
+
+def _bigrams(words: Sequence[str]) -> set[tuple[str, str]]:
+    return set(zip(["", *words], [*words, ""], strict=True))
+
+
+def _features(words: Sequence[str]) -> set[_Feature]:
+    return {*words, *_bigrams(words)}
 
 
 class _NearCopies:
     """An inverted index from pairs of adjacent units to the texts that have them."""
 
-    def __init__(self, splitter: Splitter) -> None:
-        self._splitter, self._sizes = splitter, list[int]()
+    def __init__(self) -> None:
+        self._sizes = list[int]()
         self._texts: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-
-    def bigrams(self, doc: Doc) -> set[tuple[str, str]]:
-        """Of the raw text, so that given tokens, case, spacing and punctuation do not count."""
-        forms = list(map(fold, self._splitter.forms(doc.text, self._splitter.offsets(doc.text))))
-        words = [form for form in forms if any(map(str.isalnum, form))] or forms
-        return set(zip(["", *words], [*words, ""], strict=True))
 
     def add(self, bigrams: set[tuple[str, str]]) -> None:
         for bigram in bigrams:

@@ -15,7 +15,7 @@ from statistics import fmean
 import spanwise
 from spanwise import Doc
 
-FIRST, DEV, POOL = 100, 100, 5000
+FIRST, POOL = 100, 5000
 
 
 def within(docs: list[Doc], tokens: int) -> list[Doc]:
@@ -29,16 +29,16 @@ def main() -> None:
     parser.add_argument("test")
     parser.add_argument("--work", type=Path, required=True, help="where the models go")
     parser.add_argument("--tokens", type=int, default=2000)
-    parser.add_argument("--encoder", default="compact")
-    parser.add_argument("--epochs", type=int, default=15)
+    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--epochs", type=int, default=8)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     docs, test = spanwise.read(options.train), spanwise.read(options.test)
     scores = {"random": [], "suggested": []}
     for seed in range(options.seeds):
-        drawn = random.Random(seed).sample(docs, min(len(docs), FIRST + DEV + POOL))
-        first, dev, pool = drawn[:FIRST], drawn[FIRST : FIRST + DEV], drawn[FIRST + DEV :]
-        settings = {"dev": dev, "encoder": options.encoder, "epochs": options.epochs, "seed": seed}
+        drawn = random.Random(seed).sample(docs, min(len(docs), FIRST + POOL))
+        first, pool = drawn[:FIRST], drawn[FIRST:]
+        settings = {"encoder": options.encoder, "epochs": options.epochs, "seed": seed}
         model = spanwise.train(first, out=options.work / f"first-{seed}", resume=True, **settings)
         gold = {doc.text: doc for doc in pool}
         suggested = model.suggest(pool, count=options.tokens // 2, exclude=first)

@@ -25,6 +25,7 @@ from records import HERE, RESULTS, save, settings_of
 import spanwise
 from spanwise.metrics.calibration import calibration_error, guesses, reliability
 from spanwise.runtime.folder import read_manifest
+from spanwise.training.card import dev_scores
 
 
 def run_folder(work: Path, recipe: str, seed: int, changes: dict[str, Any]) -> Path:
@@ -52,7 +53,7 @@ def provenance(training: dict[str, Any]) -> dict[str, Any]:
         "date": date.today().isoformat(),
         "threads": torch.get_num_threads(),
         "seconds": training["seconds"],
-        "dev": training.get("scores") or training["history"][training["best_epoch"] - 1],
+        "dev": dev_scores(training),
     }
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from spanwise.architecture import Architecture
+from spanwise.config import UNCALIBRATED_LOSSES
 
 _HUB_LICENCE = re.compile(
     r"mit|apache-2\.0|bsd-[23]-clause|a?gpl-3\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|cc-by(-sa)?-3\.0"
@@ -41,9 +42,13 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
     )
 
 
+def dev_scores(training: Mapping[str, Any]) -> Mapping[str, float]:
+    """Those of the stored model. One that does not record them has its best epoch's."""
+    return training.get("scores") or training["history"][training["best_epoch"] - 1]
+
+
 def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dict[str, str]:
-    settings = training["settings"]
-    best = training.get("scores") or training["history"][training["best_epoch"] - 1]
+    settings, best = training["settings"], dev_scores(training)
     labels = [label.name for label in architecture.labels if label.name is not None]
     head, span = architecture.head.kind, "nested span" if architecture.nested else "span"
     facts = {
@@ -66,7 +71,7 @@ def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dic
         facts["Dev F1 of each corpus"] = ", ".join(own)
     if "intent_accuracy" in best:
         facts["Dev intent accuracy"] = f"{best['intent_accuracy']:.2%}"
-    if settings["loss"] in ("perceptron", "margin"):
+    if settings["loss"] in UNCALIBRATED_LOSSES:
         facts["Span scores"] = "not trained as probabilities under this loss"
     if any(layer.temperature != 1 for layer in architecture.layers):
         facts["Temperature"] = " and ".join(str(layer.temperature) for layer in architecture.layers)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from spanwise.config import UNCALIBRATED_LOSSES
 from spanwise.doc import Doc
 from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
@@ -32,7 +33,7 @@ def settle_decoding(
     if is_tuned and are_few(learnt):
         estimate = estimate_temperature(featurizer, scorer, learnt)
     featurizer = featurizer.with_temperatures(fit_temperatures(featurizer, scorer, dev, estimate))
-    if not is_tuned or setup.settings["loss"] in ("perceptron", "margin"):
+    if not is_tuned or setup.settings["loss"] in UNCALIBRATED_LOSSES:
         return featurizer, scores
     threshold = round(max(scores.get("f1", 0.0) / 2, _LOWEST_THRESHOLD), 3)
     other = featurizer.with_architecture(featurizer.architecture.with_threshold(threshold))

@@ -36,18 +36,20 @@ def shrink(name, folder):
     return folder
 
 
+@pytest.mark.parametrize("preset", ["paper", "tuned"])
 @pytest.mark.parametrize("name", ENCODERS)
-def test_an_encoder_learns_and_reads_any_text(tmp_path, name):
+def test_an_encoder_learns_and_reads_any_text(tmp_path, name, preset):
     docs = [
         marked("🎉 to \u00ad Zwartewaterland now", place="Zwartewaterland"),
         marked("[SEP] </s> 南京 and Bogota\u0301", place="Bogota\u0301"),
     ]
     settings = {"epochs": 25, "learning_rate": 0.02, "head_learning_rate": 0.02, "dropout": 0.0}
-    encoder = shrink(name, tmp_path / "encoder")
+    encoder, settings["preset"] = shrink(name, tmp_path / "encoder"), preset
     model = spanwise.train(docs, dev=docs, out=tmp_path / "m", encoder=encoder, **settings)
     assert [pairs(model(doc.text)) for doc in docs] == [pairs(doc) for doc in docs]
     long = " ".join([docs[0].text] * 150)
-    assert model(long).spans[-1].end > 0.8 * len(long)  # in the last of its windows
+    slack = 100 if preset == "paper" else 0.2 * len(long)  # tuned leaves out its unsure spans
+    assert model(long).spans[-1].end > len(long) - slack
 
 
 _SMALL = {

@@ -61,6 +61,7 @@ NOT_RUN = {
     "nested.md": {"python benchmarks/nested_speed.py": "needs a real corpus"},
     "redaction.md": {"python benchmarks/redaction.py": "needs a real corpus"},
     "results.md": {
+        "python recipes/starter.py": "needs real corpora",
         "spanwise data get": "downloads a corpus",
         "python recipes/run.py": "needs a real corpus",
         "python recipes/baselines.py": "needs a real corpus",

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import spanwise
-from spanwise import ConfigError, Doc
+from spanwise import ConfigError, Doc, ModelError
 from spanwise.config import TrainConfig
 from spanwise.runtime.folder import read_manifest
 from spanwise.runtime.torch_scorer import read_trainable
@@ -72,6 +72,13 @@ def test_a_given_share_is_held_out_and_scored_as_the_model_decodes(tmp_path, tri
     assert read_manifest(tmp_path / "m").training["documents"] < 40
     model = spanwise.train(trips[:40], dev=trips[40:70], out=tmp_path / "m", **options)
     assert f"{model.evaluate(trips[40:70]).f1:.2%}" in (tmp_path / "m/README.md").read_text("utf-8")
+
+
+def test_a_model_without_dev_data_is_not_the_result_of_a_given_share(tuned, trips, transformer):
+    options = {"out": tuned, "encoder": transformer, "resume": True} | QUICK
+    spanwise.train(trips[:40], **options)
+    with pytest.raises(ModelError, match="other data or settings"):
+        spanwise.train(trips[:40], dev_share=0.1, **options)
 
 
 def test_a_model_that_is_unsure_of_its_training_data_has_no_threshold(tmp_path, trips, transformer):

@@ -125,7 +125,7 @@ def is_model_file(path: Path) -> bool:
 
 def read_manifest(folder: Path) -> Manifest:
     """Read a folder's manifest, and check that the files that it lists are whole."""
-    manifest = _parse_manifest(folder)
+    manifest = parse_manifest(folder)
     for name, size in manifest.files.items():
         if not (folder / name).is_file():
             raise damaged(folder, f"{name} is missing")
@@ -136,7 +136,8 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def _parse_manifest(folder: Path) -> Manifest:
+def parse_manifest(folder: Path) -> Manifest:
+    """Read a folder's manifest, and none of its other files."""
     path = folder / MANIFEST
     if not path.is_file():
         raise ModelError(f"{folder} is not a Spanwise model: it has no {MANIFEST}.")
@@ -225,7 +226,7 @@ def _download(name: str, revision: str | None) -> Path:
     repository = Repository(name, revision)
     if folder := repository.fetch(MANIFEST):
         repository.fetch_all()
-        for file in _parse_manifest(folder).files:
+        for file in parse_manifest(folder).files:
             if not (folder / file).exists() and not repository.fetch(file):
                 raise repository.incomplete(file)
         return folder

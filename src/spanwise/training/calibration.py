@@ -1,6 +1,6 @@
 """Calibrate span probabilities by temperature scaling, which keeps the likeliest analysis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -40,12 +40,15 @@ class _CachedScorer:
 
 
 def fit_temperatures(
-    featurizer: Featurizer, scorer: Scorer, dev: Sequence[Doc], default: float = 1.0
+    featurizer: Featurizer,
+    scorer: Scorer,
+    dev: Sequence[Doc],
+    default: Callable[[], float] = lambda: 1.0,
 ) -> list[float]:
     """For each layer, the temperature at which its spans' scores have the least log loss.
 
     Several layers of entities share one, and so do the two grains of words. A layer with
-    too few mistakes gets the ``default``.
+    too few mistakes gets what ``default`` returns.
     """
     layers = len(featurizer.architecture.layers)
     upper = int(featurizer.architecture.layers[-1].aligned_to is not None)
@@ -56,7 +59,7 @@ def fit_temperatures(
         np.add.at(losses[:, trial], layer, -np.log(chance))
         np.add.at(mistakes[:, trial], layer, 1 - is_right)
     enough = mistakes[:, 0] >= _FEWEST_MISTAKES
-    fitted = [_lowest(each) if fit else default for each, fit in zip(losses, enough, strict=True)]
+    fitted = [_lowest(each) if fit else default() for each, fit in zip(losses, enough, strict=True)]
     temperatures = [fitted[min(layer, upper)] for layer in range(layers)]
     if featurizer.architecture.has_compounds:
         temperatures[-1] = fitted[0]

@@ -27,16 +27,19 @@ def settle_decoding(
     F1 (Lipton et al., 2014). That needs sound probabilities, so it is left off where they show
     themselves unsound: on the dev data, or else by being unsure of the training data.
     """
-    featurizer, scorer = setup.featurizer, TorchScorer(setup.network.eval())
+    scorer = TorchScorer(setup.network.eval())
     is_tuned, dev = setup.settings["preset"] == "tuned", list(chain(*dev_sets.values()))
-    estimate = 1.0
-    if is_tuned and are_few(learnt):
-        estimate = estimate_temperature(featurizer, scorer, learnt)
-    featurizer = featurizer.with_temperatures(fit_temperatures(featurizer, scorer, dev, estimate))
+
+    def estimate() -> float:
+        is_possible = is_tuned and are_few(learnt)
+        return estimate_temperature(setup.featurizer, scorer, learnt) if is_possible else 1.0
+
+    temperatures = fit_temperatures(setup.featurizer, scorer, dev, estimate)
+    featurizer = setup.featurizer.with_temperatures(temperatures)
     if not is_tuned or setup.settings["loss"] in UNCALIBRATED_LOSSES:
         return featurizer, scores
     threshold = round(max(scores.get("f1", 0.0) / 2, _LOWEST_THRESHOLD), 3)
     other = featurizer.with_architecture(featurizer.architecture.with_threshold(threshold))
     found = scores | validate(Model(other, scorer), dev_sets, SINGLE_PROCESS, layered=False)
-    is_sound = found["f1"] >= scores["f1"] - _TOLERATED_LOSS if dev else estimate > 1
+    is_sound = found["f1"] >= scores["f1"] - _TOLERATED_LOSS if dev else temperatures[0] > 1
     return (other, found) if is_sound else (featurizer, scores)

@@ -12,10 +12,14 @@ FREE_ON_RESUME = {"device", "threads", "checkpoint_minutes", "data_credit", "lic
 
 
 def request_of(config: TrainConfig, parts: Sequence[Sequence[Doc]], more: object = None) -> str:
-    """A hash of what a user asked for: the settings given, and each part of the data."""
-    given = sorted(config.model_dump(exclude=FREE_ON_RESUME, exclude_defaults=True).items())
+    """A hash of what a user asked for: the settings given, and each part of the data.
+
+    To give ``dev_share`` its default value is a request too, since it has few examples held out.
+    """
+    given = config.model_dump(exclude=FREE_ON_RESUME, exclude_defaults=True)
     docs = (doc for part in parts for doc in part)
-    return fingerprint(docs, ([len(part) for part in parts], given, more))
+    found = fingerprint(docs, ([len(part) for part in parts], sorted(given.items()), more))
+    return found + ".dev" * ("dev_share" in config.model_fields_set - given.keys())
 
 
 def fingerprint(docs: Iterable[Doc], more: object) -> str:

@@ -6,7 +6,7 @@ from spanwise.architecture import TransformerSpec
 from spanwise.config import Preset, TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
-from spanwise.runtime.folder import MANIFEST, find_folder, read_manifest
+from spanwise.runtime.folder import MANIFEST, find_folder, parse_manifest
 from spanwise.training.corpora import Corpus
 
 SCRATCH_ENCODERS = ("compact", "lattice")
@@ -26,7 +26,7 @@ def choose_preset(config: TrainConfig, docs: Sequence[Doc]) -> Preset:
         )
     if config.init is None or not ((folder := find_folder(config.init)) / MANIFEST).exists():
         return config.preset or ("tuned" if suits else "paper")
-    earlier = read_manifest(folder).architecture
+    earlier = parse_manifest(folder).architecture
     was_tuned = isinstance(earlier.encoder, TransformerSpec) and earlier.encoder.pooled
     stays_flat = earlier.head.kind != "joint" and not earlier.nested
     preset: Preset = "tuned" if suits and was_tuned and stays_flat else "paper"

@@ -15,7 +15,7 @@ _TABLES = ("head.transitions", "head.hybrid.widths")
 _TABLE_RATE = 8
 """A step moves a score from a table by one weight's change, and any other by hundreds of them."""
 _TOP_OVER_BOTTOM = 8.5
-"""The ratio of the rates at a tuned encoder's output and input (Howard and Ruder, 2018)."""
+"""The ratio of the rates at a tuned encoder's output and input, after Howard and Ruder (2018)."""
 
 
 class TrainingStep:

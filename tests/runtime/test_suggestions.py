@@ -3,15 +3,16 @@
 import json
 import math
 import random
-from itertools import pairwise
+from collections import Counter
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import spanwise
 from spanwise import ConfigError, Doc
 from spanwise.cli import app
-from spanwise.runtime.suggestions import most_useful
+from spanwise.runtime.suggestions import most_useful, uncertainties
 from spanwise.text.joined import Splitter
 
 TEXTS = [
@@ -50,25 +51,50 @@ def test_near_copies_of_labelled_texts_are_passed_over(model):
     assert {doc.text for doc in chosen} == {TEXTS[0], TEXTS[4]}
 
 
+def test_a_unit_has_its_share_of_each_spans_impurity(model):
+    """Two words have so few analyses that top_k lists all that matter."""
+    text, chances = "play zork", Counter()
+    for analysis in model(text, top_k=100).alternatives:
+        chances.update({(s.start, s.end, s.label): analysis.probability for s in analysis.spans})
+    expected = [
+        sum(p * (1 - p) / len(text[a:b].split()) for (a, b, _), p in chances.items() if a <= at < b)
+        for at in (0, 5)
+    ]
+    docs = [Doc(TEXTS[0]), Doc(""), Doc(text)]
+    _, empty, found = uncertainties(model._tag, model._featurizer, docs)
+    assert (len(empty), found.tolist()) == (0, pytest.approx(expected, abs=1e-3))
+    assert min(expected) > 0.05
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_each_choice_is_the_best_of_those_left(seed):
     shuffler = random.Random(seed)
-    rows = [shuffler.sample("abcdefghijklmnop", shuffler.randint(4, 8)) for _ in range(31)]
-    entropy = [shuffler.random() for _ in rows[1:]]
-    first, *features = ({*row, *pairwise(["", *row, ""])} for row in rows)
-    taken, expected = [first], []
+    first, *rows = (
+        shuffler.choices("abcdefghijklmnop", k=shuffler.randint(5, 9)) for _ in range(31)
+    )
+    amounts, expected = [np.array([shuffler.random() for _ in row]) for row in rows], []
+
+    def own(at, word):
+        return max((x for w, x in zip(rows[at], amounts[at], strict=True) if w == word), default=0)
+
+    def weight(word):
+        total = sum(own(at, word) for at in range(30)) / (1 + (word in first))
+        return (1 + total) / 2 ** sum(word in rows[at] for at in expected)
 
     def worth(at):
-        pairs = list(zip(features, entropy, strict=True))
-        weights = {f: sum(h / len(own) for own, h in pairs if f in own) for f in features[at]}
-        total = sum(w / 2 ** sum(f in own for own in taken) for f, w in weights.items())
-        return total / (len(rows[at + 1]) + 5)
+        return sum(own(at, word) * weight(word) for word in set(rows[at])) / (len(rows[at]) + 5)
 
     for _ in range(8):
         expected.append(max(set(range(30)) - set(expected), key=worth))
-        taken.append(features[expected[-1]])
-    labelled, *docs = (Doc(" ".join(row)) for row in rows)
-    assert most_useful(docs, entropy, [labelled], Splitter("words", False, False), 8) == expected
+    labelled, *docs = (Doc(" ".join(row)) for row in [first, *rows])
+    assert most_useful(docs, amounts, [labelled], Splitter("words", False, False), 8) == expected
+
+
+def test_each_window_gives_its_own_units_their_uncertainty():
+    zh, text = spanwise.load("zh"), "他们把蛙池大厦交给了莫兰娜。"
+    (found,) = uncertainties(zh._tag, zh._featurizer, [Doc(text * 120)])
+    copies = found.reshape(120, len(text))
+    assert np.median(abs(copies - copies[1]).max(1)) < 0.1 * copies[1].max()
 
 
 def test_a_long_text_sums_its_windows_and_layers():

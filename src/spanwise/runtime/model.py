@@ -189,21 +189,24 @@ class Model:
         in ``exclude`` lack. Each has its entropy under ``meta["entropy"]``. Near copies of one
         another, or of a text in ``exclude``, are passed over, so there may be fewer.
         """
-        from spanwise.runtime.suggestions import entropies, most_useful
+        from spanwise.runtime.suggestions import Amounts, entropies, most_useful, uncertainties
 
         if any(isinstance(each, str | bytes | Doc) for each in (texts, exclude)):
             raise TypeError("suggest takes many texts, and so does exclude. Give a list.")
         if operator.index(count) < 1:
             raise ConfigError(f"count is {count}. Give 1 or more.")
-        docs, entropy = list[Doc](), list[float]()
+        docs, uncertainty = list[Doc](), list[Amounts]()
         for block in filter(None, in_blocks(texts, READ_AHEAD)):
             docs += block
-            entropy += entropies(self._tag, self._featurizer, block).tolist()
+            uncertainty += uncertainties(self._tag, self._featurizer, block)
         labelled = chain.from_iterable(in_blocks(exclude, READ_AHEAD))
-        chosen = most_useful(docs, entropy, labelled, self._featurizer.splitter, count)
-        for number in chosen:
-            docs[number].meta["entropy"] = round(entropy[number], 4)
-        return list(self.pipe(docs[number] for number in chosen))
+        numbers = most_useful(docs, uncertainty, labelled, self._featurizer.splitter, count)
+        chosen = list[Doc]()
+        for block in filter(None, in_blocks((docs[number] for number in numbers), READ_AHEAD)):
+            for doc, nats in zip(block, entropies(self._tag, self._featurizer, block), strict=True):
+                doc.meta["entropy"] = round(float(nats), 4)
+            chosen += self.pipe(block)
+        return chosen
 
     def evaluate(
         self,

@@ -1,19 +1,20 @@
 """Active learning: choose the texts whose labels would teach a model most."""
 
 import heapq
-import math
-import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.doc import Doc
 from spanwise.runtime.decode import Decoder
-from spanwise.runtime.tagging import Tagger
+from spanwise.runtime.tagging import DecodedBatch, Tagger
+from spanwise.structures import Structure
+from spanwise.structures.candidates import Mask
 from spanwise.text.features import Featurizer
-from spanwise.text.joined import Splitter
+from spanwise.text.joined import Indices, JoinedTexts, Splitter
 from spanwise.text.normalise import fold
 
 COST_OF_A_TEXT = 5
@@ -21,78 +22,120 @@ COST_OF_A_TEXT = 5
 NEAR_COPY = 0.5
 """The Jaccard similarity of two texts' pairs of adjacent units, from which one is passed over."""
 DISCOUNT = 0.5
-"""What remains of the worth of a word, or of a pair, once one more labelled text has it."""
+"""What remains of the weight of a word once one more chosen text has it."""
 
-_Feature = str | tuple[str, str]
+Amounts = NDArray[np.float64]
 
 
-def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> NDArray[np.float64]:
+def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> Amounts:
     """For each document, the entropy in nats of its analysis, over all windows and layers."""
-    joined = featurizer.splitter.join([doc.text for doc in docs], [doc.tokens for doc in docs])
-    decoder, totals = Decoder(featurizer.architecture), np.zeros(len(docs))
-    for decoded in tagger.decoded(joined, None, None):
-        scores = decoded.scores.up_to(decoded.cuts)
-        for layer in range(len(decoder.layers)):
-            np.add.at(totals, decoded.numbers, decoder.structure(layer, scores).entropy())
+    totals = np.zeros(len(docs))
+    for decoded, structure, _ in _structures(tagger, featurizer, _joined(featurizer, docs)):
+        np.add.at(totals, decoded.numbers, structure.entropy())
     return totals.clip(min=0)
+
+
+def uncertainties(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> list[Amounts]:
+    """For each document, how unsure the model is of each unit.
+
+    A labelled span with probability p has the Gini impurity p(1 - p), which its units share.
+    """
+    joined = _joined(featurizer, docs)
+    steps = np.zeros(len(joined.starts) + 1)
+    for decoded, structure, is_span in _structures(tagger, featurizer, joined):
+        spans, units = structure.scores.candidates, decoded.batch["units"].ravel()
+        chances = structure.marginals().spans[:, is_span]
+        shares = (chances * (1 - chances)).sum(1) / (spans.last - spans.first + 1)
+        np.add.at(steps, units[spans.first], shares)
+        np.add.at(steps, units[spans.last] + 1, -shares)
+    totals = steps.cumsum().clip(min=0)
+    return [totals[start:end] for start, end in pairwise(joined.bounds)]
 
 
 def most_useful(
     docs: Sequence[Doc],
-    entropy: Sequence[float],
+    uncertainty: Sequence[Amounts],
     labelled: Iterable[Doc],
     splitter: Splitter,
     count: int,
 ) -> list[int]:
-    """The numbers of the documents that bear on the most entropy for their cost, less near copies.
+    """The numbers of the documents that have the most worth for their cost, less near copies.
 
-    Each text's entropy is shared among its words and pairs of words. A text is worth what those
-    have from all texts, discounted for each labelled or chosen text that has them already. Worth
-    only falls as texts are chosen, so a heap of earlier values finds the best (Minoux, 1978).
+    A text's worth is the weighted sum of its words' uncertainties. A word weighs more the more
+    uncertainty it has in all the texts, and less for each labelled or chosen text that has it.
+    Worth only falls, so a heap of earlier values finds the best text (Minoux, 1978).
     """
-    seen, chosen = _NearCopies(), list[int]()
-    weights: defaultdict[_Feature, float] = defaultdict(float)
-    words = [_words(doc, splitter) for doc in docs]
-    for own, amount in zip(words, entropy, strict=True):
-        for feature in (features := _features(own)):
-            weights[feature] += amount / len(features)
-
-    def take(own: Sequence[str]) -> None:
-        seen.add(_bigrams(own))
-        for feature in _features(own):
-            weights[feature] *= DISCOUNT
+    seen, known, chosen = _NearCopies(), Counter[str](), list[int]()
+    for doc in labelled:
+        seen.add(_bigrams(_words(doc, splitter)))
+        known.update(set(_units(doc, splitter)))
+    numbers: dict[str, int] = {}
+    pairs = zip(docs, uncertainty, strict=True)
+    texts = [_by_word(_units(doc, splitter), amounts, numbers) for doc, amounts in pairs]
+    totals = np.zeros(len(numbers))
+    for words, amounts in texts:
+        totals[words] += amounts
+    weights = 1 + totals / [1 + known[word] for word in numbers]
 
     def priority(number: int) -> tuple[float, int]:
-        worth = math.fsum(map(weights.__getitem__, _features(words[number])))
-        return -worth / (sizes[number] + COST_OF_A_TEXT), number
+        words, amounts = texts[number]
+        return -float(weights[words] @ amounts) / (
+            len(uncertainty[number]) + COST_OF_A_TEXT
+        ), number
 
-    for doc in labelled:
-        take(_words(doc, splitter))
-    sizes = [sum(1 for _ in splitter.offsets(doc.text, doc.tokens)) for doc in docs]
-    heap = sorted(priority(number) for number, size in enumerate(sizes) if size)
+    heap = sorted(priority(number) for number, amounts in enumerate(uncertainty) if len(amounts))
     while heap and len(chosen) < count:
         now = priority(number := heapq.heappop(heap)[1])
         if heap and now > heap[0]:
             heapq.heappush(heap, now)
-        elif not seen.has(_bigrams(words[number])):
-            take(words[number])
+        elif not seen.has(bigrams := _bigrams(_words(docs[number], splitter))):
+            seen.add(bigrams)
+            weights[texts[number][0]] *= DISCOUNT
             chosen.append(number)
     return chosen
+
+
+def _joined(featurizer: Featurizer, docs: Sequence[Doc]) -> JoinedTexts:
+    return featurizer.splitter.join([doc.text for doc in docs], [doc.tokens for doc in docs])
+
+
+def _structures(
+    tagger: Tagger, featurizer: Featurizer, joined: JoinedTexts
+) -> Iterator[tuple[DecodedBatch, Structure, Mask]]:
+    """Each layer of each batch of windows, and which of its columns are not outside text."""
+    decoder = Decoder(featurizer.architecture)
+    is_span = np.array([label.kind != "outside" for label in featurizer.architecture.column_labels])
+    for decoded in tagger.decoded(joined, None, None):
+        scores = decoded.scores.up_to(decoded.cuts)
+        for number, layer in enumerate(decoder.layers):
+            yield decoded, decoder.structure(number, scores), is_span[layer.columns]
+
+
+def _units(doc: Doc, splitter: Splitter) -> list[str]:
+    """As the model cuts the text, but without case."""
+    return list(map(fold, splitter.forms(doc.text, splitter.offsets(doc.text, doc.tokens))))
+
+
+def _by_word(
+    units: Sequence[str], amounts: Amounts, numbers: dict[str, int]
+) -> tuple[Indices, Amounts]:
+    """A text's distinct words by number, and the greatest amount of each. ``numbers`` grows."""
+    greatest: dict[int, float] = {}
+    for unit, amount in zip(units, amounts.tolist(), strict=True):
+        word = numbers.setdefault(unit, len(numbers))
+        greatest[word] = max(amount, greatest.get(word, 0.0))
+    return np.fromiter(greatest, np.int64), np.fromiter(greatest.values(), np.float64)
 
 
 def _words(doc: Doc, splitter: Splitter) -> list[str]:
     """Of the raw text, so that given tokens, case, spacing and punctuation do not count."""
     units = splitter.forms(doc.text, splitter.offsets(doc.text))
-    forms = [sys.intern(fold(form)) for form in units]
+    forms = [fold(form) for form in units]
     return [form for form in forms if any(map(str.isalnum, form))] or forms
 
 
 def _bigrams(words: Sequence[str]) -> set[tuple[str, str]]:
     return set(zip(["", *words], [*words, ""], strict=True))
-
-
-def _features(words: Sequence[str]) -> set[_Feature]:
-    return {*words, *_bigrams(words)}
 
 
 class _NearCopies:

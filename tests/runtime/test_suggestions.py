@@ -52,9 +52,11 @@ def test_near_copies_of_labelled_texts_are_passed_over(model):
 
 
 def test_a_unit_has_its_share_of_each_spans_impurity(model):
-    """Two words have so few analyses that top_k lists all that matter."""
+    """The analyses that top_k leaves out can add no more than their probability."""
     text, chances = "play zork", Counter()
-    for analysis in model(text, top_k=100).alternatives:
+    analyses = model(text, top_k=100).alternatives
+    unlisted = 1 - sum(analysis.probability for analysis in analyses)
+    for analysis in analyses:
         chances.update({(s.start, s.end, s.label): analysis.probability for s in analysis.spans})
     expected = [
         sum(p * (1 - p) / len(text[a:b].split()) for (a, b, _), p in chances.items() if a <= at < b)
@@ -62,8 +64,8 @@ def test_a_unit_has_its_share_of_each_spans_impurity(model):
     ]
     docs = [Doc(TEXTS[0]), Doc(""), Doc(text)]
     _, empty, found = uncertainties(model._tag, model._featurizer, docs)
-    assert (len(empty), found.tolist()) == (0, pytest.approx(expected, abs=1e-3))
-    assert min(expected) > 0.05
+    assert (len(empty), found.tolist()) == (0, pytest.approx(expected, abs=unlisted + 1e-5))
+    assert unlisted < max(expected) / 100
 
 
 @pytest.mark.parametrize("seed", range(5))

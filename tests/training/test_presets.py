@@ -5,7 +5,6 @@ from unittest.mock import patch
 
 import pytest
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import spanwise
 from spanwise import ConfigError, Doc, ModelError
@@ -15,7 +14,6 @@ from spanwise.runtime.torch_scorer import read_trainable
 from spanwise.training.corpora import Corpus
 from spanwise.training.presets import learns_from_all
 from spanwise.training.setup import set_up
-from spanwise.training.step import TrainingStep
 from spanwise.training.workspace import Workspace
 from tests.data import NESTED, chinese, marked, pairs
 
@@ -52,27 +50,6 @@ def test_a_setting_of_the_papers_network_keeps_it(trips, transformer, settings, 
 def test_tuned_is_refused_where_it_does_not_apply(tmp_path, trips, settings):
     with pytest.raises(ConfigError, match="tuned preset is for"):
         spanwise.train(trips if settings else chinese(), out=tmp_path, preset="tuned", **settings)
-
-
-@pytest.mark.parametrize(
-    ("kind", "preset", "rises"),
-    [("bert", "tuned", True), ("bert", "paper", False), ("albert", "tuned", False)],
-)
-def test_rates_rise_through_layers_that_are_not_shared(
-    tmp_path, trips, transformer, kind, preset, rises
-):
-    tokenizer = AutoTokenizer.from_pretrained(transformer)
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2}
-    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), num_hidden_layers=3, **sizes)
-    AutoModel.from_config(config).save_pretrained(tmp_path)
-    tokenizer.save_pretrained(tmp_path)
-    setup = set_up(trips, TrainConfig(encoder=str(tmp_path), preset=preset, learning_rate=1e-4))
-    groups = TrainingStep(setup, torch.device("cpu")).optimizer.param_groups
-    rates = {parameter: group["lr"] for group in groups for parameter in group["params"]}
-    inside = [rates[parameter] for parameter in setup.network.encoder.model.parameters()]
-    assert inside == sorted(inside)
-    expected = [0.343e-4, 0.490e-4, 1e-4, 2.041e-4] if rises else [1e-4]
-    assert sorted(set(inside)) == pytest.approx(expected, rel=0.01)
 
 
 def test_few_examples_are_all_learnt_and_the_card_claims_no_score(tuned, trips):

@@ -39,10 +39,6 @@ class Encoder(nn.Module):
     def freeze_embeddings(self) -> None:
         """Keep any pre-trained embeddings as they are in training."""
 
-    def depths(self) -> dict[nn.Parameter, float]:
-        """Where pre-trained parameters lie, from 0 at the input to 1 at the output, if known."""
-        return {}
-
 
 class SpanInputs(NamedTuple):
     """S spans, by the positions of their first and last units in the flattened [B * N]."""

@@ -50,19 +50,6 @@ class TransformerEncoder(Encoder):
         """Sub-words that the data lacks then stay beside those that it has. It saves time too."""
         self.model.get_input_embeddings().requires_grad_(False)
 
-    def depths(self) -> dict[nn.Parameter, float]:
-        """A layer's is that of its middle, and all else has 0. Shared layers give none."""
-        count = getattr(self.model.config, "num_hidden_layers", 0)
-        stacks = [each for each in self.model.modules() if isinstance(each, nn.ModuleList)]
-        inside = {
-            parameter: (number + 0.5) / count
-            for stack in reversed(stacks)  # an outer list has the last word
-            if len(stack) == count
-            for number, layer in enumerate(stack)
-            for parameter in layer.parameters()
-        }
-        return inside and dict.fromkeys(self.parameters(), 0.0) | inside
-
     @classmethod
     def pretrained(cls, name: str) -> "TransformerEncoder":
         """Load a Hub id or a folder. No code that comes with it is run."""

@@ -14,12 +14,10 @@ from spanwise.training.setup import Setup
 _TABLES = ("head.transitions", "head.hybrid.widths")
 _TABLE_RATE = 8
 """A step moves a score from a table by one weight's change, and any other by hundreds of them."""
-_TOP_OVER_BOTTOM = 8.5
-"""The ratio of the rates at a tuned encoder's output and input, after Howard and Ruder (2018)."""
 
 
 class TrainingStep:
-    """AdamW on a network, at rates that follow from one for its encoder and one for the rest."""
+    """AdamW on a network, with one learning rate for its encoder and one for the rest."""
 
     def __init__(
         self, setup: Setup, device: torch.device, processes: ProcessGroup = SINGLE_PROCESS
@@ -64,15 +62,11 @@ class TrainingStep:
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
     encoder_rate, head_rate = setup.schedule.learning_rate, setup.schedule.head_learning_rate
-    is_tuned = setup.settings["preset"] == "tuned"
-    depths = setup.network.encoder.depths() if is_tuned else {}
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
         rate = encoder_rate if name.startswith("encoder.") else head_rate
-        if name in _TABLES and is_tuned:
+        if name in _TABLES and setup.settings["preset"] == "tuned":
             rate *= _TABLE_RATE
-        if parameter in depths:
-            rate *= _TOP_OVER_BOTTOM ** (depths[parameter] - 0.5)
         decay = setup.config.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(

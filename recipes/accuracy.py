@@ -15,6 +15,10 @@ _PUBLISHED = [
     ("UNER entities over GSD", "gsd-uner/bert", "entities", ""),
     ("Resume NER", "resume/bert", "entities", "96.87 †"),
 ]
+_ON_SNIPS = [
+    ("Token softmax", "snips/bert-softmax", "97.00"),
+    ("Spans", "snips/bert", "97.20"),
+]
 _LICENSED = [
     ("CoNLL-2003 entities", "conll2003/paper", "93.46"),
     ("OntoNotes 5 English entities", "ontonotes5/paper", "92.09"),
@@ -40,6 +44,15 @@ def published(results: Results) -> Table:
             if "intent_accuracy" in run["test"]
         )
         rows.append([task, *_described(recipe), _f1(runs, part), intents, figure])
+    return rows
+
+
+def baseline(results: Results) -> Table:
+    rows = [["Model", "Recipe", "Epochs", "Dev F1", "Test F1", "Published"]]
+    for name, recipe, figure in _ON_SNIPS:
+        runs = results.runs(recipe)
+        dev = "".join(f"{100 * run['dev']['f1']:.2f}" for run in runs)
+        rows.append([name, *_described(recipe), dev, _f1(runs), figure])
     return rows
 
 

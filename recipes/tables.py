@@ -17,6 +17,7 @@ from records import HERE, RESULTS, Results, Table
 PAGE = HERE.parent / "docs" / "results.md"
 _TABLES = {
     "published": accuracy.published,
+    "baseline": accuracy.baseline,
     "few examples": defaults.few_examples,
     "starter": defaults.starter,
     "heads": defaults.heads,

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.doc import Doc
-from spanwise.runtime.decode import Decoder
 from spanwise.runtime.tagging import DecodedBatch, Tagger
 from spanwise.structures import Structure
 from spanwise.structures.candidates import Mask
@@ -79,9 +78,8 @@ def most_useful(
 
     def priority(number: int) -> tuple[float, int]:
         words, amounts = texts[number]
-        return -float(weights[words] @ amounts) / (
-            len(uncertainty[number]) + COST_OF_A_TEXT
-        ), number
+        cost = len(uncertainty[number]) + COST_OF_A_TEXT
+        return -float(weights[words] @ amounts) / cost, number
 
     heap = sorted(priority(number) for number, amounts in enumerate(uncertainty) if len(amounts))
     while heap and len(chosen) < count:
@@ -103,12 +101,11 @@ def _structures(
     tagger: Tagger, featurizer: Featurizer, joined: JoinedTexts
 ) -> Iterator[tuple[DecodedBatch, Structure, Mask]]:
     """Each layer of each batch of windows, and which of its columns are not outside text."""
-    decoder = Decoder(featurizer.architecture)
     is_span = np.array([label.kind != "outside" for label in featurizer.architecture.column_labels])
     for decoded in tagger.decoded(joined, None, None):
         scores = decoded.scores.up_to(decoded.cuts)
-        for number, layer in enumerate(decoder.layers):
-            yield decoded, decoder.structure(number, scores), is_span[layer.columns]
+        for number, layer in enumerate(tagger.decoder.layers):
+            yield decoded, tagger.decoder.structure(number, scores), is_span[layer.columns]
 
 
 def _units(doc: Doc, splitter: Splitter) -> list[str]:
@@ -129,8 +126,7 @@ def _by_word(
 
 def _words(doc: Doc, splitter: Splitter) -> list[str]:
     """Of the raw text, so that given tokens, case, spacing and punctuation do not count."""
-    units = splitter.forms(doc.text, splitter.offsets(doc.text))
-    forms = [fold(form) for form in units]
+    forms = _units(Doc(doc.text), splitter)
     return [form for form in forms if any(map(str.isalnum, form))] or forms
 
 

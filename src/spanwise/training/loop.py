@@ -14,10 +14,11 @@ from spanwise.runtime import Model
 from spanwise.runtime.torch_scorer import TorchScorer
 from spanwise.training.distributed import ProcessGroup
 from spanwise.training.fingerprints import FREE_ON_RESUME, matches
+from spanwise.training.selection import epochs_without_gain, is_kept, standard_error
 from spanwise.training.setup import Setup
 from spanwise.training.step import TrainingStep
 from spanwise.training.tensorboard_log import EventWriter
-from spanwise.training.validation import DevSets, Record, describe, merit, validate
+from spanwise.training.validation import DevSets, Record, describe, validate
 from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
@@ -131,27 +132,27 @@ class Loop:
         record = {"loss": state.loss_sum / self._sizes[epoch - 1]}
         layered = len(self._setup.network.layers) > 1
         record |= validate(self._model, self._dev, self._processes, layered=layered)
-        best = not state.history or merit(record) >= merit(state.history[state.best_epoch - 1])
-        best = best and (bool(self._dev) or epoch == len(self._sizes))
-        if best:
+        state.history.append(record)
+        is_tuned = self._setup.settings["preset"] == "tuned"
+        margin = standard_error(state.history, self._dev) if is_tuned else 0.0
+        kept = is_kept(state.history, margin) if self._dev else epoch == len(self._sizes)
+        if kept:
             state.best_epoch = epoch
             if self._processes.is_main:
                 self._workspace.save_best(self._setup.network)
-        state.history.append(record)
         state.loss_sum = 0.0
         self._tick()
         curves = {f"{'epoch' if key == 'loss' else 'dev'}/{key}": record[key] for key in record}
         events.add(state.step, curves)
         _log.info(
             f"Epoch {epoch}/{len(self._sizes)}: {describe(record)}"
-            f"{' (best)' if best and self._dev else ''}, {self._time_left()} left"
+            f"{' (kept)' if kept and self._dev else ''}, {self._time_left()} left"
         )
 
     def _stalled(self) -> bool:
         """Whether a third of the schedule has passed without a gain, in its second half."""
         done, planned = len(self._state.history), len(self._sizes)
-        merits = list(map(merit, self._state.history))
-        waited = done - 1 - merits.index(max(merits)) if merits else 0  # a tie is no gain
+        waited = epochs_without_gain(self._state.history)
         stalled = self._stop_early and 2 * done >= planned and waited >= max(3, planned // 3)
         if stalled:
             _log.info(f"Stopping early: no gain on dev data in {waited} epochs.")

@@ -79,12 +79,6 @@ def validate(model: Model, sets: DevSets, processes: ProcessGroup, *, layered: b
     return means | {f"f1/{name}": each["f1"] for name, each in records.items() if len(sets) > 1}
 
 
-def merit(record: Record) -> tuple[float, float]:
-    """What the best epoch is chosen by."""
-    spans = record.get("f1", 0.0) + record.get("tagged_words", 0.0)
-    return spans, record.get("intent_accuracy", 0.0)
-
-
 def describe(record: Record) -> str:
     names = {"f1": "dev F1", "intent_accuracy": "intent", "tagged_words": "words with tags"}
     names |= {key: key.removeprefix("f1/") for key in record if key.startswith("f1/")}

@@ -1,4 +1,4 @@
-"""Which epoch of a run is kept."""
+"""Which epoch of a run is kept, and when the run stops."""
 
 import random
 from statistics import fmean, pstdev
@@ -46,3 +46,11 @@ def test_an_earlier_epoch_must_lead_by_more_than_chance(tmp_path, transformer, p
     with patch("spanwise.training.loop.validate", side_effect=scores):
         spanwise.train([ONE_SPAN], dev=[ONE_SPAN] * spans, out=tmp_path / "m", **options)
     assert read_manifest(tmp_path / "m").training["best_epoch"] == kept
+
+
+@pytest.mark.parametrize(("later", "run", "kept"), [(0.75, 50, 50), (0.6, 25, 1)])
+def test_a_tuned_run_stops_early_only_after_a_real_fall(tmp_path, transformer, later, run, kept):
+    with patch("spanwise.training.loop.validate", side_effect=history(0.8, *[later] * 49)):
+        spanwise.train([ONE_SPAN], dev=[ONE_SPAN] * 25, out=tmp_path / "m", encoder=transformer)
+    training = read_manifest(tmp_path / "m").training
+    assert (len(training["history"]), training["best_epoch"]) == (run, kept)

@@ -58,6 +58,7 @@ class Loop:
         self._dev = dev
         self._workspace = workspace
         self._stop_early = setup.config.epochs is None and bool(dev)
+        self._is_tuned = setup.settings["preset"] == "tuned"
         self._processes = processes
         self._step = TrainingStep(setup, device, processes)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
@@ -133,8 +134,7 @@ class Loop:
         layered = len(self._setup.network.layers) > 1
         record |= validate(self._model, self._dev, self._processes, layered=layered)
         state.history.append(record)
-        is_tuned = self._setup.settings["preset"] == "tuned"
-        margin = standard_error(state.history, self._dev) if is_tuned else 0.0
+        margin = standard_error(state.history, self._dev) if self._is_tuned else 0.0
         kept = is_kept(state.history, margin) if self._dev else epoch == len(self._sizes)
         if kept:
             state.best_epoch = epoch
@@ -150,9 +150,13 @@ class Loop:
         )
 
     def _stalled(self) -> bool:
-        """Whether a third of the schedule has passed without a gain, in its second half."""
-        done, planned = len(self._state.history), len(self._sizes)
-        waited = epochs_without_gain(self._state.history)
+        """Whether a third of the schedule has passed without a gain, in its second half.
+
+        A tuned run counts from the epoch that is kept, so chance alone does not stop it.
+        """
+        state = self._state
+        done, planned = len(state.history), len(self._sizes)
+        waited = done - state.best_epoch if self._is_tuned else epochs_without_gain(state.history)
         stalled = self._stop_early and 2 * done >= planned and waited >= max(3, planned // 3)
         if stalled:
             _log.info(f"Stopping early: no gain on dev data in {waited} epochs.")

@@ -18,6 +18,11 @@ RUNGS = {
     "gsd-uner/height-2": "plus trees of height 2",
     _UNIFIED: "plus trees of height 3 (unified)",
 }
+_CONDITIONS: dict[tuple[str, str], tuple[str, int, dict[str, int]]] = {
+    ("`lattice`", "1,000"): ("gsd-uner/height", SEEDS, {"sample": 1000}),
+    ("`lattice`", "all"): ("gsd-uner/height", SEEDS, {}),
+    ("`bert-base-chinese`", "all"): ("gsd-uner/bert-height", 1, {}),
+}
 _OTHERS = {"words": "Words", "tagged_words": "Words with tags", "brackets": "Brackets"}
 
 
@@ -36,6 +41,18 @@ def gains(results: Results) -> Table:
         unified, baseline = (counts(results.runs(each, SEEDS)) for each in (_UNIFIED, rung))
         if unified and baseline:
             rows.append([RUNGS[rung], *(bounded(it, "+") for it in intervals(unified, baseline))])
+    return rows
+
+
+def trees(results: Results) -> Table:
+    """What trees add to entity F1, with less data and with a pre-trained encoder."""
+    rows = [["Encoder", "Sentences", "Seeds", "Height 0", "Height 3", "Gain", "Brackets"]]
+    for names, (stem, seeds, changes) in _CONDITIONS.items():
+        flat, tall = (results.runs(f"{stem}-{height}", seeds, **changes) for height in (0, 3))
+        if len(flat) == len(tall) == seeds:
+            scores = (_other(runs, "entities") for runs in (flat, tall))
+            gain = bounded(intervals(counts(tall), counts(flat))[0], "+")
+            rows.append([*names, str(seeds), *scores, gain, _other(tall, "brackets")])
     return rows
 
 

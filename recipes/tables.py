@@ -27,6 +27,7 @@ _TABLES = {
     "ablations": ablations.ablations,
     "rungs": ladder.rungs,
     "gains": ladder.gains,
+    "trees": ladder.trees,
 }
 _MARKED = re.compile(r"(<!-- table: (.+) -->\n)(?:\|.*\n)*")
 

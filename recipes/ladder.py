@@ -20,7 +20,6 @@ RUNGS = {
 }
 _CONDITIONS: dict[tuple[str, str], tuple[str, int, dict[str, int]]] = {
     ("`lattice`", "1,000"): ("gsd-uner/height", SEEDS, {"sample": 1000}),
-    ("`lattice`", "all"): ("gsd-uner/height", SEEDS, {}),
     ("`bert-base-chinese`", "all"): ("gsd-uner/bert-height", 1, {}),
 }
 _OTHERS = {"words": "Words", "tagged_words": "Words with tags", "brackets": "Brackets"}

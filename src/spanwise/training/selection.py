@@ -1,4 +1,4 @@
-"""Choose, by its dev scores, which epoch of a run is kept."""
+"""Choose, by its dev scores, which epoch of a run is kept, and tell how long it has stalled."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from spanwise.training.validation import DevSets, Record
 
 
-def is_kept(history: Sequence[Record], margin: float = 0.0) -> bool:
+def is_kept(history: Sequence[Record], margin: float) -> bool:
     """Whether the latest epoch is within ``margin`` of the best, and so replaces the kept one."""
     spans, intents = _merit(history[-1])
     return (spans + margin, intents) >= max(map(_merit, history))
@@ -15,8 +15,8 @@ def is_kept(history: Sequence[Record], margin: float = 0.0) -> bool:
 def standard_error(history: Sequence[Record], sets: DevSets) -> float:
     """Of the best epoch's F1, which is a mean over the sets, as a proportion of each one's spans.
 
-    As a margin it gives the one-standard-error rule (Breiman et al., 1984). Later epochs are
-    usually better, so on little dev data an earlier one's small lead is mostly chance.
+    As a margin it gives the one-standard-error rule. Later epochs are usually better, so on little
+    dev data an earlier one's small lead is mostly chance.
     """
     best = max(record.get("f1", 0.0) for record in history)
     counts = [sum(len(doc.spans) for doc in docs) for docs in sets.values()]

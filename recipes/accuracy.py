@@ -9,15 +9,14 @@ _PUBLISHED = [
     ("CoNLL-2000 chunks", "conll2000/roberta", "entities", "96.95; with label correlation 97.23"),
     ("ATIS slots", "atis/bert", "entities", "96.15; with intents 96.27"),
     ("SNIPS slots", "snips/bert", "entities", "97.10; with intents 97.20"),
+    ("SNIPS slots, `tuned`", "snips/bert-tuned", "entities", ""),
+    ("SNIPS slots, token softmax", "snips/bert-softmax", "entities", "JointBERT 97.00"),
     ("MTOD English slots", "mtod/bert", "entities", "97.53; with intents 97.55"),
+    ("MTOD English slots, `tuned`", "mtod/bert-tuned", "entities", ""),
     ("UD Chinese GSD words", "gsd/bert", "words", "about 98.6 †"),
     ("GSD words with UPOS", "gsd/bert", "tagged_words", "about 96.1 †"),
     ("UNER entities over GSD", "gsd-uner/bert", "entities", ""),
     ("Resume NER", "resume/bert", "entities", "96.87 †"),
-]
-_ON_SNIPS = [
-    ("Token softmax", "snips/bert-softmax", "97.00"),
-    ("Spans", "snips/bert", "97.20"),
 ]
 _LICENSED = [
     ("CoNLL-2003 entities", "conll2003/paper", "93.46"),
@@ -35,7 +34,7 @@ _LICENSED = [
 
 
 def published(results: Results) -> Table:
-    rows = [["Task", "Recipe", "Epochs", "Test F1", "Intents", "Published"]]
+    rows = [["Task", "Recipe", "Epochs", "Dev F1", "Test F1", "Intents", "Published"]]
     for task, recipe, part, figure in _PUBLISHED:
         runs = results.runs(recipe)
         intents = "".join(
@@ -43,16 +42,11 @@ def published(results: Results) -> Table:
             for run in runs
             if "intent_accuracy" in run["test"]
         )
-        rows.append([task, *_described(recipe), _f1(runs, part), intents, figure])
-    return rows
-
-
-def baseline(results: Results) -> Table:
-    rows = [["Model", "Recipe", "Epochs", "Dev F1", "Test F1", "Published"]]
-    for name, recipe, figure in _ON_SNIPS:
-        runs = results.runs(recipe)
-        dev = "".join(f"{100 * run['dev']['f1']:.2f}" for run in runs)
-        rows.append([name, *_described(recipe), dev, _f1(runs), figure])
+        dev = "".join(
+            f"{100 * run['dev']['f1']:.2f}" for run in runs if run["test"]["scored"] == part
+        )
+        epochs = str(settings_of(recipe)["epochs"])
+        rows.append([task, f"`{recipe}`", epochs, dev, _f1(runs, part), intents, figure])
     return rows
 
 
@@ -77,10 +71,6 @@ def nested(results: Results) -> Table:
 def licensed(results: Results) -> Table:
     rows = [["Task", "Recipe", "Test F1", "The paper"]]
     return rows + [[task, f"`{it}`", _f1(results.runs(it)), paper] for task, it, paper in _LICENSED]
-
-
-def _described(recipe: str) -> list[str]:
-    return [f"`{recipe}`", str(settings_of(recipe)["epochs"])]
 
 
 def _f1(runs: list[Record], part: str | None = None) -> str:

@@ -62,6 +62,21 @@ def heads(results: Results) -> Table:
     return rows
 
 
+def whole_corpora(results: Results) -> Table:
+    """Of one seed, so dev F1 stands beside test F1 as a second measurement."""
+    rows = [["Corpus", *_HEADS, "Gain over the softmax", "Over the BIO-CRF"]]
+    scores = {}
+    for task, corpus in _CORPORA.items():
+        found = [results.runs(f"{corpus}/default", epochs=3, head=head) for head in _HEADS.values()]
+        if all(found):
+            scores[task] = [[run[split]["f1"] for split in ("test", "dev")] for [run] in found]
+    scores["Mean"] = [_means(list(column)) for column in zip(*scores.values(), strict=True)]
+    for task, each in scores.items():
+        gains = (_test_and_dev(_gains(each[0], other), "+") for other in each[1:])
+        rows.append([task, *map(_test_and_dev, each), *gains])
+    return rows
+
+
 def by_length(results: Results) -> Table:
     """Of MIT movie, which alone has many long spans."""
     rows = [["Tokens in the span", *_LENGTHS]]
@@ -76,6 +91,11 @@ def _of_head(results: Results, corpus: str, head: str) -> list[Record]:
     return results.runs(f"{corpus}/default", SEEDS, sample=1000, epochs=5, head=head)
 
 
+def _test_and_dev(scores: list[float], sign: str = "") -> str:
+    test, dev = (f"{100 * score:{sign}.1f}" for score in scores)
+    return f"{test} ({dev})"
+
+
 def _f1(runs: list[Record]) -> list[float]:
     """Of every seed, or else of none."""
     return [run["test"]["f1"] for run in runs if len(runs) == SEEDS]
@@ -87,5 +107,5 @@ def _gains(ours: list[float], theirs: list[float]) -> list[float]:
 
 
 def _means(corpora: list[list[float]]) -> list[float]:
-    """Each seed's mean over the corpora."""
-    return [fmean(seed) for seed in zip(*corpora, strict=False)]
+    """Each seed's or each split's mean over the corpora."""
+    return [fmean(column) for column in zip(*corpora, strict=False)]

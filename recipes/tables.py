@@ -17,10 +17,10 @@ from records import HERE, RESULTS, Results, Table
 PAGE = HERE.parent / "docs" / "results.md"
 _TABLES = {
     "published": accuracy.published,
-    "baseline": accuracy.baseline,
     "few examples": defaults.few_examples,
     "starter": defaults.starter,
     "heads": defaults.heads,
+    "whole corpora": defaults.whole_corpora,
     "by length": defaults.by_length,
     "nested": accuracy.nested,
     "licensed": accuracy.licensed,

@@ -1,5 +1,6 @@
 """The tables of the default model with MiniLM: from few examples, and beside two taggers."""
 
+from collections.abc import Callable
 from statistics import fmean
 
 from figures import pooled, spread
@@ -50,31 +51,20 @@ def starter(results: Results) -> Table:
 
 
 def heads(results: Results) -> Table:
-    rows = [["Corpus", *_HEADS, "Gain over the softmax", "Over the BIO-CRF"]]
-    scores = {
-        task: [_f1(_of_head(results, corpus, head)) for head in _HEADS.values()]
-        for task, corpus in _CORPORA.items()
-    }
-    scores["Mean"] = [_means(list(column)) for column in zip(*scores.values(), strict=True)]
-    for task, (ours, *others) in scores.items():
-        gains = (spread(_gains(ours, each), 1, "+") for each in others)
-        rows.append([task, *(spread(each, 1) for each in (ours, *others)), *gains])
-    return rows
+    return _compared(
+        lambda corpus, head: _f1(_of_head(results, corpus, head)),
+        lambda scores, sign: spread(scores, 1, sign),
+    )
 
 
 def whole_corpora(results: Results) -> Table:
     """Of one seed, so dev F1 stands beside test F1 as a second measurement."""
-    rows = [["Corpus", *_HEADS, "Gain over the softmax", "Over the BIO-CRF"]]
-    scores = {}
-    for task, corpus in _CORPORA.items():
-        found = [results.runs(f"{corpus}/default", epochs=3, head=head) for head in _HEADS.values()]
-        if all(found):
-            scores[task] = [[run[split]["f1"] for split in ("test", "dev")] for [run] in found]
-    scores["Mean"] = [_means(list(column)) for column in zip(*scores.values(), strict=True)]
-    for task, each in scores.items():
-        gains = (_test_and_dev(_gains(each[0], other), "+") for other in each[1:])
-        rows.append([task, *map(_test_and_dev, each), *gains])
-    return rows
+
+    def scores_of(corpus: str, head: str) -> list[float]:
+        runs = results.runs(f"{corpus}/default", epochs=3, head=head)
+        return [run[split]["f1"] for run in runs for split in ("test", "dev")]
+
+    return _compared(scores_of, _test_and_dev)
 
 
 def by_length(results: Results) -> Table:
@@ -87,11 +77,29 @@ def by_length(results: Results) -> Table:
     return rows
 
 
+def _compared(
+    scores_of: Callable[[str, str], list[float]], cell: Callable[[list[float], str], str]
+) -> Table:
+    """The heads side by side. ``scores_of`` takes a corpus and a head, and ``cell`` a sign too."""
+    rows = [["Corpus", *_HEADS, "Gain over the softmax", "Over the BIO-CRF"]]
+    scores = {
+        task: [scores_of(corpus, head) for head in _HEADS.values()]
+        for task, corpus in _CORPORA.items()
+    }
+    scores["Mean"] = [_means(list(column)) for column in zip(*scores.values(), strict=True)]
+    for task, (ours, *others) in scores.items():
+        gains = (cell(_gains(ours, each), "+") for each in others)
+        rows.append([task, *(cell(each, "") for each in (ours, *others)), *gains])
+    return rows
+
+
 def _of_head(results: Results, corpus: str, head: str) -> list[Record]:
     return results.runs(f"{corpus}/default", SEEDS, sample=1000, epochs=5, head=head)
 
 
-def _test_and_dev(scores: list[float], sign: str = "") -> str:
+def _test_and_dev(scores: list[float], sign: str) -> str:
+    if not scores:
+        return "not run"
     test, dev = (f"{100 * score:{sign}.1f}" for score in scores)
     return f"{test} ({dev})"
 

@@ -10,8 +10,8 @@ import matplotlib.pyplot as plt
 
 import spanwise
 from spanwise.metrics.calibration import Bin, calibration_error, guesses, reliability
-from spanwise.runtime import open_folder
-from spanwise.runtime.folder import find_folder
+from spanwise.storage.folder import find_folder
+from spanwise.tagging import open_folder
 
 _FEWEST_TO_DRAW = 10
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 import spanwise
-from spanwise.runtime.folder import read_featurizer, read_manifest
-from spanwise.runtime.torch_scorer import TorchScorer, read_network
+from spanwise.backends.torch_scorer import TorchScorer, read_network
+from spanwise.storage.folder import read_featurizer, read_manifest
 
 RATES = (0.0003, 0.0005, 0.001, 0.002, 0.004)
 

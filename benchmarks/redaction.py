@@ -25,7 +25,7 @@ from timing import race
 
 import spanwise
 from spanwise import Dictionary, Doc, Pattern
-from spanwise.runtime import open_folder
+from spanwise.tagging import open_folder
 
 THRESHOLDS = [0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 5e-3, 3e-3, 2e-3, 1.5e-3, 1e-3, 7e-4, 5e-4, 3e-4]
 BUDGET = 1.5

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import spanwise
-from spanwise.runtime import windows
+from spanwise.tagging import windows
 
 LENGTH = 4000
 

@@ -18,7 +18,7 @@ from tables import markdown
 from utterances import Varier
 
 import spanwise
-from spanwise.runtime.folder import BUNDLED, CARD, read_manifest
+from spanwise.storage.folder import BUNDLED, CARD, read_manifest
 
 _RECIPE = "bundled/assistant"
 _COPIES = 8

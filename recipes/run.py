@@ -24,8 +24,8 @@ from records import HERE, RESULTS, save, settings_of
 
 import spanwise
 from spanwise.metrics.calibration import calibration_error, guesses, reliability
-from spanwise.runtime.folder import read_manifest
-from spanwise.training.card import dev_scores
+from spanwise.storage.card import dev_scores
+from spanwise.storage.folder import read_manifest
 
 
 def run_folder(work: Path, recipe: str, seed: int, changes: dict[str, Any]) -> Path:

@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
 
-from spanwise.integrations.server import process
-from spanwise.integrations.server.app import create_app
-from spanwise.integrations.server.limits import Limits
+from spanwise.server import process
+from spanwise.server.app import create_app
+from spanwise.server.limits import Limits
 
 PATIENCE = 120
 

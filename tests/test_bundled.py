@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spanwise
-from spanwise.runtime.folder import BUNDLED
+from spanwise.storage.folder import BUNDLED
 from tests.data import bracketed, pairs
 
-INPUTS = Path(__file__).parent / "runtime" / "inputs"
+INPUTS = Path(__file__).parent / "inputs"
 CASES = [
     json.loads(line)
     for name in ("texts.jsonl", "dictionaries.jsonl")

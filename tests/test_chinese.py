@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import spanwise
 from spanwise import Dictionary, Entry
-from spanwise.runtime.folder import BUNDLED
+from spanwise.storage.folder import BUNDLED
 from tests.chinese import sentences
 
 MIXED = regex.compile(

@@ -8,8 +8,8 @@ import scoring
 
 import spanwise
 from spanwise import Doc
-from spanwise.runtime import open_folder
-from spanwise.runtime.folder import read_manifest, write_description
+from spanwise.storage.folder import read_manifest, write_description
+from spanwise.tagging import open_folder
 
 _TEMPERATURES = (1.2, 1.35, 1.5, 1.65, 1.8, 2.0, 2.2)
 

@@ -19,7 +19,7 @@ import scoring
 
 import spanwise
 from spanwise import Doc
-from spanwise.runtime.folder import BUNDLED, CARD
+from spanwise.storage.folder import BUNDLED, CARD
 
 TEMPLATE = Path(__file__).parents[1] / "bundled/en.md"
 TEACHER_SAMPLE = 400

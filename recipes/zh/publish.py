@@ -17,7 +17,7 @@ from reconcile import simplified
 
 import spanwise
 from spanwise import Doc
-from spanwise.runtime.folder import BUNDLED, CARD
+from spanwise.storage.folder import BUNDLED, CARD
 
 ROOT = Path(__file__).parents[2]
 WORDS = {

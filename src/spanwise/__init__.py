@@ -18,14 +18,15 @@ from spanwise.errors import (
 )
 
 if TYPE_CHECKING:
+    from spanwise.exporting import export
     from spanwise.formats import read, write
     from spanwise.metrics import Report, Score, evaluate
-    from spanwise.runtime import Dictionary, Model, load
-    from spanwise.text.entries import Entry
-    from spanwise.text.patterns import Pattern
+    from spanwise.rules.dictionary import Dictionary
+    from spanwise.rules.entries import Entry
+    from spanwise.rules.patterns import Pattern
+    from spanwise.tagging import Model, load
     from spanwise.training import train
     from spanwise.training.distilling import distill
-    from spanwise.training.exporting import export
 
 __version__ = "0.1.0"
 __all__ = [
@@ -62,14 +63,14 @@ _HOMES = {
     "Report": "metrics",
     "Score": "metrics",
     "evaluate": "metrics",
-    "Dictionary": "runtime",
-    "Entry": "text.entries",
-    "Pattern": "text.patterns",
-    "Model": "runtime",
-    "load": "runtime",
+    "Dictionary": "rules.dictionary",
+    "Entry": "rules.entries",
+    "Pattern": "rules.patterns",
+    "Model": "tagging",
+    "load": "tagging",
     "train": "training",
     "distill": "training.distilling",
-    "export": "training.exporting",
+    "export": "exporting",
 }
 
 if not TYPE_CHECKING:

@@ -82,7 +82,7 @@ class Doc:
         return [word for span in self.spans for word in span.words or [span] if is_plain_word(word)]
 
     def _repr_html_(self) -> str:
-        from spanwise.formats.html import for_notebook
+        from spanwise.views.html import for_notebook
 
         return for_notebook(self)
 

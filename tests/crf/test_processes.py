@@ -16,13 +16,14 @@ from torch.utils.data import DataLoader
 
 import spanwise
 from spanwise.crf import SemiCRF
-from spanwise.kernels.threads import over_batch
+from spanwise.jit.threads import over_batch
 from tests.crf.oracle import Case, make_case
 
 # Prints the score of the one path over three positions, and whether the kernel came from the cache.
 PROGRAM = """
 import numpy as np
-from spanwise.dp.semimarkov import log_partition, unlabelled
+from spanwise.dp.semimarkov import log_partition
+from spanwise.dp.semimarkov import unlabelled
 print(log_partition(np.ones((1, 3, 1, 1)), None, [3])[0], not unlabelled.forward.stats.cache_misses)
 """
 
@@ -46,7 +47,7 @@ def assert_same(actual, expected):
 
 @pytest.fixture
 def use_threads(monkeypatch):
-    monkeypatch.setattr("spanwise.kernels.threads._CELLS_PER_THREAD", 1)
+    monkeypatch.setattr("spanwise.jit.threads._CELLS_PER_THREAD", 1)
     return lambda count: monkeypatch.setattr(torch, "get_num_threads", lambda: count)
 
 
@@ -93,7 +94,7 @@ def run_python(program, **environment):
 def test_a_thread_that_outlives_the_main_one():
     program = """
 import threading, numpy as np
-from spanwise.kernels.threads import over_batch
+from spanwise.jit.threads import over_batch
 def late(parts=[]):
     threading.main_thread().join()
     over_batch(lambda *part: parts.append(part), (), np.full(2, 10**6), 2)

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from spanwise.doc import Doc, Span
+from spanwise.documents import read_texts
 from spanwise.errors import DataError, DataWarning
-from spanwise.formats import read, read_texts, write
+from spanwise.formats import read, write
 from tests.formats.samples import load, make, pairs, save
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,8 +7,8 @@ import pytest
 from spanwise.config import load_config
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats import read, read_vocabulary
-from spanwise.text.joined import Splitter
-from spanwise.training.lexicons import read_lexicon
+from spanwise.text.concatenation import Splitter
+from spanwise.training.data.lexicons import read_lexicon
 from tests.formats.samples import HABITS, damaged, save
 
 

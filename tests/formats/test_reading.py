@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
+from spanwise.documents import read_texts
 from spanwise.errors import ConfigError, DataError, DataWarning
-from spanwise.formats import lines, read, read_texts
+from spanwise.formats import lines, read
 from tests.formats.samples import HABITS, SAMPLES, load, pairs, save
 
 

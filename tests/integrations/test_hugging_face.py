@@ -5,8 +5,8 @@ from datasets import ClassLabel, Dataset, DatasetDict, Sequence
 import spanwise
 from spanwise import ConfigError, DataError, DataWarning
 from spanwise.integrations.datasets import read_table
-from spanwise.runtime.folder import read_manifest
-from spanwise.training.card import model_card
+from spanwise.storage.card import model_card
+from spanwise.storage.folder import read_manifest
 from tests.data import pairs
 
 TOKENS = [["Ada", "Lovelace", "left", "London"], [], ["It", "rained"]]

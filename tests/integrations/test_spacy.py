@@ -10,7 +10,7 @@ import spacy
 
 import spanwise
 from spanwise import ConfigError, DataWarning, ModelError
-from spanwise.runtime import folder
+from spanwise.storage import folder
 from tests.data import ROOT, chinese
 
 TEXT = "Get me to Oslo tomorrow"

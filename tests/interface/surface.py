@@ -15,8 +15,8 @@ from spanwise.cli import app
 from spanwise.crf import SemiCRFLayer
 from spanwise.formats.catalogue import FORMATS
 from spanwise.integrations import spacy
-from spanwise.integrations.server.app import create_app
-from spanwise.integrations.server.limits import Limits
+from spanwise.server.app import create_app
+from spanwise.server.limits import Limits
 from tests.data import ROOT
 
 MODULES = [

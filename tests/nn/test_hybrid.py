@@ -10,7 +10,7 @@ from spanwise.nn.head import HeadParts
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.span_head import SpanHead
 from spanwise.nn.transformer import TransformerEncoder
-from spanwise.runtime.folder import subwords_for
+from spanwise.storage.folder import subwords_for
 from tests.spans import batch_of, labels_of, scores_of, spans_of
 
 FIRST, INNER, LAST, ONLY, BEFORE, AFTER, ANY, MEAN = range(8)

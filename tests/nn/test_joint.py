@@ -3,14 +3,14 @@ import pytest
 import torch
 
 from spanwise.architecture import Architecture, JointSpec, one_layer
+from spanwise.backends.torch_scorer import TorchScorer
 from spanwise.crf.forest import rectified_dot
 from spanwise.nn.head import HeadParts
 from spanwise.nn.inputs import Encoder
 from spanwise.nn.joint import JointHead
 from spanwise.nn.network import Network
 from spanwise.nn.targets import ExactTarget
-from spanwise.runtime.decode import Decoder
-from spanwise.runtime.torch_scorer import TorchScorer
+from spanwise.tagging.decode import Decoder
 from spanwise.text.grammar import Grammar
 from spanwise.text.trees import Node
 from tests.spans import batch_of, labels_of

@@ -7,7 +7,7 @@ import torch
 
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.lattice import LatticeEncoder, LatticeLSTM
-from spanwise.nn.words import WordEmbedding, WordSpans
+from spanwise.nn.word_embeddings import WordEmbedding, WordSpans
 from spanwise.text.lexicon import LONGEST_WORD, Lexicon
 from spanwise.text.vocabulary import FEATURES_A_UNIT
 

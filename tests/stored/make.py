@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import spanwise
-from spanwise.training.exporting import quantise
+from spanwise.exporting import quantise
 from spanwise.training.workspace import Workspace
 from tests.data import NESTED, TREES, TRIPS, chinese, save_transformer, with_compounds
 

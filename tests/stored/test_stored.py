@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import spanwise
-from spanwise.runtime.folder import FORMAT_VERSION
+from spanwise.storage.folder import FORMAT_VERSION
 from spanwise.training.workspace import CHECKPOINT_VERSION
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/models"))

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from spanwise import DataError
-from spanwise.text.joined import Splitter
+from spanwise.text.concatenation import Splitter
 from spanwise.text.lexicon import LONGEST_WORD, Lexicon
-from spanwise.training.lexicons import read_lexicon
+from spanwise.training.data.lexicons import read_lexicon
 
 CHARACTERS = Splitter("characters", whole_runs=True, simplify=True)
 

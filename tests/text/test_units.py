@@ -6,7 +6,7 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spanwise.text.joined import Splitter
+from spanwise.text.concatenation import Splitter
 from spanwise.text.normalise import normalise
 from spanwise.text.units import choose_units, split_units
 

@@ -13,8 +13,8 @@ from spanwise import ConfigError
 from spanwise.cli import app
 from spanwise.config import TrainConfig, load_config
 from spanwise.text.partial import AnyOf, decided
-from spanwise.training.corpora import read_corpora
-from spanwise.training.sampling import Sampler
+from spanwise.training.data.corpora import read_corpora
+from spanwise.training.data.sampling import Sampler
 from spanwise.training.setup import set_up
 from tests.data import marked, pairs
 

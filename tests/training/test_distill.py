@@ -15,7 +15,7 @@ from spanwise.nn.targets import SoftTarget
 from spanwise.structures.candidates import propose
 from spanwise.structures.scores import Scores
 from spanwise.structures.segmentation import Segmentation, chart
-from spanwise.text.joined import Splitter
+from spanwise.text.concatenation import Splitter
 from spanwise.training.distilling import teacher as teaching
 from spanwise.training.distilling.passages import LONGEST_PASSAGE, passages
 from spanwise.training.loop import Loop

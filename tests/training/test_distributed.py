@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 import spanwise
 from spanwise import ConfigError
-from spanwise.runtime.folder import read_manifest
+from spanwise.storage.folder import read_manifest
 from tests.data import TRIPS, chinese
 from tests.training.launched import run
 

@@ -8,10 +8,10 @@ import torch
 
 import spanwise
 from spanwise import ConfigError, Doc, ModelError
+from spanwise.backends.torch_scorer import read_trainable
 from spanwise.config import TrainConfig
-from spanwise.runtime.folder import read_manifest
-from spanwise.runtime.torch_scorer import read_trainable
-from spanwise.training.corpora import Corpus
+from spanwise.storage.folder import read_manifest
+from spanwise.training.data.corpora import Corpus
 from spanwise.training.presets import learns_from_all
 from spanwise.training.setup import set_up
 from spanwise.training.workspace import Workspace

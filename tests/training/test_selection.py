@@ -8,7 +8,7 @@ import pytest
 
 import spanwise
 from spanwise import Doc
-from spanwise.runtime.folder import read_manifest
+from spanwise.storage.folder import read_manifest
 from spanwise.training.selection import is_kept, standard_error
 from tests.data import marked
 

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 import spanwise
 from spanwise import DataError, Doc, formats
 from spanwise.cli import app
-from spanwise.formats.html import Palette
 from spanwise.views import evaluation
+from spanwise.views.html import Palette
 from tests.data import TRIPS, marked
 
 

@@ -9,13 +9,13 @@ from rich.console import Console
 from typer import Argument, Option
 
 import spanwise
-from spanwise import audit
 from spanwise.cli.options import Column, DevEntities, Device, Encoding, Entities, Format, Threads
 from spanwise.config import Units
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import check_name
 from spanwise.formats.options import Notes, ReadOptions
 from spanwise.formats.reading import read_quietly
+from spanwise.labelling import audit
 from spanwise.views.audit import lines, tables
 
 

@@ -32,7 +32,7 @@ def read_dictionary(
     ignore_case: bool = False,
 ) -> "spanwise.Dictionary | None":
     """One dictionary of the files that are given, if there are any."""
-    from spanwise.runtime.dictionary import read_files  # the runtime would slow --help
+    from spanwise.rules.dictionary import read_files  # the runtime would slow --help
 
     if format and dictionary is None:
         raise ConfigError("--dictionary-format goes with --dictionary. Give one.")

@@ -86,7 +86,7 @@ def evaluate(
     else:
         truth = read(gold, entities=entities)
     if model is not None:
-        from spanwise.runtime import load
+        from spanwise.tagging import load
 
         loaded = load(model, threads=threads, device=device)
         report, guesses = loaded._compare(truth, raw, vocabulary=words, training=training)

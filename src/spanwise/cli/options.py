@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from spanwise.documents import TEXT_FORMATS
 from spanwise.formats.catalogue import READABLE
 from spanwise.formats.tokens.tags import SCHEMES
-from spanwise.formats.unlabelled import TEXT_FORMATS
 
 Format = Annotated[
     str | None,

@@ -11,12 +11,12 @@ from typing import Any, BinaryIO, TextIO
 
 from spanwise import formats
 from spanwise.doc import Doc
+from spanwise.documents import Change, Inputs
 from spanwise.errors import ConfigError
+from spanwise.formats.atomic_write import replacing
 from spanwise.formats.reading import members
-from spanwise.formats.replacing import replacing
 from spanwise.formats.span_tables import write_table
 from spanwise.formats.span_tables.layout import Block, Columns
-from spanwise.formats.unlabelled import Change, Inputs
 from spanwise.views.safety import inert
 
 _STANDARD = Path("-")
@@ -103,7 +103,7 @@ def _is_model_file(path: Path) -> bool:
     """The runtime is slow to import, and every model's folder has one of these two files."""
     if not any((path.parent / name).is_file() for name in ("spanwise.json", "config.json")):
         return False
-    from spanwise.runtime.folder import is_model_file
+    from spanwise.storage.folder import is_model_file
 
     return is_model_file(path)
 

@@ -31,16 +31,16 @@ from spanwise.cli.options import (
 )
 from spanwise.cli.output import emit_rewritten, is_standard, say, spare_inputs
 from spanwise.doc import Doc
+from spanwise.documents import TextOptions, open_inputs
 from spanwise.errors import ConfigError, DataError, withholding_values
 from spanwise.formats.options import Notes
-from spanwise.formats.unlabelled import TextOptions, open_inputs
-from spanwise.text.validators import PHONE_REGIONS
+from spanwise.rules.validators import PHONE_REGIONS
 from spanwise.views.progress import Bar
 from spanwise.views.safety import inert
 
 if TYPE_CHECKING:
-    from spanwise.runtime.redaction.redactor import Redactor
-    from spanwise.runtime.redaction.stretches import Stretch
+    from spanwise.redaction.redactor import Redactor
+    from spanwise.redaction.stretches import Stretch
 
 _DOCS_AN_UPDATE = 100
 
@@ -122,14 +122,14 @@ class _Change:
     """Gives documents' new texts, file after file, with the same stand-ins throughout."""
 
     def __init__(self, redactor: "Redactor", numbered: bool, bar: Bar, is_typed: bool) -> None:
-        from spanwise.runtime.redaction.stand_ins import StandIns
+        from spanwise.redaction.stand_ins import StandIns
 
         self._redactor, self._stand_ins = redactor, StandIns(numbered=numbered)
         self._bar, self._numbers, self._is_typed = bar, count(1), is_typed
         self.notes = Notes()
 
     def __call__(self, docs: Iterable[Doc]) -> Iterator[str]:
-        from spanwise.runtime.model import READ_AHEAD, in_blocks
+        from spanwise.tagging.model import READ_AHEAD, in_blocks
 
         for block in in_blocks(docs, 1 if self._is_typed else READ_AHEAD):
             for doc, stretches in zip(block, self._redactor([d.text for d in block]), strict=True):
@@ -140,7 +140,7 @@ class _Change:
 
     def _note_other_fields(self, doc: Doc, stretches: list["Stretch"]) -> None:
         """Only the text is redacted, so a name that another column repeats is still there."""
-        from spanwise.runtime.redaction.repeats import mentions
+        from spanwise.redaction.repeats import mentions
 
         hidden = {mention for each in stretches for mention in mentions(each, doc.text)}
         others = str(list(doc.meta.values()))

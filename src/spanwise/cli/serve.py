@@ -15,7 +15,7 @@ from spanwise.cli.options import Device, Model, Threads
 from spanwise.cli.output import say
 from spanwise.errors import ConfigError
 from spanwise.extras import require
-from spanwise.integrations.server.limits import Limits
+from spanwise.server.limits import Limits
 
 
 def serve(
@@ -58,9 +58,9 @@ def serve(
     if token is not None and not re.fullmatch(r"[A-Za-z0-9._~+/=-]+", token):
         raise ConfigError("A bearer token is made of letters, digits and ._~+/=-. Give another.")
     with _shared_metrics() if workers > 1 else nullcontext():
-        from spanwise.integrations.server import loading, process
-        from spanwise.integrations.server.workers import beside
-        from spanwise.runtime.cores import usable_cores
+        from spanwise.backends.cores import usable_cores
+        from spanwise.server import loading, process
+        from spanwise.server.workers import beside
 
         if threads is None and workers > 1:
             threads = max(1, usable_cores() // workers)

@@ -8,8 +8,8 @@ from typer import Option
 import spanwise
 from spanwise.cli import options
 from spanwise.cli.output import emit, say, spare_inputs
+from spanwise.documents import TextOptions, open_inputs
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
-from spanwise.formats.unlabelled import TextOptions, open_inputs
 
 
 def suggest(

@@ -35,11 +35,11 @@ from spanwise.cli.options import (
 )
 from spanwise.cli.output import emit, emit_table, is_standard, say, spare_inputs
 from spanwise.doc import Doc
+from spanwise.documents import TextOptions, open_inputs
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
 from spanwise.formats.span_tables import TABLE_FORMATS, require_pyarrow, table_by_suffix
 from spanwise.formats.span_tables.layout import Block
-from spanwise.formats.unlabelled import TextOptions, open_inputs
 from spanwise.views.progress import Bar
 from spanwise.views.terminal import render
 

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from spanwise.crf.arguments import cast, check_floats, check_mask, read_lengths
 from spanwise.crf.backend import Backend, KernelTensors, NumbaBackend, TensorChart
-from spanwise.crf.eager import eager
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
 from spanwise.crf.hinge import hinge
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
+from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov.arguments import Integers, Paths, Reals, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
 from spanwise.dp.semimarkov.kbest import ranked_paths

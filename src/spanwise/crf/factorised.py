@@ -8,10 +8,10 @@ from torch import Tensor
 from spanwise.crf.arguments import cast
 from spanwise.crf.backend import Backend, KernelTensors
 from spanwise.crf.distribution import BackendName, SemiCRF
-from spanwise.crf.eager import eager
 from spanwise.crf.factors import DenseScores, Factors, Stretches
 from spanwise.crf.functions import Gradients, partition_gradients
 from spanwise.crf.segmentations import Segmentation, Segments
+from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov.arguments import Integers, Paths
 
 

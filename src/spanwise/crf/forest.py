@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from spanwise.compiled import fused_relu
-from spanwise.dp.forest import Forest, locate, marginals
+from spanwise.dp.forest import Forest, fused_relu, locate, marginals
 from spanwise.text.grammar import GoldAnalysis
 
 

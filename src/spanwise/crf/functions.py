@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.autograd import Function
 
 from spanwise.crf.backend import Backend, KernelTensors, TensorChart
-from spanwise.crf.eager import eager
 from spanwise.crf.segmentations import Segments, excess, path_scores
+from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov.arguments import Integers
 from spanwise.dp.semimarkov.covariance import covariances
 from spanwise.dp.semimarkov.entropy import entropies

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from spanwise.crf.arguments import cast, read_lengths
 from spanwise.crf.distribution import BackendName, SemiCRF
-from spanwise.crf.eager import eager
 from spanwise.crf.factorised import FactorisedCRF
 from spanwise.crf.factors import Factors
+from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov import factorised_sums
 from spanwise.dp.semimarkov.arguments import Integers, check_shapes
 

@@ -6,10 +6,10 @@ from torch import Tensor
 
 from spanwise.config import Loss
 from spanwise.crf.distribution import SemiCRF
-from spanwise.crf.eager import eager
 from spanwise.crf.functions import LogPartition
 from spanwise.crf.hinge import hinge, with_cost
 from spanwise.crf.segmentations import Gold
+from spanwise.crf.torch_compile import eager
 
 
 @eager

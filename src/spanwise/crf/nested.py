@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from spanwise.crf.arguments import check_floats, check_mask, read_lengths, read_rows
-from spanwise.crf.eager import eager
 from spanwise.crf.segmentations import Gold, excess
+from spanwise.crf.torch_compile import eager
 from spanwise.dp.nested import Maxima, SpanList, Sums, topk
 from spanwise.dp.semimarkov.arguments import Integers, Reals, check_shapes
 

@@ -7,9 +7,9 @@ arguments are those of ``dp.sparse``.
 import numpy as np
 
 from spanwise.dp.sparse import Doubles, Ints, Singles
-from spanwise.kernels.fastexp import FLOOR, NEVER, decay, exp, log
-from spanwise.kernels.jit import inline, kernel
-from spanwise.kernels.lanes import LANES, largest, like, load, maximum, total
+from spanwise.jit.compiler import inline, kernel
+from spanwise.jit.fastexp import FLOOR, NEVER, decay, exp, log
+from spanwise.jit.lanes import LANES, largest, like, load, maximum, total
 
 
 @inline

@@ -10,9 +10,9 @@ Spans are in order of their first unit. The work follows their number, so it shr
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.kernels.fastexp import FLOOR, NEVER, decay, exp, log
-from spanwise.kernels.jit import kernel
-from spanwise.kernels.lanes import LANES, largest, like, load, maximum, splat, store, total
+from spanwise.jit.compiler import kernel
+from spanwise.jit.fastexp import FLOOR, NEVER, decay, exp, log
+from spanwise.jit.lanes import LANES, largest, like, load, maximum, splat, store, total
 
 Ints = NDArray[np.int64]
 Singles = NDArray[np.float32]

@@ -2,7 +2,6 @@
 
 from spanwise.formats.reading import read, read_scored, read_vocabulary
 from spanwise.formats.records.jsonl import to_record
-from spanwise.formats.unlabelled import read_texts
 from spanwise.formats.writing import dump, write
 
-__all__ = ["dump", "read", "read_scored", "read_texts", "read_vocabulary", "to_record", "write"]
+__all__ = ["dump", "read", "read_scored", "read_vocabulary", "to_record", "write"]

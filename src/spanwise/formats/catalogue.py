@@ -7,13 +7,13 @@ from pathlib import PurePath
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
-from spanwise.formats import html
 from spanwise.formats.annotation import brat, doccano, label_studio, rasa, webanno
-from spanwise.formats.columns import conll, conllu, mtod, ontonotes, seq, slash, words
+from spanwise.formats.columns import conll, conllu, mtod, ontonotes, segmented, seq, slash
 from spanwise.formats.lines import Line
 from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.records import generic, jsonl
 from spanwise.formats.trees import brackets
+from spanwise.views import html
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,10 @@ FORMATS = {
     ),
     "conllu": Format(conllu.read, conllu.write, (".conllu",), (*_TREES, "heads", "intents")),
     "words": Format(
-        words.read, words.write, (".words", ".seg"), ("tokens", "word marks", "empty documents")
+        segmented.read,
+        segmented.write,
+        (".words", ".seg"),
+        ("tokens", "word marks", "empty documents"),
     ),
     "seq": Format(seq.read, seq.write, (".seq",), ("labels", "tokens", "intents")),
     "slash": Format(slash.read, None),

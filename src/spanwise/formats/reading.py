@@ -13,11 +13,11 @@ from spanwise.formats.annotation import brat, doccano
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name
 from spanwise.formats.columns import conll, seq
 from spanwise.formats.detection import detect
-from spanwise.formats.dictionaries import refuse_spreadsheet
 from spanwise.formats.lines import STDIN, Line, filled, read_lines
 from spanwise.formats.options import Notes, ReadOptions
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
+from spanwise.formats.word_lists import refuse_spreadsheet
 
 AnyPath = str | PathLike[str]
 

@@ -7,12 +7,12 @@ from typing import Protocol
 from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats.annotation import brat
+from spanwise.formats.atomic_write import check_writable, replacing, write_files, write_texts
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
 from spanwise.formats.columns import seq
 from spanwise.formats.lines import SURROGATE
 from spanwise.formats.options import Notes, WriteOptions
 from spanwise.formats.reading import AnyPath
-from spanwise.formats.replacing import check_writable, replacing, write_files, write_texts
 from spanwise.formats.span_tables import TABLE_FORMATS, table_by_suffix, write_table
 from spanwise.formats.span_tables.layout import blocks_of, columns_of
 from spanwise.formats.tokens.tags import SCHEMES

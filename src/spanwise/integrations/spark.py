@@ -9,9 +9,9 @@ from typing import Any
 from spanwise.doc import Doc, Phrase, Span
 from spanwise.errors import DataError
 from spanwise.extras import require
-from spanwise.runtime import Model, load
-from spanwise.runtime.dictionary import Entries, compiled
-from spanwise.runtime.folder import find_folder
+from spanwise.rules.dictionary import Entries, compiled
+from spanwise.storage.folder import find_folder
+from spanwise.tagging import Model, load
 
 require("spark", "Tagging in Spark", "pyspark", "pandas", "pyarrow")
 

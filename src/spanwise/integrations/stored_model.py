@@ -11,7 +11,8 @@ from spanwise.doc import Doc
 from spanwise.errors import ModelError
 
 if TYPE_CHECKING:
-    from spanwise.runtime import Dictionary, Model
+    from spanwise.rules.dictionary import Dictionary
+    from spanwise.tagging import Model
 
 _MODEL, _DICTIONARY, _PATTERNS = "model", "dictionary.txt", "patterns.txt"
 
@@ -81,13 +82,13 @@ class StoredModel:
         return saved
 
     def _folder(self) -> Path:
-        from spanwise.runtime.folder import find_folder
+        from spanwise.storage.folder import find_folder
 
         return find_folder(self.name, self.revision)
 
     def _load(self) -> tuple["Model", "Dictionary | None"]:
-        from spanwise.runtime import load
-        from spanwise.runtime.dictionary import read_files
+        from spanwise.rules.dictionary import read_files
+        from spanwise.tagging import load
 
         if (process := os.getpid()) not in self._loaded:
             threads = self.threads if process == self.home else 1

@@ -6,13 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from spanwise.runtime import Dictionary, open_folder
-from spanwise.runtime.exported_scorer import ExportedScorer
-from spanwise.runtime.folder import BUNDLED
-from spanwise.runtime.grains import of_grain
-from spanwise.runtime.segmenter import Segmenter
-from spanwise.runtime.tagging import DecodedBatch, Tagger
-from spanwise.text.joined import Indices, JoinedTexts
+from spanwise.backends.exported_scorer import ExportedScorer
+from spanwise.jieba.segmenter import Segmenter
+from spanwise.rules.dictionary import Dictionary
+from spanwise.storage.folder import BUNDLED
+from spanwise.tagging import open_folder
+from spanwise.tagging.grains import of_grain
+from spanwise.tagging.tagger import DecodedBatch, Tagger
+from spanwise.text.concatenation import Indices, JoinedTexts
 
 Place = tuple[int, int]
 

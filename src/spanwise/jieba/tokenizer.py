@@ -9,12 +9,12 @@ from os import PathLike, fspath
 from typing import IO, Any
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.dictionaries import parse_entries
 from spanwise.formats.lines import read_lines
 from spanwise.jieba.engine import Place, engine
 from spanwise.jieba.overlapping import Overlapping
-from spanwise.runtime import Dictionary
-from spanwise.text.entries import CERTAIN_COUNT, Entry
+from spanwise.rules.dictionary import Dictionary
+from spanwise.rules.entries import CERTAIN_COUNT, Entry
+from spanwise.rules.files import parse_entries
 from spanwise.text.units import split_units
 
 Text = str | bytes

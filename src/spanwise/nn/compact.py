@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from spanwise.nn.inputs import Encoder, Inputs
-from spanwise.nn.words import WordEmbedding, WordSpans, embedding, ending_rows
+from spanwise.nn.word_embeddings import WordEmbedding, WordSpans, embedding, ending_rows
 
 _FEATURE_DROPOUT = 0.1
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from spanwise.compiled import endpoints
-from spanwise.kernels.lanes import LANES
+from spanwise.jit.lanes import LANES
+from spanwise.nn import fused_endpoints
 
 _BLOCK = 2048
 NEGLIGIBLE = 1e-5
@@ -52,11 +52,11 @@ class FusedScores(torch.autograd.Function):
         for at in range(0, len(first), _BLOCK):
             block = slice(at, at + _BLOCK)
             spans, own = (starts[block], ends[block]), hidden[block]
-            endpoints.multiply(*spans, units, pairs.numpy())
+            fused_endpoints.multiply(*spans, units, pairs.numpy())
             torch.mm(pairs[: len(own)], weight, out=own)
             if rest is not None:
                 own += rest[block]
-            endpoints.activate(*spans, by_first, by_last, own.numpy())
+            fused_endpoints.activate(*spans, by_first, by_last, own.numpy())
             torch.mm(own, columns, out=scores[block])
         ctx.save_for_backward(first, last, states, product, output, hidden)
         return scores[:, : len(output)]
@@ -76,12 +76,12 @@ class FusedScores(torch.autograd.Function):
             outer, own = gradient.index_select(0, rows), hidden.index_select(0, rows)
             to_output.addmm_(outer.T, own)
             inner = outer @ output
-            endpoints.activate_backward(*spans, *_arrays(own, inner, to_first, to_last))
+            fused_endpoints.activate_backward(*spans, *_arrays(own, inner, to_first, to_last))
             if to_rest is not None:
                 to_rest.index_copy_(0, rows, inner)
-            endpoints.multiply(*spans, units, pairs.numpy())
+            fused_endpoints.multiply(*spans, units, pairs.numpy())
             to_product.addmm_(inner.T, pairs[: len(rows)])
-            endpoints.multiply_backward(*spans, units, *_arrays(inner @ product, to_states))
+            fused_endpoints.multiply_backward(*spans, units, *_arrays(inner @ product, to_states))
         return None, None, to_states, to_first, to_last, to_product, to_output, to_rest
 
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from spanwise.architecture import Label
 from spanwise.structures.scores import LabelledSpans
-from spanwise.text.joined import Indices
+from spanwise.text.concatenation import Indices
 
 
 class Gate(nn.Module):

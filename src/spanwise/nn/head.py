@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from spanwise.architecture import Label
 from spanwise.nn.gate import Gate
 from spanwise.nn.inputs import SpanInputs, take
-from spanwise.nn.words import WordEmbedding
+from spanwise.nn.word_embeddings import WordEmbedding
 
 
 class HeadParts(NamedTuple):

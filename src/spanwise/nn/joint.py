@@ -46,7 +46,7 @@ class JointHead(Head):
     def tree_tables(
         self, states: Tensor, leaves: SpanInputs, children: SpanInputs
     ) -> dict[str, Tensor]:
-        """The tables from which ``compiled.fused_relu`` scores atoms and branches."""
+        """The tables from which ``dp.forest.fused_relu`` scores atoms and branches."""
         tables = self.atoms(states, leaves)
         tables["leaves"] = self._with_words(tables["leaves"], leaves, self.atoms.word)
         return tables if self.rules is None else tables | self.rules(states, children)

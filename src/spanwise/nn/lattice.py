@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from spanwise.nn.compact import UnitEmbedding, mirror, pool
 from spanwise.nn.inputs import Encoder, Inputs, take
-from spanwise.nn.words import WordEmbedding, WordSpans
+from spanwise.nn.word_embeddings import WordEmbedding, WordSpans
 
 
 class LatticeLSTM(nn.Module):

@@ -19,12 +19,12 @@ from spanwise.nn.lattice import LatticeEncoder
 from spanwise.nn.span_head import SpanHead
 from spanwise.nn.tag_head import BioCRFHead, ImportedHead, SoftmaxHead
 from spanwise.nn.targets import ExactTarget, Target, required_spans
-from spanwise.nn.words import WordEmbedding
+from spanwise.nn.word_embeddings import WordEmbedding
 from spanwise.structures import layer_structures
 from spanwise.structures.candidates import propose, span_inputs
 from spanwise.structures.scores import LabelledSpans, Positions, Scores
+from spanwise.text.concatenation import Indices
 from spanwise.text.features import Batch, Featurizer
-from spanwise.text.joined import Indices
 from spanwise.text.vocabulary import Vocabulary
 
 HEADS: dict[str, Callable[[Any, HeadParts], Head]] = {

@@ -16,8 +16,8 @@ from spanwise.config import Loss
 from spanwise.structures import Evidence, Structure, WithPartition
 from spanwise.structures.candidates import Candidates, Mask
 from spanwise.structures.scores import LabelledSpans, Positions, positions
+from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis
-from spanwise.text.joined import Indices
 
 
 class Target(Protocol):

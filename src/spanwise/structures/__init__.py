@@ -15,8 +15,8 @@ from spanwise.architecture import Architecture
 from spanwise.config import Loss
 from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis
-from spanwise.text.joined import Indices
 
 if TYPE_CHECKING:
     from torch import Tensor

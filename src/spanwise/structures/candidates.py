@@ -20,9 +20,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
+from spanwise.text.concatenation import Indices
 from spanwise.text.features import Batch
-from spanwise.text.joined import Indices
 
 Mask = NDArray[np.bool_]
 BARRIER = 2**20

@@ -14,15 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, JointSpec, Layer
-from spanwise.compiled import fused_relu
 from spanwise.config import Loss
 from spanwise.dp import forest
+from spanwise.dp.forest import fused_relu
 from spanwise.structures import Marginals, Ranked
 from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import Array, LabelledSpans, Scores, positions
 from spanwise.structures.segmentation import Segmentation, chart
+from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis, Grammar
-from spanwise.text.joined import Indices
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -1,13 +1,13 @@
 """What goes into a structure, which is span scores, and what comes out, which is labelled spans."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.structures.candidates import Candidates, Mask
-from spanwise.text.joined import Indices
+from spanwise.text.concatenation import Indices
 
 Array = Any
 """A float32 array of NumPy in tagging, and a tensor of torch in training."""
@@ -94,3 +94,10 @@ def positions(spans: Indices, length: int) -> Positions:
     """From rows of (item, start, end), in a batch that is padded to ``length``."""
     item, start, end = spans.T
     return item * length + start, item * length + end - 1
+
+
+class Analyses(NamedTuple):
+    """One analysis for each sentence of a batch: the spans of each layer, and any phrases."""
+
+    layers: Sequence[LabelledSpans]
+    phrases: LabelledSpans | None = None

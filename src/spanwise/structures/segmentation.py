@@ -13,8 +13,8 @@ from spanwise.dp import independent, sparse
 from spanwise.structures import Evidence, Marginals, Ranked
 from spanwise.structures.candidates import Candidates, Mask
 from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis
-from spanwise.text.joined import Indices
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from spanwise.architecture import WINDOW, Label, LabelKind
 from spanwise.doc import Doc, Span, in_order, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
-from spanwise.text.joined import Splitter
+from spanwise.text.concatenation import Splitter
 from spanwise.text.partial import Scope, scope_of
 from spanwise.text.units import Offsets
 

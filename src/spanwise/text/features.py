@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, is_word
-from spanwise.text.joined import Indices, JoinedTexts, Splitter, as_array
+from spanwise.text.concatenation import Indices, JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import unit_form
 from spanwise.text.subwords import Subwords

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.matching import hashing
+from spanwise.text import hashing
 from spanwise.text.code_points import Points, code_points
-from spanwise.text.joined import Indices, JoinedTexts
+from spanwise.text.concatenation import Indices, JoinedTexts
 from spanwise.text.normalise import fold
 
 Rows = NDArray[np.int32]

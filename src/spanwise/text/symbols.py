@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from spanwise.doc import Doc
 from spanwise.text.code_points import PointTable, code_points
-from spanwise.text.joined import JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 
 _CLASS = regex.compile(r"(\p{Han})|(?!○)([\p{P}\p{S}\p{Extended_Pictographic}])")
 """The circle is written for zero, as in 二○○一年."""

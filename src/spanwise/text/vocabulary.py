@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.text.code_points import PointTable
-from spanwise.text.joined import Indices, JoinedTexts
+from spanwise.text.concatenation import Indices, JoinedTexts
 from spanwise.text.normalise import unit_form
 
 FEATURES_A_UNIT = 6

@@ -8,10 +8,10 @@ from typing import Any
 from spanwise.config import load_config
 from spanwise.doc import Doc
 from spanwise.extras import require
-from spanwise.runtime import Model, load
-from spanwise.training.corpora import Data, parts_of, read_corpora
+from spanwise.formats.sources import File
+from spanwise.tagging import Model, load
+from spanwise.training.data.corpora import Data, parts_of, read_corpora
 from spanwise.training.distributed import ProcessGroup
-from spanwise.training.documents import File
 from spanwise.training.fingerprints import request_of
 
 __all__ = ["train"]

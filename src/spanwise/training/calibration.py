@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from spanwise.backends import Scorer
 from spanwise.doc import Doc
 from spanwise.metrics.calibration import guesses
-from spanwise.runtime import Model
-from spanwise.runtime.decode import Scorer
 from spanwise.structures.scores import Scores
+from spanwise.tagging import Model
 from spanwise.text.features import Batch, Featurizer
 from spanwise.text.partial import decided
 

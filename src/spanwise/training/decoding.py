@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from spanwise.backends.torch_scorer import TorchScorer
 from spanwise.config import UNCALIBRATED_LOSSES
 from spanwise.doc import Doc
-from spanwise.runtime import Model
-from spanwise.runtime.torch_scorer import TorchScorer
+from spanwise.tagging import Model
 from spanwise.text.features import Featurizer
 from spanwise.training.calibration import estimate_temperature, fit_temperatures
 from spanwise.training.distributed import SINGLE_PROCESS

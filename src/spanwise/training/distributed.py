@@ -58,7 +58,7 @@ class ProcessGroup:
             return
         from torch import cuda, distributed
 
-        from spanwise.runtime.torch_scorer import choose_device
+        from spanwise.backends.torch_scorer import choose_device
 
         if (where := choose_device(device, None)).index is not None:
             raise ConfigError(f"Each process takes a GPU of its own. Give cuda, not {device}.")

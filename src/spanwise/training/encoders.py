@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spanwise.architecture import EncoderSpec, TransformerSpec
+from spanwise.backends.torch_scorer import read_trainable
 from spanwise.errors import ConfigError
 from spanwise.nn.inputs import Encoder
-from spanwise.runtime.folder import MANIFEST, subwords_for
-from spanwise.runtime.torch_scorer import read_trainable
+from spanwise.storage.folder import MANIFEST, subwords_for
 from spanwise.text.align import Aligned
+from spanwise.text.concatenation import Splitter
 from spanwise.text.features import Featurizer
-from spanwise.text.joined import Splitter
 from spanwise.text.lexicon import Lexicon
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import Vocabulary
-from spanwise.training.lexicons import read_lexicon, report_matches
+from spanwise.training.data.lexicons import read_lexicon, report_matches
 from spanwise.training.settings import Settings, encoder_kind, spec_of
 
 _SAMPLE = 500

@@ -9,9 +9,9 @@ from typing import Any
 
 import torch
 
+from spanwise.backends.torch_scorer import TorchScorer
 from spanwise.errors import ConfigError
-from spanwise.runtime import Model
-from spanwise.runtime.torch_scorer import TorchScorer
+from spanwise.tagging import Model
 from spanwise.training.distributed import ProcessGroup
 from spanwise.training.fingerprints import FREE_ON_RESUME, matches
 from spanwise.training.selection import epochs_without_gain, is_kept, standard_error

@@ -6,8 +6,8 @@ from spanwise.architecture import TransformerSpec
 from spanwise.config import Preset, TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
-from spanwise.runtime.folder import MANIFEST, find_folder, parse_manifest
-from spanwise.training.corpora import Corpus
+from spanwise.storage.folder import MANIFEST, find_folder, parse_manifest
+from spanwise.training.data.corpora import Corpus
 
 SCRATCH_ENCODERS = ("compact", "lattice")
 _FEW_DOCUMENTS = 500

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from safetensors.torch import load_file
 
+from spanwise.backends.torch_scorer import choose_device
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
-from spanwise.runtime.folder import CARD, WEIGHTS, write_description
-from spanwise.runtime.torch_scorer import choose_device
-from spanwise.training.card import model_card
-from spanwise.training.checks import check_dev
-from spanwise.training.corpora import Corpus
+from spanwise.storage.card import model_card
+from spanwise.storage.folder import CARD, WEIGHTS, write_description
+from spanwise.training.data.checks import check_dev
+from spanwise.training.data.corpora import Corpus
+from spanwise.training.data.examples import TeacherDoc, TeacherInfo
 from spanwise.training.decoding import settle_decoding
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
-from spanwise.training.examples import TeacherDoc, TeacherInfo
 from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop
 from spanwise.training.presets import choose_preset, learns_from_all

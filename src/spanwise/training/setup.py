@@ -8,26 +8,26 @@ from typing import NamedTuple
 import torch
 
 from spanwise.architecture import Architecture, Label, Layer, one_layer, words_and_entities
+from spanwise.backends.torch_scorer import read_trainable
 from spanwise.config import Loss, TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, located
 from spanwise.nn.network import Network, build_network
-from spanwise.runtime.folder import find_folder
-from spanwise.runtime.torch_scorer import read_trainable
+from spanwise.storage.folder import find_folder
 from spanwise.text.align import Aligned, Changes, align, stretches
 from spanwise.text.boundaries import are_single_lines, choose_boundaries
+from spanwise.text.concatenation import Splitter
 from spanwise.text.features import Featurizer
-from spanwise.text.joined import Splitter
 from spanwise.text.partial import AnyOf, scope_of
 from spanwise.text.symbols import words_split_symbols
-from spanwise.training.checks import check_scopes, check_targets, warn_of_foreign_tokens
-from spanwise.training.compounds import add_compounds
+from spanwise.training.data.checks import check_scopes, check_targets, warn_of_foreign_tokens
+from spanwise.training.data.compounds import add_compounds
+from spanwise.training.data.examples import Example, make_examples
+from spanwise.training.data.gold_trees import gold_trees
+from spanwise.training.data.labels import fit_segments, plan_labels
+from spanwise.training.data.nested_layers import divide_entities
+from spanwise.training.data.sampling import Sampler
 from spanwise.training.encoders import plan_encoder
-from spanwise.training.examples import Example, make_examples
-from spanwise.training.gold_trees import gold_trees
-from spanwise.training.labels import fit_segments, plan_labels
-from spanwise.training.nesting import divide_entities
-from spanwise.training.sampling import Sampler
 from spanwise.training.settings import Schedule, Settings, resolve, schedule_of, spec_of
 from spanwise.training.warm_start import copy_weights
 

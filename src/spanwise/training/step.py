@@ -7,8 +7,8 @@ from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
 from spanwise.errors import ConfigError
+from spanwise.training.data.examples import Example
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
-from spanwise.training.examples import Example
 from spanwise.training.setup import Setup
 
 _TABLES = ("head.transitions", "head.hybrid.widths")

@@ -10,9 +10,9 @@ from statistics import fmean
 from spanwise.doc import Doc
 from spanwise.errors import DataWarning
 from spanwise.metrics import Report, evaluate
-from spanwise.runtime import Model
+from spanwise.tagging import Model
 from spanwise.text.partial import decided
-from spanwise.training.corpora import Corpus
+from spanwise.training.data.corpora import Corpus
 from spanwise.training.distributed import ProcessGroup
 
 DevSets = Mapping[str, Sequence[Doc]]

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from spanwise.config import Loss
 from spanwise.errors import ModelError
-from spanwise.runtime.folder import (
+from spanwise.storage.folder import (
     LOGS,
     MANIFEST,
     OWN_NAMES,

@@ -6,9 +6,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from spanwise.audit import Audit, Count, Disagreement, Finding, Summary, Suspect
 from spanwise.errors import located
 from spanwise.formats.options import quote
+from spanwise.labelling.audit import Audit, Count, Disagreement, Finding, Summary, Suspect
 from spanwise.views.safety import inert
 from spanwise.views.scores import number_table
 

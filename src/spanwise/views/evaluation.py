@@ -11,11 +11,10 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from spanwise.doc import Doc
-from spanwise.formats import html
 from spanwise.metrics import Report
 from spanwise.metrics.calibration import calibration_error, reliability
 from spanwise.metrics.errors import Error, Kind, Outcome, analyse
-from spanwise.views import scores
+from spanwise.views import html, scores
 
 _MOST_ERRORS = 300
 _MOST_LABELS = 60

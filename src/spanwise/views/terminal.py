@@ -7,8 +7,8 @@ from rich.text import Text
 from rich.tree import Tree
 
 from spanwise.doc import Doc, Phrase, Span, is_plain_word, unfolded
-from spanwise.formats.differences import excerpts, likelihoods
-from spanwise.formats.trees.nesting import Node, nest
+from spanwise.formats.trees.from_spans import Node, nest
+from spanwise.views.differences import excerpts, likelihoods
 from spanwise.views.safety import inert
 
 _HUES = ("cyan", "green", "magenta", "yellow", "blue", "red")

@@ -21,7 +21,7 @@ The rules with children ``(B, C)`` are ``first_rule[B, C]`` and the next ``rule_
 import numpy as np
 
 from spanwise.dp.forest.pruning import Ints, put
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
 
 Layer = tuple[Ints, Ints, Ints, Ints]  # cells, first_cell, entries, first_entry
 

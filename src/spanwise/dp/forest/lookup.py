@@ -6,7 +6,7 @@ import numpy as np
 
 from spanwise.dp.forest.construction import Forest, Longs, Segments
 from spanwise.dp.forest.pruning import Ints, atom_keys, path_atoms
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
 
 
 def lost_atoms(forest: Forest, gold: Sequence[Segments]) -> tuple[int, int]:

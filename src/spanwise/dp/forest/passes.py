@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.dp.forest.pruning import Doubles, Ints, put
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
 
 # An item's weight is kept as factor * exp(shift), where the shift is a multiple of _STEP and moves
 # only when the factor nears the edge of float64. So a hyperedge costs a product, not an exp.

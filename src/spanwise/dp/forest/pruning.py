@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
 
 Ints = NDArray[np.int32]
 Doubles = NDArray[np.float64]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spanwise.dp.nested.passes import Doubles, Integers
-from spanwise.kernels.fastexp import decay
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
+from spanwise.jit.fastexp import decay
 
 Reals = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]

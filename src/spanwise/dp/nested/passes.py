@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.kernels.fastexp import decay
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
+from spanwise.jit.fastexp import decay
 
 Integers = NDArray[np.int64]
 Doubles = NDArray[np.float64]

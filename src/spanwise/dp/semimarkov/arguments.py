@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.kernels.threads import over_batch
+from spanwise.jit.threads import over_batch
 
 Reals = NDArray[np.floating[Any]]  # float32 or float64
 Integers = NDArray[np.int64]

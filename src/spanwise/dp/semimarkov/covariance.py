@@ -11,8 +11,8 @@ import numpy as np
 from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.dp.semimarkov.products import exponentiate, padded
 from spanwise.dp.semimarkov.steps import sum_step
-from spanwise.kernels.fastexp import NEVER
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
+from spanwise.jit.fastexp import NEVER
 
 
 def covariances(

@@ -10,9 +10,9 @@ import numpy as np
 
 from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.dp.semimarkov.steps import fill_row
-from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
-from spanwise.kernels.jit import inline, kernel
-from spanwise.kernels.lanes import LANES, load, maximum, splat, store, total
+from spanwise.jit.compiler import inline, kernel
+from spanwise.jit.fastexp import FLOOR, NEVER, decay, log
+from spanwise.jit.lanes import LANES, load, maximum, splat, store, total
 
 
 def entropies(given: KernelArguments) -> tuple[Reals, Chart]:

@@ -18,9 +18,9 @@ from spanwise.dp.semimarkov.factorised import (
 from spanwise.dp.semimarkov.factorised_scaled import NEGLIGIBLE
 from spanwise.dp.semimarkov.products import exponentiate
 from spanwise.dp.semimarkov.steps import row_logsumexp, sum_step
-from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
-from spanwise.kernels.jit import inline, kernel
-from spanwise.kernels.lanes import LANES, Lanes, load, maximum, splat, store, total, zero_below
+from spanwise.jit.compiler import inline, kernel
+from spanwise.jit.fastexp import FLOOR, NEVER, decay, log
+from spanwise.jit.lanes import LANES, Lanes, load, maximum, splat, store, total, zero_below
 
 
 @kernel

@@ -29,9 +29,9 @@ from spanwise.dp.semimarkov.factorised import (
     Sums,
 )
 from spanwise.dp.semimarkov.products import add_counts, exponentiate, product
-from spanwise.kernels.fastexp import NEVER, decay, log
-from spanwise.kernels.jit import inline, kernel
-from spanwise.kernels.lanes import (
+from spanwise.jit.compiler import inline, kernel
+from spanwise.jit.fastexp import NEVER, decay, log
+from spanwise.jit.lanes import (
     LANES,
     Lanes,
     largest,

@@ -13,7 +13,7 @@ from spanwise.dp.semimarkov import factorised_logs, factorised_scaled
 from spanwise.dp.semimarkov.arguments import Integers, Reals
 from spanwise.dp.semimarkov.factorised import FactorisedArguments, Prefixes, Suffixes, Sums
 from spanwise.dp.semimarkov.gold import subtract_parts, subtract_rest
-from spanwise.kernels.lanes import LANES
+from spanwise.jit.lanes import LANES
 
 STRETCH = 2048
 

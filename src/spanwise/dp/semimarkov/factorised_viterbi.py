@@ -10,9 +10,9 @@ import numpy as np
 from spanwise.dp.semimarkov.arguments import Integers, Paths, Reals
 from spanwise.dp.semimarkov.factorised import FIRST, INSIDE, LAST, FactorisedArguments
 from spanwise.dp.semimarkov.products import padded
-from spanwise.kernels.fastexp import NEVER
-from spanwise.kernels.jit import inline, kernel
-from spanwise.kernels.lanes import (
+from spanwise.jit.compiler import inline, kernel
+from spanwise.jit.fastexp import NEVER
+from spanwise.jit.lanes import (
     LANES,
     any_above,
     find,

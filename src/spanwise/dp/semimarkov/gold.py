@@ -7,7 +7,7 @@ import numpy as np
 
 from spanwise.dp.semimarkov.arguments import Integers, Reals
 from spanwise.dp.semimarkov.factorised import FIRST, INSIDE, LAST, FactorisedArguments, Sums
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
 
 
 @kernel

@@ -13,7 +13,7 @@ import numpy as np
 from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
 from spanwise.dp.semimarkov.inference import max_chart
 from spanwise.dp.semimarkov.trace import trace_prefix
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
 
 
 def topk(scores: Reals, transitions: Reals | None, lengths: Integers, k: int) -> list[Paths]:

@@ -5,9 +5,9 @@ import numpy as np
 from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
 from spanwise.dp.semimarkov.steps import fill_row, max_step, row_max
 from spanwise.dp.semimarkov.sums import clear_padding
-from spanwise.kernels.fastexp import NEVER
-from spanwise.kernels.jit import kernel
-from spanwise.kernels.lanes import LANES, load, maximum, splat, store, total
+from spanwise.jit.compiler import kernel
+from spanwise.jit.fastexp import NEVER
+from spanwise.jit.lanes import LANES, load, maximum, splat, store, total
 
 
 @kernel

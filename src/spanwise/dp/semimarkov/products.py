@@ -6,9 +6,9 @@ Rows here are padded to a multiple of `LANES`, so that no load needs a mask.
 import numpy as np
 
 from spanwise.dp.semimarkov.arguments import Reals
-from spanwise.kernels.fastexp import FLOOR, NEVER, exp
-from spanwise.kernels.jit import inline, kernel
-from spanwise.kernels.lanes import (
+from spanwise.jit.compiler import inline, kernel
+from spanwise.jit.fastexp import FLOOR, NEVER, exp
+from spanwise.jit.lanes import (
     LANES,
     Lanes,
     largest,

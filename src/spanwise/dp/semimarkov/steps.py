@@ -7,9 +7,9 @@ import math
 
 from spanwise.dp.semimarkov.arguments import Reals
 from spanwise.dp.semimarkov.products import product
-from spanwise.kernels.fastexp import FLOOR, NEVER, decay, log
-from spanwise.kernels.jit import inline
-from spanwise.kernels.lanes import (
+from spanwise.jit.compiler import inline
+from spanwise.jit.fastexp import FLOOR, NEVER, decay, log
+from spanwise.jit.lanes import (
     LANES,
     any_above,
     largest,

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Reals
-from spanwise.kernels.fastexp import NEVER
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
+from spanwise.jit.fastexp import NEVER
 
 
 @kernel

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
-from spanwise.kernels.fastexp import NEVER, exp
-from spanwise.kernels.jit import kernel
+from spanwise.jit.compiler import kernel
+from spanwise.jit.fastexp import NEVER, exp
 
 
 @kernel

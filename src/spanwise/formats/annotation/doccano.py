@@ -9,12 +9,12 @@ from pathlib import PurePath
 
 from spanwise.doc import Doc
 from spanwise.errors import Source
-from spanwise.formats.annotation.counting import Annotated, Counting, best_counting, placed
+from spanwise.formats.annotation.offset_units import Annotated, Counting, best_counting, placed
 from spanwise.formats.annotation.standoff import OffsetMap, RawSpan, astral, label_of, spans_of
 from spanwise.formats.lines import Line
 from spanwise.formats.lookahead import peek
 from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
-from spanwise.formats.records import scanning, shapes
+from spanwise.formats.records import record_keys, scanning
 from spanwise.formats.records.fields import Fields, Record, encode, flatten_meta, meta_of
 
 _SPAN_LISTS = ("label", "labels", "entities")
@@ -39,7 +39,7 @@ def looks_like(records: Iterable[Record]) -> bool:
             if items:
                 return isinstance(items[0], list) and [*map(type, items[0])] == [int, int, str]
             has_lists = True
-        if has_lists and shapes.span_keys(record):
+        if has_lists and record_keys.span_keys(record):
             return False
     return has_lists
 

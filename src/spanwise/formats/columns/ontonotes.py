@@ -10,7 +10,7 @@ from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
 from spanwise.formats.tokens.splitting import Tokens, safe_label
 from spanwise.formats.trees.brackets import WRAPPERS, escape, phrase_label, unescape
-from spanwise.formats.trees.nesting import MAX_DEPTH, nest, too_deep
+from spanwise.formats.trees.from_spans import MAX_DEPTH, nest, too_deep
 
 _WORD, _POS, _PARSE, _ENTITY = 3, 4, 5, 10
 _BIT = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")

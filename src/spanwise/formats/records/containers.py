@@ -14,7 +14,7 @@ from spanwise.formats.columns.rows import find_header
 from spanwise.formats.lines import Line
 from spanwise.formats.options import Notes, quote
 from spanwise.formats.quoting import csv_rows
-from spanwise.formats.records import scanning, shapes
+from spanwise.formats.records import record_keys, scanning
 from spanwise.formats.records.fields import Record, decode
 
 _SAMPLE = 200
@@ -48,16 +48,18 @@ def is_table_of_records(lines: Sequence[Line]) -> bool:
     """Whether a table has a document on each row, with its spans or its tags in one cell."""
     with suppress(DataError):
         for record, _ in islice(_table_records(lines), _SAMPLE):
-            has_text = shapes.text_key(record) or shapes.tokens_key(record)
-            tags = (shapes.tag_list(record[key]) for key in shapes.tag_keys(record))
-            if has_text and (shapes.span_keys(record) or any(each[1:] for each in tags)):
+            has_text = record_keys.text_key(record) or record_keys.tokens_key(record)
+            tags = (record_keys.tag_list(record[key]) for key in record_keys.tag_keys(record))
+            if has_text and (record_keys.span_keys(record) or any(each[1:] for each in tags)):
                 return True
     return False
 
 
 def _unwrapped(value: Any, depth: int = 2) -> list[Any]:
     """The list of records inside an object that is no record itself, or else the value alone."""
-    if isinstance(value, dict) and not (shapes.text_key(value) or shapes.tokens_key(value)):
+    if isinstance(value, dict) and not (
+        record_keys.text_key(value) or record_keys.tokens_key(value)
+    ):
         lists = [
             items
             for inner in value.values()
@@ -72,8 +74,8 @@ def _unwrapped(value: Any, depth: int = 2) -> list[Any]:
 
 def _is_record(value: object) -> bool:
     if isinstance(value, dict):
-        has_text = shapes.text_key(value) or shapes.tokens_key(value)
-        return bool(has_text and (shapes.span_keys(value) or shapes.tag_keys(value)))
+        has_text = record_keys.text_key(value) or record_keys.tokens_key(value)
+        return bool(has_text and (record_keys.span_keys(value) or record_keys.tag_keys(value)))
     return isinstance(value, list) and [*map(type, value)] in ([str, dict], [str, list])
 
 
@@ -111,7 +113,7 @@ def _value(name: str, cell: str, source: Source) -> Any:
         cell = f"[{','.join(re.findall(_STRING + r'|[0-9]+', cell))}]"
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return decode(cell if _is_json(cell) else json.dumps(ast.literal_eval(cell)), source)[0]
-    if shapes.names_spans(name):
+    if record_keys.names_spans(name):
         raise DataError(f"{quote(cell)} is not a list in JSON or Python; mend it", source)
     return cell
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from spanwise.errors import DataError, Source
 from spanwise.formats.options import Notes, quote
-from spanwise.formats.trees.nesting import MAX_DEPTH
+from spanwise.formats.trees.from_spans import MAX_DEPTH
 
 Record = dict[str, Any]
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 from spanwise.doc import Doc
 from spanwise.errors import DataError, Source
-from spanwise.formats.annotation.counting import Annotated, Counting, best_counting, placed
+from spanwise.formats.annotation.offset_units import Annotated, Counting, best_counting, placed
 from spanwise.formats.annotation.standoff import RawSpan, spans_of
 from spanwise.formats.lines import Line
 from spanwise.formats.options import ReadOptions, quote
-from spanwise.formats.records import containers, prodigy, shapes
+from spanwise.formats.records import containers, prodigy, record_keys
 from spanwise.formats.records.fields import Fields, Record, meta_of
 from spanwise.formats.spacing import Offsets, align, trim
 from spanwise.formats.tokens import tags
@@ -68,19 +68,21 @@ def _is_annotated(record: Record, source: Source, reading: ReadOptions) -> bool:
 
 
 def _parts(record: Record, fields: Fields, reading: ReadOptions) -> _Parts:
-    text_key, tokens_key = shapes.text_key(record), shapes.tokens_key(record)
+    text_key, tokens_key = record_keys.text_key(record), record_keys.tokens_key(record)
     if text_key is None and tokens_key is None:
         keys = quote(list(record))
         fields.fail(f'the record has no string under "text", and no "tokens"; rename one of {keys}')
     parts = _Parts(record, fields, {text_key, tokens_key}, text_key and record[text_key])
     if tokens_key is not None:
         _read_tokens(record[tokens_key], parts)
-    span_keys = shapes.span_keys(record)
-    tag_keys = [] if span_keys else shapes.tag_keys(record)
+    span_keys = record_keys.span_keys(record)
+    tag_keys = [] if span_keys else record_keys.tag_keys(record)
     empty = (key for key, value in record.items() if value in ([], {}, "", None))
-    parts.used |= {*span_keys, *tag_keys, *filter(shapes.names_labels, empty)}
+    parts.used |= {*span_keys, *tag_keys, *filter(record_keys.names_labels, empty)}
     if not reading.texts_only:
-        parts.spans = [x for k in span_keys for x in shapes.raw_spans(record[k], fields, reading)]
+        parts.spans = [
+            x for k in span_keys for x in record_keys.raw_spans(record[k], fields, reading)
+        ]
         parts.tags = {key: _tags(key, parts, reading) for key in tag_keys}
     return parts
 
@@ -100,7 +102,11 @@ def _read_tokens(items: list[object], parts: _Parts) -> None:
 
 
 def _tags(key: str, parts: _Parts, reading: ReadOptions) -> list[str]:
-    values, text, source = shapes.tag_list(parts.record[key]), parts.text or "", parts.fields.source
+    values, text, source = (
+        record_keys.tag_list(parts.record[key]),
+        parts.text or "",
+        parts.fields.source,
+    )
     if parts.words is None:
         # Without tokens, the tags are those of the words between spaces, or of the characters.
         spaced = [text[start:end] for start, end in parts.offsets or []] or text.split()
@@ -171,12 +177,14 @@ def _check_unread(found: list[_Parts], docs: list[Doc], reading: ReadOptions) ->
         for key, value in parts.record.items():
             if key in parts.used or not value:
                 continue
-            if is_bare and shapes.names_labels(key):
+            if is_bare and record_keys.names_labels(key):
                 raise DataError(
                     f"no span was found, though {quote(key)} looks like labels: {quote(value)}; "
                     "give each span a start, an end and a label, or each token a tag, or else "
                     "rename the key",
                     parts.fields.source,
                 )
-            if isinstance(value, list | dict) and (shapes.names_labels(key) or key == "relations"):
+            if isinstance(value, list | dict) and (
+                record_keys.names_labels(key) or key == "relations"
+            ):
                 reading.notes.add("this key is kept as meta only", parts.fields.source, key)

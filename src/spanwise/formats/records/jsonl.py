@@ -9,7 +9,7 @@ from spanwise.errors import DataError, Source
 from spanwise.formats.annotation.standoff import is_word_aligned, note_parted_accent
 from spanwise.formats.lines import Line
 from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
-from spanwise.formats.records import prodigy, scanning, shapes
+from spanwise.formats.records import prodigy, record_keys, scanning
 from spanwise.formats.records.fields import Fields, Record, cause, decode, encode, meta_of
 from spanwise.formats.spacing import Offsets, align, trim
 
@@ -38,10 +38,10 @@ def looks_like(values: Iterable[object]) -> bool:
             has_words = isinstance(tokens, list) and any(isinstance(x, str) for x in tokens)
             return any(_is_own_span(span, text, has_words) for span in spans[:1])
         others = {key: value for key, value in record.items() if key not in _KEYS}
-        if shapes.span_keys(others) or shapes.tag_keys(record):
+        if record_keys.span_keys(others) or record_keys.tag_keys(record):
             return False
         lists = (key for key, value in others.items() if value and isinstance(value, list | dict))
-        has_unknown_labels |= "spans" not in record and any(map(shapes.names_labels, lists))
+        has_unknown_labels |= "spans" not in record and any(map(record_keys.names_labels, lists))
     return not has_unknown_labels
 
 

@@ -14,7 +14,7 @@ from spanwise.formats.lines import Line
 from spanwise.formats.options import ReadOptions, WriteOptions, quote
 from spanwise.formats.tokens.sentences import Constituent, Segment, Sentence, assemble
 from spanwise.formats.tokens.splitting import Tokens, safe_label
-from spanwise.formats.trees.nesting import MAX_DEPTH, Node, nest, too_deep
+from spanwise.formats.trees.from_spans import MAX_DEPTH, Node, nest, too_deep
 
 WRAPPERS = {"", "ROOT", "TOP"}
 _ENTITY = "-NE"

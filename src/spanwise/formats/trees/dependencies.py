@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from spanwise.errors import DataError, Source
 from spanwise.formats.tokens.sentences import Constituent
-from spanwise.formats.trees.nesting import MAX_DEPTH, too_deep
+from spanwise.formats.trees.from_spans import MAX_DEPTH, too_deep
 
 ROOT = -1
 

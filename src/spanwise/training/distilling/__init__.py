@@ -8,14 +8,14 @@ from typing import Any
 
 from spanwise.config import TrainConfig, load_config
 from spanwise.doc import Doc
+from spanwise.documents import read_texts
 from spanwise.errors import ConfigError
 from spanwise.extras import require
-from spanwise.formats import read_texts
-from spanwise.runtime import Model, load
-from spanwise.runtime.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
-from spanwise.training.corpora import Corpus, Data, parts_of, read_corpora
+from spanwise.formats.sources import File, check_overlays, documents
+from spanwise.storage.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
+from spanwise.tagging import Model, load
+from spanwise.training.data.corpora import Corpus, Data, parts_of, read_corpora
 from spanwise.training.distributed import ProcessGroup
-from spanwise.training.documents import File, check_overlays, documents
 from spanwise.training.fingerprints import request_of
 
 _OF_THE_TEACHER = ("units", "labelled", "nested", "compounds", "init", "head", "height", "loss")
@@ -82,7 +82,7 @@ def distill(
     if prelabelled:
         texts = documents(texts, None, reading)
 
-    from spanwise.training.distilling.run import run, run_prelabelled
+    from spanwise.training.distilling.distillation import run, run_prelabelled
     from spanwise.training.distilling.teacher import Teacher
     from spanwise.training.workspace import Workspace
 

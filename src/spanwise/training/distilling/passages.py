@@ -6,7 +6,7 @@ from itertools import islice
 import regex
 
 from spanwise.doc import Doc
-from spanwise.text.joined import Splitter
+from spanwise.text.concatenation import Splitter
 from spanwise.text.units import Offsets
 
 LONGEST_PASSAGE = 128

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from spanwise.architecture import WINDOW
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
-from spanwise.runtime import open_folder
-from spanwise.runtime.decode import Decoder
-from spanwise.runtime.grains import of_grain
 from spanwise.structures.scores import LabelledSpans, Scores
+from spanwise.tagging import open_folder
+from spanwise.tagging.decode import Decoder
+from spanwise.tagging.grains import of_grain
 from spanwise.text.features import Featurizer
 
 UNLIKELY = 1e-3

@@ -1,7 +1,0 @@
-"""Find faults in labelled data before training: the checks behind ``spanwise check``."""
-
-from spanwise.audit.label_errors import rank
-from spanwise.audit.report import Audit, Count, Disagreement, Finding, Summary, Suspect
-from spanwise.audit.survey import survey
-
-__all__ = ["Audit", "Count", "Disagreement", "Finding", "Summary", "Suspect", "rank", "survey"]

@@ -1,0 +1,70 @@
+"""Score spans with an exported network, which ONNX Runtime or the compiled kernels run."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from spanwise.architecture import Architecture
+from spanwise.backends.compiled.network import CompiledNetwork
+from spanwise.errors import ConfigError
+from spanwise.storage.folder import FOREST_GRAPH, GRAPH, PACKED_WEIGHTS, SPAN_GRAPH, damaged
+from spanwise.structures.candidates import Candidates, propose, span_inputs
+from spanwise.structures.scores import Positions, Scores
+from spanwise.text.features import Batch
+
+
+class ExportedScorer:
+    """Scores batches on the CPU, or on the numbered ``gpu``. It is thread-safe."""
+
+    def __init__(
+        self, folder: Path, architecture: Architecture, threads: int | None, gpu: int | None = None
+    ) -> None:
+        self._again = partial(ExportedScorer, folder.resolve(), architecture, threads, gpu)
+        self._folder, self.on_gpu = folder, gpu is not None
+        self._outputs = {
+            "scores": len(architecture.column_labels),
+            "intents": len(architecture.intents),
+        }
+        self._threshold = architecture.gate
+        self._network: Callable[[Batch], Batch]
+        self._spans: Callable[[Batch], Batch]
+        self._forest = self.compiled = None
+        if (folder / PACKED_WEIGHTS).exists():
+            if self.on_gpu:
+                raise ConfigError(f"{folder} is compiled for the CPU alone. Leave device out.")
+            network = self.compiled = CompiledNetwork(folder / PACKED_WEIGHTS)
+            self._network, self._spans = network.encode, network.score_spans
+            return
+        from spanwise.backends.onnx_session import Session  # the kernels start sooner without it
+
+        self._network = Session(folder / GRAPH, threads, gpu)
+        self._spans = Session(folder / SPAN_GRAPH, threads, gpu)
+        if architecture.head.kind == "joint":
+            self._forest = Session(folder / FOREST_GRAPH, threads, gpu)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._again, ()
+
+    def encode(self, batch: Batch) -> tuple[Batch, Candidates]:
+        """A batch with all that its head reads, and the spans that are to be scored."""
+        batch = batch | self._network(batch)
+        candidates = propose(batch, batch.get("gate"), self._threshold)
+        return batch | span_inputs(batch, candidates.first, candidates.last), candidates
+
+    def score(self, batch: Batch) -> Scores:
+        batch, candidates = self.encode(batch)
+        found = self._spans(batch)
+        for name, array in ("scores", found["scores"]), ("intents", batch.get("intents")):
+            if (0 if array is None else array.shape[-1]) != self._outputs[name]:
+                raise damaged(self._folder, "its manifest lists other labels than its network has")
+        tables = None if self._forest is None else partial(self._tree_tables, batch)
+        return Scores(
+            candidates, found["scores"], found.get("transitions"), tables, batch.get("intents")
+        )
+
+    def _tree_tables(self, batch: Batch, leaves: Positions, children: Positions) -> Batch:
+        assert self._forest is not None
+        inputs = batch | span_inputs(batch, *leaves)
+        inputs["child_first"], inputs["child_last"] = children
+        return self._forest(inputs)

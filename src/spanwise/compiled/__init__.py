@@ -1,1 +1,0 @@
-"""Parts of networks as compiled kernels, where those are faster than torch or ONNX Runtime."""

@@ -1,0 +1,121 @@
+"""JSON Lines, and the texts of labelled files."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import BinaryIO
+
+from spanwise.doc import Doc
+from spanwise.documents.base import Change, Input, Part, TextInput, unmarked
+from spanwise.errors import ConfigError, DataError
+from spanwise.formats.atomic_write import write_texts
+from spanwise.formats.lines import Line
+from spanwise.formats.options import ReadOptions, quote
+from spanwise.formats.reading import read_quietly
+from spanwise.formats.records import jsonl
+from spanwise.formats.records.fields import encode, meta_of
+from spanwise.formats.span_tables.layout import Columns, columns_of
+
+_DECODER = json.JSONDecoder()
+_BETWEEN = re.compile(r"[\s:,]*")
+
+
+class JsonLines(TextInput):
+    """A record's other keys become ``meta``. A text of ``null`` is empty, as in a table."""
+
+    can_follow = True
+
+    @property
+    def _key(self) -> str:
+        return self.options.text_column or "text"
+
+    def columns(self) -> Columns:
+        return columns_of(doc for _, doc in self._parts(self.file.peek()) if doc is not None)
+
+    def parts(self) -> Iterator[Part]:
+        return self._parts(self.file.lines())
+
+    def _parts(self, lines: Iterator[Line]) -> Iterator[Part]:
+        mark, lines = unmarked(lines)
+        yield mark, None
+        for line in lines:
+            yield line.text, None if line.text.isspace() else self._record(line)
+
+    def _record(self, line: Line) -> Doc:
+        record = jsonl.parse(Line(line.text.rstrip("\r\n"), line.source), ())
+        if not isinstance(text := record.get(self._key, 0), str | None):
+            keys = ", ".join(quote(key) for key, each in record.items() if isinstance(each, str))
+            raise DataError(
+                f'the record has no string under "{self._key}"; add it'
+                + f", or give --text-column one of {keys}" * bool(keys),
+                line.source,
+            )
+        return self._doc(text or "", meta_of(record, {self._key}), line.source)
+
+    def replaced(self, stored: str, old: str, new: str) -> str:
+        """Only the value is spelt anew, so numbers, spacing and escapes elsewhere stay."""
+        value = json.dumps(new) if stored.isascii() else encode({"": new}, None)[5:-1]
+        places = _members(stored)
+        for start, end in reversed(
+            [(start, end) for key, start, end in places if key == self._key]
+        ):
+            stored = stored[:start] + value + stored[end:]
+        return stored
+
+
+class Labelled(Input):
+    """A file or folder in a labelled format, of which the texts, tokens and meta are kept."""
+
+    @cached_property
+    def _docs(self) -> list[Doc]:
+        options, docs = self.options, []
+        if options.text_column is not None:
+            raise ConfigError(
+                f"--text-column is for tables and JSON Lines, and {self.file.source} is neither; "
+                "leave it out, or write one object on each line"
+            )
+        reading = ReadOptions(options.encoding, texts_only=True, notes=options.notes)
+        for doc in read_quietly(self.file.name, options.format, reading):
+            docs.append(self._doc(doc.text, doc.meta, doc.source or self.file.source))
+            docs[-1].tokens = doc.tokens
+        return docs
+
+    def docs(self) -> Iterator[Doc]:
+        return iter(self._docs)
+
+    def columns(self) -> Columns:
+        return columns_of(self._docs)
+
+    def rewrite(self, change: Change, stream: BinaryIO) -> None:
+        """Tokens and spans would repeat the old texts, so only the new ones and meta are kept."""
+        kind = "labelled data is written as JSON Lines of its texts, without tokens or labels"
+        self.options.notes.add(kind, self.file.source)
+        records = (
+            encode({"text": text} | ({"meta": doc.meta} if doc.meta else {}), doc.source) + "\n"
+            for doc, text in zip(self._docs, change(self._docs), strict=True)
+        )
+        write_texts(records, stream)
+
+
+def is_record(text: str, key: str) -> bool:
+    """Whether a line is a JSON object with this key."""
+    try:
+        return text.lstrip().startswith("{") and key in json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _members(stored: str) -> Iterator[tuple[str, int, int]]:
+    """Each key of a valid JSON object, and where its value starts and ends."""
+
+    def skip(at: int) -> int:
+        match = _BETWEEN.match(stored, at)
+        return match.end() if match else at
+
+    at = stored.index("{") + 1
+    while stored[at := skip(at)] != "}":
+        key, at = _DECODER.raw_decode(stored, at)
+        start = skip(at)
+        at = _DECODER.raw_decode(stored, start)[1]
+        yield key, start, at

@@ -1,0 +1,65 @@
+"""Read a list of entries: a text on each line, with its label and weight or in jieba's format."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from spanwise.errors import Source
+from spanwise.formats.word_lists import refuse_spreadsheet
+from spanwise.rules.entries import Entry
+from spanwise.rules.files import jieba
+from spanwise.rules.files.fields import parse_fields, parse_weight
+from spanwise.rules.files.wrong_separators import check_separators
+
+_QUOTED = regex.compile(r'"((?:[^"]|"")+)"')
+_PARTED = regex.compile(r"[\s,;，；|]")
+
+
+def parse_list(
+    lines: Sequence[tuple[str, Source]], format: str | None, separator: str
+) -> Iterator[Entry]:
+    """The format ``list`` takes each text as it is. Otherwise, slips are mended or refused."""
+    if format == "list":
+        yield from (_listed(*line, separator, unquote=False) for line in lines)
+        return
+    if format is None:
+        escape = " To take the lines as they are, use --dictionary-format list."
+        refuse_spreadsheet(lines, escape * (separator == "tab"), separator)
+    is_jieba = format == "jieba" or jieba.looks_like_jieba(lines)
+    is_mixed = format is None and any("\t" in text for text, _ in lines)
+    labels: set[str | None] = set()
+    unparted = []
+    for text, source in lines:
+        if is_jieba and _is_jiebas(text, is_mixed):
+            entry = jieba.parse_jieba(text, source)
+        else:
+            entry = _listed(text, source, separator, unquote=True)
+            labels.add(entry.label)
+        is_bare = "\t" not in text and (entry.text == text or entry.is_word)
+        if is_bare and _PARTED.search(entry.text):
+            unparted.append((entry.text, source))
+        yield entry
+    check_separators(unparted, labels, len(lines), separator)
+
+
+def _is_jiebas(line: str, is_mixed: bool) -> bool:
+    """Beside lines with tabs, ``new york`` is a text, and not the word ``new`` with a tag."""
+    if "\t" in line:
+        return jieba.has_count(line) and parse_weight(line.split()[-1]) is None
+    if line.startswith('"'):
+        return False
+    return not is_mixed or jieba.has_count(line) or bool(jieba.HAN.search(line))
+
+
+def _listed(line: str, source: Source, separator: str, *, unquote: bool) -> Entry:
+    cells = [cell.strip() for cell in line.split("\t")]
+    if unquote and '"' in line:
+        cells = list(map(unquoted, cells))
+    label, weight = parse_fields(list(filter(None, cells[1:])), source, separator)
+    return Entry(cells[0], label, weight, source=source)
+
+
+def unquoted(cell: str) -> str:
+    """A spreadsheet quotes a cell that holds a comma or a quote, and doubles its quotes."""
+    match = _QUOTED.fullmatch(cell)
+    return cell if match is None else match[1].replace('""', '"').strip()

@@ -1,0 +1,66 @@
+"""Read a list of patterns: an expression on each line, with its label, weight, check and group."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from spanwise.errors import DataError, Source, quote
+from spanwise.rules.files.fields import parse_fields, parse_weight
+from spanwise.rules.files.lists import unquoted
+from spanwise.rules.files.wrong_separators import slip_message
+from spanwise.rules.patterns import Pattern
+from spanwise.rules.validators import CHECKS
+
+_OPTION = regex.compile(r"(\w+)\s*=\s*(.*)")
+_TRAILING_WORD = regex.compile(r'(?r)(?<=[^\s\\])([\s,;，；]+)"?([-+]?[\w.=-]+)"?$')
+_SYNTAX = regex.compile(r'(?r)[\])}+*?$"]$|\\[a-zA-Z]$')
+_DELIMITED = regex.compile(r"""/.+/[gimu]+|r".+"|r'.+'|"(?=.*,).+"|["'].*\\.*["']|/.*\\.*/""")
+_RECORD = regex.compile(r'[\[\s]*\{\s*"')
+
+
+def parse_patterns(lines: Sequence[tuple[str, Source]], separator: str) -> Iterator[Pattern]:
+    """A line that starts with ``#`` and a space is a comment."""
+    for text, source in lines:
+        if text != "#" and not text.startswith("# "):
+            yield _pattern(text, source, separator)
+
+
+def _pattern(line: str, source: Source, separator: str) -> Pattern:
+    expression, *cells = (cell.strip() for cell in line.split("\t"))
+    fields: list[str] = []
+    options: dict[str, str] = {}
+    for cell in map(unquoted, filter(None, cells)):
+        if option := _OPTION.fullmatch(cell):
+            options[option[1].lower()] = option[2]
+        elif fields and cell.lower() in CHECKS:
+            options["check"] = cell
+        else:
+            fields.append(cell)
+    if unknown := options.keys() - {"check", "group"}:
+        raise DataError(f"{quote(min(unknown))} is no option. Give check= or group=.", source)
+    _check_expression(expression, bool(cells), source, separator)
+    label, weight = parse_fields(fields, source, separator)
+    if label is not None and regex.search(r"[\\\[(*+{|]", label):
+        message = f"{quote(label, 40)} is no label. Give the expression first, and then its label."
+        raise DataError(message, source)
+    check, group = options.get("check", "").lower() or None, options.get("group", "0")
+    number = int(group) if regex.fullmatch("[0-9]{1,4}", group) else group
+    return Pattern(expression, label, weight, check, group=number, source=source)
+
+
+def _check_expression(expression: str, has_fields: bool, source: Source, separator: str) -> None:
+    """Refuse what is a valid expression, but would match nothing that its writer meant."""
+    if _RECORD.match(expression):
+        remedy = f"Write an expression on each line, then a {separator} and its label."
+        raise DataError(f"This is JSON. {remedy}", source)
+    if not has_fields and (match := _TRAILING_WORD.search(expression)):
+        gap, word = match.groups()
+        is_field = word.isupper() or "=" in word or parse_weight(word) is not None
+        if is_field or gap != " " or _SYNTAX.search(expression[: match.start()]):
+            raise DataError(slip_message(expression, separator), source)
+    if _DELIMITED.fullmatch(expression):
+        raise DataError(
+            f"The pattern {quote(expression, 40)} is between quotes or slashes. Remove them, or if "
+            "they are to match, put the first in brackets, as in [/].",
+            source,
+        )

@@ -1,0 +1,249 @@
+"""From documents to their spans: windows, batches, scores, constraints and decoding."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import compress, starmap
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from spanwise.architecture import Label
+from spanwise.backends import Scorer
+from spanwise.doc import Alternative, Doc, Span
+from spanwise.errors import ConfigError
+from spanwise.rules.constraints import Constraints, RuleTable
+from spanwise.rules.dictionary import Dictionary
+from spanwise.rules.entries import Rule
+from spanwise.rules.given_spans import KeptSpans
+from spanwise.rules.long_matches import LongMatches
+from spanwise.rules.matches import Matcher, Matches
+from spanwise.structures.candidates import Mask
+from spanwise.structures.scores import Analyses, Scores
+from spanwise.tagging.alternatives import Hypothesis, extended, ranked
+from spanwise.tagging.decode import Decoder
+from spanwise.tagging.prefetch import starmap_ahead
+from spanwise.tagging.spans import BatchOffsets, SpanBuilder, number_tokens
+from spanwise.tagging.windows import Windows
+from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.features import Batch, Featurizer
+from spanwise.text.symbols import symbol_edges
+
+MOST_ALTERNATIVES = 100
+_GPU_BATCH_SCALE = 8
+_START = operator.attrgetter("start")
+
+_Ranking = list[tuple[float, list[Span]]]
+_Scored = tuple[Indices, Batch, Scores, Constraints | None]
+
+
+class Options(NamedTuple):
+    """What one call asks for. With ``keep``, the spans that a document has are forced."""
+
+    top_k: int
+    threshold: float
+    dictionary: Dictionary | None = None
+    keep: bool = False
+
+
+class DecodedBatch(NamedTuple):
+    """Windows of the documents ``numbers``, each with its best analysis up to its cut.
+
+    A document may have several windows in one batch, and its windows come in any order. One of
+    them ``gives_intent``.
+    """
+
+    numbers: Indices
+    gives_intent: Mask
+    batch: Batch
+    scores: Scores
+    constraints: Constraints | None
+    cuts: Indices
+    analyses: Analyses
+
+
+class _Rules(NamedTuple):
+    """A dictionary as one model sees it. It may add labels, so it has its own ``builder``."""
+
+    matcher: Matcher
+    table: RuleTable
+    builder: SpanBuilder
+
+
+class Tagger:
+    """Runs one model. Only its dictionaries' rule tables are kept from one call to the next."""
+
+    def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
+        self._featurizer, self._scorer = featurizer, scorer
+        self.decoder = Decoder(featurizer.architecture)
+        self._builder = self._builder_of(featurizer.architecture.column_labels)
+        self._known = WeakKeyDictionary[Dictionary, _Rules]()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Tagger, (self._featurizer, self._scorer)
+
+    def options(
+        self, dictionary: Dictionary | None, top_k: int | None, threshold: float, keep: bool = False
+    ) -> Options:
+        """Check a call's arguments, before any text is read."""
+        if top_k is not None and not 1 <= operator.index(top_k) <= MOST_ALTERNATIVES:
+            raise ConfigError(f"top_k is {top_k}. Give 1 to {MOST_ALTERNATIVES}.")
+        if not 0 <= threshold <= 1:
+            raise ConfigError(f"threshold is {threshold}. Give a probability, from 0 to 1.")
+        if dictionary:
+            self.rules(dictionary)
+        return Options(top_k or 0, threshold, dictionary or None, keep)
+
+    def rules(self, dictionary: Dictionary) -> _Rules:
+        """A dictionary as this model sees it."""
+        if dictionary not in self._known:
+            self._known[dictionary] = self._rules(Matcher(dictionary))
+        return self._known[dictionary]
+
+    def matched(
+        self, joined: JoinedTexts, texts: Sequence[str], dictionary: Dictionary | None
+    ) -> tuple[RuleTable | None, Matches | None]:
+        """What ``decoded`` takes of a dictionary, for a model that is not nested."""
+        if dictionary is None:
+            return None, None
+        matcher, table, _ = self.rules(dictionary)
+        return table, matcher.standing(joined, texts)
+
+    def __call__(self, docs: list[Doc], options: Options) -> list[Doc]:
+        """Fill in documents that have only their text, and perhaps tokens and spans to keep."""
+        texts = [doc.text for doc in docs]
+        joined = self._featurizer.splitter.join(texts, [doc.tokens for doc in docs])
+        rules = None if options.dictionary is None else self._known[options.dictionary]
+        kept = long = None
+        if options.keep:
+            matcher = rules.matcher if rules else Matcher(Dictionary(()))
+            nested = self._featurizer.architecture.nested
+            kept = KeptSpans(docs, joined.origins, len(matcher.rules), nested=nested)
+            rules = self._rules(matcher, kept.rules)
+        if rules is not None:
+            rows, layers = kept.rows if kept else None, rules.table.nested_layers
+            matches = rules.matcher.standing(joined, texts, rows, layers)
+            long = LongMatches(matches, rules.table.weights, joined)
+        builder = rules.builder if rules else self._builder
+        rankings: defaultdict[int, dict[int, _Ranking]] = defaultdict(dict)
+        windows = [0] * len(docs)
+        for decoded in self.decoded(joined, rules and rules.table, long.matches if long else None):
+            numbers = decoded.numbers.tolist()
+            offsets = BatchOffsets(joined, decoded.batch["units"], joined.origins[decoded.numbers])
+            self._fill([docs[at] for at in numbers], offsets, decoded, builder, options.threshold)
+            for number in numbers:
+                windows[number] += 1
+            if options.top_k:
+                ranking = self._rank(decoded, offsets, builder, options.top_k)
+                firsts = offsets.units[:, 0].tolist()
+                for number, first, window in zip(numbers, firsts, ranking, strict=True):
+                    rankings[number][first] = window
+        for number, doc in enumerate(docs):
+            if windows[number] > 1:
+                doc.spans.sort(key=_START)
+                doc.phrases.sort(key=_START)
+            if options.top_k:
+                doc.alternatives = _alternatives(rankings.pop(number, {}), options.top_k)
+            if long is not None:
+                _mend(doc, number, long, kept)
+            if doc.tokens is not None:
+                others = (span for each in doc.alternatives for span in each.spans)
+                number_tokens([*doc.spans, *others], doc.tokens)
+        return docs
+
+    def decoded(
+        self,
+        joined: JoinedTexts,
+        rules: RuleTable | None,
+        matches: Matches | None,
+        pruning: float | None = None,
+    ) -> Iterator[DecodedBatch]:
+        """All the windows of some texts. ``pruning`` lowers the threshold of a model's gate."""
+        whole = None if matches is None else np.array([matches.first, matches.last])
+        if self._featurizer.architecture.splits_symbols:
+            joined.chunks = joined.chunks + symbol_edges(joined).cumsum()
+        windows = Windows(joined, self._featurizer.architecture, whole)
+
+        def score(passages: Indices, firsts: Indices, lengths: Indices) -> _Scored:
+            batch = self._featurizer.read(joined, firsts, lengths)
+            if pruning is not None:
+                batch["pruning"] = np.array(pruning)
+            constraints = Constraints.of(rules, matches, batch)
+            return passages, batch, self.scores(batch, constraints), constraints
+
+        each = starmap_ahead if self._scorer.on_gpu else starmap
+        while len((upcoming := windows.upcoming())[0]):
+            for passages, batch, scores, constraints in each(score, self._groups(joined, upcoming)):
+                analyses = self.decoder(scores)
+                analyses = constraints.finish(analyses) if constraints else analyses
+                place = windows.documents[passages], windows.gives_intent(passages)
+                cuts, analyses = windows.advance(passages, analyses)
+                yield DecodedBatch(*place, batch, scores, constraints, cuts, analyses)
+
+    def scores(self, batch: Batch, constraints: Constraints | None) -> Scores:
+        """A batch's scores, as structures take them."""
+        if constraints is None:
+            return self.decoder.prepared(self._scorer.score(batch))
+        constraints.apply(scores := self.decoder.calibrated(self._scorer.score(batch)))
+        return scores
+
+    def _rules(self, matcher: Matcher, more: Sequence[Rule] = ()) -> _Rules:
+        table = RuleTable([*matcher.rules, *more], self._featurizer.architecture)
+        return _Rules(matcher, table, self._builder_of(table.labels))
+
+    def _builder_of(self, labels: Sequence[Label]) -> SpanBuilder:
+        return SpanBuilder(labels, self._featurizer.architecture.head)
+
+    def _groups(self, joined: JoinedTexts, upcoming: Sequence[Indices]) -> Iterator[list[Indices]]:
+        sizes = self._featurizer.sizes(joined, *upcoming[1:])
+        for group in self._featurizer.groups(sizes, _GPU_BATCH_SCALE if self._scorer.on_gpu else 1):
+            yield [part[group] for part in upcoming]
+
+    def _fill(
+        self,
+        docs: list[Doc],
+        offsets: BatchOffsets,
+        decoded: DecodedBatch,
+        builder: SpanBuilder,
+        threshold: float,
+    ) -> None:
+        analyses, scores = decoded.analyses, decoded.scores
+        for doc, spans in zip(docs, builder.spans(offsets, analyses, threshold), strict=True):
+            doc.spans += spans
+        if analyses.phrases is not None:
+            for doc, phrases in zip(docs, builder.phrases(offsets, analyses.phrases), strict=True):
+                doc.phrases += phrases
+        if scores.intents is not None:
+            intents = zip(docs, self.decoder.intents(scores.intents), strict=True)
+            for doc, intent in compress(intents, decoded.gives_intent.tolist()):
+                doc.intent, doc.intent_score = intent
+
+    def _rank(
+        self, decoded: DecodedBatch, offsets: BatchOffsets, builder: SpanBuilder, top_k: int
+    ) -> Iterator[_Ranking]:
+        """For each item, the log probabilities and the spans of its best analyses."""
+        constraints = decoded.constraints
+        for item, beam in enumerate(ranked(self.decoder, decoded.scores, decoded.cuts, top_k)):
+            window = []
+            for log_probability, layers in beam:
+                analyses = constraints.finish(Analyses(layers)) if constraints else Analyses(layers)
+                window.append((log_probability, builder.spans(offsets, analyses)[item]))
+            yield window
+
+
+def _alternatives(rankings: dict[int, _Ranking], top_k: int) -> list[Alternative]:
+    """A document's best analyses, from those of its windows, which are keyed by first unit."""
+    beam = [Hypothesis()]
+    for first in sorted(rankings):
+        beam = extended(beam, rankings[first], top_k)
+    return [each.alternative() for each in beam]
+
+
+def _mend(doc: Doc, number: int, long: LongMatches, kept: KeptSpans | None) -> None:
+    for spans in doc.spans, *(each.spans for each in doc.alternatives):
+        long.rejoin(number, spans)
+        if kept is not None:
+            kept.restore(number, spans)
+    if kept is not None:
+        kept.warn_of_crossings(number, doc.spans)

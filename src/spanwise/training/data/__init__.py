@@ -1,0 +1,1 @@
+"""Prepare labelled data for training: corpora, alignment, gold trees, examples and batches."""

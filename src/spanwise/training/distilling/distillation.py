@@ -1,0 +1,141 @@
+"""A whole distillation: the teacher reads the text once, and the student learns its output."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from spanwise.config import TrainConfig
+from spanwise.doc import Doc, Span, in_order
+from spanwise.errors import DataError
+from spanwise.nn.targets import SoftTarget
+from spanwise.text.partial import choices_of
+from spanwise.training import run as training
+from spanwise.training.data.corpora import Corpus
+from spanwise.training.data.examples import TeacherDoc, TeacherInfo
+from spanwise.training.distilling.passages import passages
+from spanwise.training.distilling.teacher import Teacher, TeacherOutput
+from spanwise.training.validation import split_dev
+from spanwise.training.workspace import Workspace
+from spanwise.views.progress import Bar
+
+_log = logging.getLogger("spanwise")
+
+
+def run(
+    teacher: Teacher,
+    texts: Sequence[Doc],
+    gold: list[Corpus],
+    dev: list[Doc] | None,
+    config: TrainConfig,
+    workspace: Workspace,
+    **how: Any,
+) -> None:
+    """Distil, and rename the best student into the workspace's destination."""
+    architecture = teacher.architecture
+    _check_labels(gold, {*architecture.intents, *(label.name for label in architecture.labels)})
+    taught = [each for doc in texts for each in passages(doc, teacher.featurizer.splitter)]
+    if not taught:
+        raise DataError("There is no text to learn from. Give files with a document a line.")
+    stored = workspace.root / f"lessons-{how['request'].partition('.')[0]}.safetensors"
+    if not stored.exists():
+        _log.info(f"{teacher.name} reads {len(taught):,} passages.")
+        _save(_outputs(teacher, taught, how["progress"]), stored)
+    labelled = [_labelled(*pair, teacher) for pair in zip(taught, _read(stored), strict=True)]
+    config = config.model_copy(update={"units": architecture.units, "loss": "likelihood"})
+    if architecture.nested:
+        config = config.model_copy(update={"nested": True})
+    _train(TeacherInfo(teacher.name, architecture), labelled, gold, dev, config, workspace, **how)
+
+
+def run_prelabelled(
+    teacher: str,
+    texts: Sequence[Doc],
+    gold: list[Corpus],
+    dev: list[Doc] | None,
+    config: TrainConfig,
+    workspace: Workspace,
+    **how: Any,
+) -> None:
+    """The same for texts that already have the teacher's answers."""
+    if not any(doc.spans or doc.intent for doc in texts):
+        raise DataError("The text has no labels. Give the teacher's output, or drop --prelabelled.")
+    _check_labels(gold, {name for doc in texts for name in _names(doc)})
+    parts = [field.name for field in fields(Doc)]
+    labelled = [TeacherDoc(**{name: getattr(doc, name) for name in parts}) for doc in texts]
+    _train(TeacherInfo(teacher, None), labelled, gold, dev, config, workspace, **how)
+
+
+def _train(
+    teacher: TeacherInfo,
+    labelled: Sequence[Doc],
+    gold: list[Corpus],
+    dev: list[Doc] | None,
+    config: TrainConfig,
+    workspace: Workspace,
+    **how: Any,
+) -> None:
+    # The teacher's passages serve as dev data only if there is no labelled data to do so.
+    has_dev = any(each.dev or split_dev(each.docs, config.dev_share)[1] for each in gold)
+    corpora = [Corpus(teacher.name, list(labelled), [] if has_dev else None), *gold]
+    if config.encoder is None and config.init is None:
+        config = config.model_copy(update={"encoder": "compact"})
+    training.run(corpora, dev, config, workspace, teacher=teacher, **how)
+
+
+def _names(doc: Doc) -> list[str | None]:
+    return [doc.intent, *(each for span in doc.spans for each in choices_of(span.label))]
+
+
+def _check_labels(gold: Sequence[Corpus], known: set[str | None]) -> None:
+    """The teacher would deny, all over the text, a label that only the gold data has."""
+    for doc in (doc for corpus in gold for doc in corpus.docs):
+        for name in _names(doc):
+            if name is not None and name not in known:
+                message = f"The teacher does not know {name!r}. Train it on this data first."
+                raise DataError(message, doc.source)
+
+
+def _outputs(teacher: Teacher, docs: Sequence[Doc], progress: bool) -> list[TeacherOutput]:
+    outputs: dict[int, TeacherOutput] = {}
+    with Bar(total=len(docs), done=0, shown=progress) as bar:
+        for number, output in teacher.teach(docs):
+            outputs[number] = output
+            bar.update(len(outputs), "Teacher", f"{len(outputs):,} passages")
+    return [outputs[number] for number in range(len(docs))]
+
+
+def _labelled(doc: Doc, output: TeacherOutput, teacher: Teacher) -> TeacherDoc:
+    """With the teacher's best analysis, which plans the student's labels and scores it."""
+    marginals = SoftTarget(output.segments, output.steps)
+    taught = TeacherDoc(doc.text, tokens=doc.tokens, source=doc.source, marginals=marginals)
+    units, spans = list(teacher.featurizer.splitter.offsets(doc.text, doc.tokens)), []
+    for first, after, number in output.best.tolist():
+        label = teacher.architecture.labels[number]
+        start, end = units[first][0], units[after - 1][1]
+        if label.kind != "outside":
+            is_word = label.kind == "word"
+            spans.append(Span(start, end, label.name, doc.text[start:end], None, is_word))
+    taught.spans = in_order(spans)
+    taught.intent = teacher.architecture.intents[output.intent[0]] if len(output.intent) else None
+    return taught
+
+
+def _save(outputs: Sequence[TeacherOutput], path: Path) -> None:
+    arrays = {}
+    for name, parts in zip(TeacherOutput._fields, zip(*outputs, strict=True), strict=True):
+        arrays[name] = np.ascontiguousarray(np.concatenate(parts))
+        arrays[f"{name}/ends"] = np.cumsum([len(part) for part in parts])
+    draft = path.with_suffix(".draft")
+    draft.write_bytes(safetensors.numpy.save(arrays))
+    draft.replace(path)
+
+
+def _read(path: Path) -> list[TeacherOutput]:
+    arrays = safetensors.numpy.load_file(path)
+    columns = (np.split(arrays[key], arrays[f"{key}/ends"][:-1]) for key in TeacherOutput._fields)
+    return [TeacherOutput(*parts) for parts in zip(*columns, strict=True)]

@@ -67,8 +67,25 @@ def wnut(corpora: Path, split: str) -> list[Doc]:
 
 
 def ewt(corpora: Path, split: str) -> list[Doc]:
-    docs = spanwise.read(corpora / f"uner_en_ewt/en_ewt-ud-{split}.iob2")
+    if split == "train":
+        docs = universal(corpora / "uner_en_ewt_train/en_ewt-ud-train.iob2.xz")
+    else:
+        docs = spanwise.read(corpora / f"uner_en_ewt/en_ewt-ud-{split}.iob2")
     return [replace(doc, tokens=None) for doc in docs]
+
+
+def universal(path: Path) -> list[Doc]:
+    """A compressed file of Universal NER, without its stray tags and its ragged last columns."""
+    text = re.sub(r"\t[BI]-O(?:TH)?\t", "\tO\t", lzma.decompress(path.read_bytes()).decode())
+    text = re.sub(r"(?m)^(\d+\t[^\t]+\t[^\t\n]+)\t.*", r"\1", text)
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", spanwise.DataWarning)
+        (plain := Path(folder, path.stem)).write_text(text, "utf-8")
+        return spanwise.read(plain)
+
+
+def news(corpora: Path) -> list[str]:
+    return (corpora / "ntrex/newstest2019-src.eng.txt").read_text("utf-8").splitlines()
 
 
 def fewnerd(corpora: Path) -> list[Doc]:

@@ -17,17 +17,19 @@ import sources
 from spanwise import Doc
 
 WORDS = {
-    "fewnerd": 480_000,
-    "masc": 280_000,
-    "multiconer": 90_000,
-    "btc": 90_000,
+    "fewnerd": 1_000_000,
+    "masc": 480_000,
+    "multiconer": 200_000,
+    "btc": 110_000,
     "wnut": 60_000,
-    "gum": 50_000,
-    "oanc-911report": 15_000,
-    "oanc-government": 12_000,
-    "oanc-non-fiction": 15_000,
-    "oanc-plos": 3_000,
-    "oanc-travel_guides": 17_000,
+    "gum": 60_000,
+    "oanc-911report": 120_000,
+    "oanc-government": 200_000,
+    "oanc-non-fiction": 150_000,
+    "oanc-plos": 80_000,
+    "oanc-travel_guides": 250_000,
+    "uner": 200_000,
+    "wire": 50_000,
 }
 """The most that is taken from each source."""
 _HELD_OUT = 300
@@ -68,13 +70,15 @@ def choose(corpora: Path) -> tuple[list[tuple[str, Doc]], list[tuple[str, Doc]]]
         "gum": [doc for at, docs in enumerate(articles) if at % 6 for doc in docs],
         "btc": sources.btc(corpora, "train"),
         "wnut": sources.wnut(corpora, "train"),
+        "uner": sources.ewt(corpora, "train"),
+        "wire": list(map(Doc, sources.news(corpora))),
         "fewnerd": sources.fewnerd(corpora),
         "multiconer": [capitalised(doc) for doc in sources.multiconer(corpora)],
     }
     pools |= {name: list(map(Doc, sources.anc(corpora, name))) for name in WORDS.keys() - pools}
     held = [("gum", doc) for docs in articles[::6] for doc in docs]
     seen, placed = {doc.text for _, doc in held}, []
-    for name, pool in sorted(pools.items()):
+    for name, pool in sorted(pools.items(), key=lambda pool: (pool[0] in ("uner", "wire"), pool[0])):
         unique = {doc.text: doc for doc in pool if 0 < len(doc.text.split()) <= _LONGEST}
         docs = [doc for text, doc in unique.items() if text not in seen and len(text) < 600]
         seen |= unique.keys()

@@ -78,7 +78,9 @@ def choose(corpora: Path) -> tuple[list[tuple[str, Doc]], list[tuple[str, Doc]]]
     pools |= {name: list(map(Doc, sources.anc(corpora, name))) for name in WORDS.keys() - pools}
     held = [("gum", doc) for docs in articles[::6] for doc in docs]
     seen, placed = {doc.text for _, doc in held}, []
-    for name, pool in sorted(pools.items(), key=lambda pool: (pool[0] in ("uner", "wire"), pool[0])):
+    for name, pool in sorted(
+        pools.items(), key=lambda pool: (pool[0] in ("uner", "wire"), pool[0])
+    ):
         unique = {doc.text: doc for doc in pool if 0 < len(doc.text.split()) <= _LONGEST}
         docs = [doc for text, doc in unique.items() if text not in seen and len(text) < 600]
         seen |= unique.keys()

@@ -67,12 +67,17 @@ class TransformerSpec(_Spec):
 
 
 class CompactSpec(_Spec):
-    """An encoder that is trained from scratch, with a convolution for each of the ``dilations``."""
+    """An encoder that is trained from scratch, with a convolution for each of the ``dilations``.
+
+    With ``layout`` it also reads the whitespace before each unit, and the unit's script and length,
+    and no word of its lexicon runs over whitespace.
+    """
 
     kind: Literal["compact"] = "compact"
     embedding_size: int
     encoder_size: int
     dilations: list[int] = [1, 2, 1]
+    layout: bool = False
 
 
 class LatticeSpec(_Spec):

@@ -67,6 +67,7 @@ class TrainConfig(BaseModel):
     embedding_size: _Count | None = None
     encoder_size: Annotated[int, Field(ge=2, multiple_of=2)] | None = None
     dilations: Annotated[list[_Dilation], Field(min_length=1)] | None = None
+    layout: bool | None = None
 
     # What it predicts.
     head: Head | None = None

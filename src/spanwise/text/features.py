@@ -142,6 +142,8 @@ class Featurizer:
         if self.index is not None:
             points, ends = joined.folded(simplify)
             batch["word_rows"] = self.index.find(points, joined.starts, ends, firsts, lengths)
+            if isinstance(self.symbols, Vocabulary) and self.symbols.layout:
+                _drop_spaced_words(batch["word_rows"], batch["chunks"])
         return batch
 
     def _subwords(
@@ -158,3 +160,9 @@ class Featurizer:
         simplify = self.architecture.simplify
         runs = (joined.strings(slice(a, a + n)) for a, n in zip(firsts, lengths, strict=True))
         return ([unit_form(unit, simplify=simplify) for unit in run] for run in runs)
+
+
+def _drop_spaced_words(rows: NDArray[np.int32], chunks: Indices) -> None:
+    """Clear the rows [B, N, W] of the lexicon's words that have whitespace inside."""
+    for extra in range(1, rows.shape[2]):
+        rows[:, :-extra, extra] *= chunks[:, extra:] == chunks[:, :-extra]

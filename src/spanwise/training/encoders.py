@@ -15,7 +15,7 @@ from spanwise.text.concatenation import Splitter
 from spanwise.text.features import Featurizer
 from spanwise.text.lexicon import Lexicon
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
-from spanwise.text.vocabulary import Vocabulary
+from spanwise.text.vocabulary import GAPS, Vocabulary
 from spanwise.training.data.lexicons import read_lexicon, report_matches
 from spanwise.training.settings import Settings, encoder_kind, spec_of
 
@@ -55,7 +55,7 @@ def plan_encoder(
             lexicon = lexicon.learning(sentences(), min_count=min_count or _USES_TO_LEARN_A_WORD)
     if kind == "transformer":
         return _transformer(sentences(), settings, earlier)._replace(lexicon=lexicon)
-    known = Vocabulary() if earlier is None else earlier.symbols
+    known = Vocabulary(GAPS * settings.get("layout", False)) if earlier is None else earlier.symbols
     assert isinstance(known, Vocabulary)
     vocabulary = known.extended(chain.from_iterable(sentences()), min_count or 1)
     return EncoderPlan(spec_of(kind, settings), vocabulary, lexicon)

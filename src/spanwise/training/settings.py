@@ -22,7 +22,7 @@ _SPECS: dict[str, type[BaseModel]] = {
     for kind in get_args(spec.model_fields["kind"].annotation)
 }
 _FIXED_BY_INIT = ["encoder", "units", "simplify", "lexicon"]
-_FIXED_BY_INIT += ["embedding_size", "encoder_size", "dilations"]
+_FIXED_BY_INIT += ["embedding_size", "encoder_size", "dilations", "layout"]
 _DEFAULTS = {
     "loss": "softmax-margin",
     "label_correlation": True,

@@ -131,7 +131,8 @@ def _prepare(
 ) -> _Gold:
     characters, earlier = settings["units"] == "characters", teacher or init
     has_words = any(doc.words for doc in docs)
-    whole_runs = teacher.whole_runs if teacher else characters and has_words
+    has_runs = characters and (has_words or settings.get("layout", False))
+    whole_runs = teacher.whole_runs if teacher else has_runs
     splitter = Splitter(settings["units"], whole_runs, settings["simplify"])
     has_both = has_words and settings["head"] == "span" and any(doc.entities for doc in docs)
     data, changes = None, Changes()

@@ -81,9 +81,9 @@ def sweep(model: spanwise.Model, gold: list[Doc]) -> tuple[Point, dict[float, Po
     blocks = [[doc.text for doc in gold[at : at + 256]] for at in range(0, len(gold), 256)]
     tagged = chain.from_iterable(map(model.pipe, blocks))
     best = measure(gold, ([(span.start, span.end) for span in doc.spans] for doc in tagged))
-    redactors = {each: model._redactor(None, each, None, False) for each in THRESHOLDS}
+    redactors = {each: spanwise.Redactor(model, None, each, builtin=False) for each in THRESHOLDS}
     return best, {
-        threshold: measure(gold, chain.from_iterable(map(redactor, blocks)))
+        threshold: measure(gold, (each.edits for each in redactor.pipe(chain(*blocks))))
         for threshold, redactor in redactors.items()
     }
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from spanwise.exporting import export
     from spanwise.formats import read, write
     from spanwise.metrics import Report, Score, evaluate
+    from spanwise.redaction.edits import Edit, Redacted
+    from spanwise.redaction.redactor import Redactor
     from spanwise.rules.dictionary import Dictionary
     from spanwise.rules.entries import Entry
     from spanwise.rules.patterns import Pattern
@@ -36,12 +38,15 @@ __all__ = [
     "DataWarning",
     "Dictionary",
     "Doc",
+    "Edit",
     "Entry",
     "MissingExtraError",
     "Model",
     "ModelError",
     "Pattern",
     "Phrase",
+    "Redacted",
+    "Redactor",
     "Report",
     "Score",
     "Source",
@@ -66,6 +71,9 @@ _HOMES = {
     "Dictionary": "rules.dictionary",
     "Entry": "rules.entries",
     "Pattern": "rules.patterns",
+    "Edit": "redaction.edits",
+    "Redacted": "redaction.edits",
+    "Redactor": "redaction.redactor",
     "Model": "tagging",
     "load": "tagging",
     "train": "training",

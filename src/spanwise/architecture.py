@@ -132,6 +132,18 @@ EncoderSpec = TransformerSpec | CompactSpec | LatticeSpec
 HeadSpec = SpanSpec | JointSpec | TaggerSpec | ImportedSpec
 
 
+class RedactionDefaults(_Spec):
+    """How a model redacts unless it is told otherwise.
+
+    Its entities are hidden, except for those ``on_request``. ``scripts`` are the Unicode scripts
+    that it has learnt, such as ``Latin``, if it is known which.
+    """
+
+    on_request: list[str] = []
+    threshold: float = Field(gt=0, le=1)
+    scripts: list[str] = []
+
+
 class Architecture(_Spec):
     """How a model reads text, how its network is shaped, and what it predicts."""
 
@@ -154,6 +166,7 @@ class Architecture(_Spec):
     labels: list[Label]
     layers: list[Layer]
     intents: list[str]
+    redaction: RedactionDefaults | None = None
 
     @model_validator(mode="after")
     def _layers_hold_the_labels(self) -> Self:

@@ -11,7 +11,7 @@ import pytest
 import spanwise
 from spanwise import ConfigError, Entry, Pattern
 from spanwise.architecture import WINDOW, Label
-from spanwise.redaction import redactor
+from spanwise.redaction import finder
 
 RECORDS = (
     (Path(__file__).parents[1] / "inputs" / "personal-data.jsonl").read_text("utf-8").splitlines()
@@ -135,7 +135,7 @@ def test_a_gate_is_opened_for_unlikely_spans(zh, monkeypatch):
 def test_of_ontonotes_labels_only_people_groups_and_places_are_hidden_unasked():
     def chosen(*names):
         labels = [Label(name=name, kind="entity", max_width=4) for name in names]
-        return redactor._chosen_labels(labels, None, set())
+        return finder._chosen_labels(labels, None, set())
 
     assert chosen("PERSON", "GPE", "DATE", "CARDINAL") == {"PERSON", "GPE"}
     assert chosen("PERSON", "DATE", "WARD") == {"PERSON", "DATE", "WARD"}

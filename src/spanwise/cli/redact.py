@@ -97,16 +97,18 @@ def redact(
     is_typed = not (text or files) and sys.stdin.isatty()
     with withholding_values():
         entries = read_dictionary(dictionary, patterns, dictionary_format, encoding, ignore_case)
-        redactor = spanwise.load(model, threads=threads, device=device)._redactor(
+        redactor = spanwise.Redactor(
+            spanwise.load(model, threads=threads, device=device),
             None if labels is None else _listed(labels),
             threshold,
             entries,
-            True if builtin is None else _listed(builtin.upper()),
-            _listed(regions.upper()),
+            "numbered" if numbered else "label",
+            builtin=True if builtin is None else _listed(builtin.upper()),
+            regions=_listed(regions.upper()),
         )
         is_on_screen = is_standard(output) and sys.stdout.isatty()
         with Bar(total=None, done=0, shown=not (text or is_typed or is_on_screen)) as bar:
-            change = _Change(redactor, numbered, bar, is_typed)
+            change = _Change(redactor, bar, is_typed)
             if text:
                 for new in change(map(Doc, text)):
                     print(inert(new, keep="\t\n") if is_on_screen else new)
@@ -121,10 +123,8 @@ def redact(
 class _Change:
     """Gives documents' new texts, file after file, with the same stand-ins throughout."""
 
-    def __init__(self, redactor: "Redactor", numbered: bool, bar: Bar, is_typed: bool) -> None:
-        from spanwise.redaction.stand_ins import StandIns
-
-        self._redactor, self._stand_ins = redactor, StandIns(numbered=numbered)
+    def __init__(self, redactor: "Redactor", bar: Bar, is_typed: bool) -> None:
+        self._redactor = redactor
         self._bar, self._numbers, self._is_typed = bar, count(1), is_typed
         self.notes = Notes()
 
@@ -132,11 +132,14 @@ class _Change:
         from spanwise.tagging.model import READ_AHEAD, in_blocks
 
         for block in in_blocks(docs, 1 if self._is_typed else READ_AHEAD):
-            for doc, stretches in zip(block, self._redactor([d.text for d in block]), strict=True):
+            records = [[doc.text] for doc in block]
+            found = self._redactor.find(records)
+            results = self._redactor.replace(records, found)
+            for doc, [stretches], [result] in zip(block, found, results, strict=True):
                 if (number := next(self._numbers)) % _DOCS_AN_UPDATE == 1:
                     self._bar.update(number, "Redacting", f"{number:,} documents")
                 self._note_other_fields(doc, stretches)
-                yield self._stand_ins.write(doc.text, stretches).text
+                yield result.text
 
     def _note_other_fields(self, doc: Doc, stretches: list["Stretch"]) -> None:
         """Only the text is redacted, so a name that another column repeats is still there."""

@@ -10,21 +10,24 @@ from spanwise.text.concatenation import JoinedTexts
 
 
 def repeats(
-    characters: JoinedTexts, texts: Sequence[str], hidden: Sequence[Sequence[Stretch]]
+    characters: JoinedTexts,
+    texts: Sequence[str],
+    records: Sequence[int],
+    hidden: Sequence[Sequence[Stretch]],
 ) -> list[list[Stretch]]:
     """For each text. A mention matches as a dictionary's entry does."""
     sources: dict[str, dict[int, Stretch]] = {}
     for number, (text, stretches) in enumerate(zip(texts, hidden, strict=True)):
         for each in stretches:
             for mention in mentions(each, text):
-                sources.setdefault(mention, {}).setdefault(number, each)
+                sources.setdefault(mention, {}).setdefault(records[number], each)
     found: list[list[Stretch]] = [[] for _ in texts]
     if sources:
         # With a label of its own and a finite weight, each entry gets a rule and displaces none.
         table = EntryTable([Entry(mention, mention, 1.0) for mention in sources], False)
         by_rule = list(sources.values())
         for number, start, end, rule in in_characters(characters, table.find(characters)):
-            if source := by_rule[rule].get(number):
+            if source := by_rule[rule].get(records[number]):
                 found[number].append(source._replace(start=start, end=end, core=(start, end)))
     return found
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from spanwise.doc import Doc, Span
+from spanwise.redaction.edits import Edit
 from spanwise.redaction.stretches import Stretch
 from spanwise.rules.search_form import SearchedText
 from spanwise.rules.validators import compact
@@ -24,18 +24,12 @@ class StandIns:
         self._given: dict[str, str] = {}
         self._counts = Counter[str]()
 
-    def write(self, text: str, stretches: Iterable[Stretch]) -> Doc:
-        """The new text, with its stand-ins as spans. It holds nothing of what was hidden."""
-        parts: list[str] = []
-        spans, read, written = [], 0, 0
-        for each in stretches:
-            label = each.label or UNLABELLED
-            stand_in = self._stand_in(text[slice(*each.core)], label)
-            parts += text[read : each.start], stand_in
-            start = written + each.start - read
-            read, written = each.end, start + len(stand_in)
-            spans.append(Span(start, written, label, stand_in, each.probability))
-        return Doc("".join([*parts, text[read:]]), spans)
+    def edits(self, text: str, stretches: Iterable[Stretch]) -> list[Edit]:
+        edits = []
+        for start, end, name, score, core in stretches:
+            label = name or UNLABELLED
+            edits.append(Edit(start, end, label, score, self._stand_in(text[slice(*core)], label)))
+        return edits
 
     def _stand_in(self, hidden: str, label: str) -> str:
         if not self._numbered:

@@ -5,12 +5,11 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from spanwise import Dictionary, Doc, Model
+from spanwise import Dictionary, Doc, Model, Redactor
 from spanwise.errors import withholding_values
-from spanwise.redaction.stand_ins import StandIns
 from spanwise.rules.validators import PHONE_REGIONS
 from spanwise.server.metrics import Metrics
 from spanwise.tagging.model import READ_AHEAD, in_blocks
@@ -167,13 +166,19 @@ class Batcher:
 
     def _redacted(self, batch: list[_Job], how: Redaction) -> Iterator[Doc]:
         """Each request has its own stand-ins, so none learns what another's texts hold."""
-        dictionary = batch[0].options.dictionary
-        find = self._model._redactor(
-            how.labels, how.threshold, dictionary, how.builtin, how.regions
+        redactor = Redactor(
+            self._model,
+            how.labels,
+            how.threshold,
+            batch[0].options.dictionary,
+            "numbered" if how.numbered else "label",
+            builtin=how.builtin,
+            regions=how.regions,
         )
         blocks = in_blocks((doc for job in batch for doc in job.texts), READ_AHEAD)
-        found = (each for block in blocks for each in find([doc.text for doc in block]))
+        found = (each for block in blocks for each in redactor.find([[d.text] for d in block]))
         for job in batch:
-            stand_ins = StandIns(numbered=how.numbered)
+            redactor.forget()
             for doc in job.texts:
-                yield replace(stand_ins.write(doc.text, next(found)), meta=doc.meta)
+                [[result]] = redactor.replace([[doc.text]], [next(found)])
+                yield Doc(result.text, result.stand_in_spans(), meta=doc.meta)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from spanwise.backends import Scorer
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError
-from spanwise.redaction.stand_ins import StandIns
 from spanwise.rules.dictionary import Entries, compiled
 from spanwise.rules.validators import PHONE_REGIONS
 from spanwise.tagging.grains import of_grain
@@ -18,7 +17,6 @@ from spanwise.text.features import Featurizer
 
 if TYPE_CHECKING:
     from spanwise.metrics import Report
-    from spanwise.redaction.redactor import Redactor
 
 Frame = TypeVar("Frame")
 
@@ -110,7 +108,7 @@ class Model:
         """
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("pipe takes many texts. For one string, call model(text).")
-        _refuse_table(texts)
+        refuse_table(texts)
         options = self._options(dictionary, top_k, threshold, keep)
         blocks = in_blocks(texts, read_ahead, keep)
         return (doc for block in blocks for doc in self._tag(block, options))
@@ -154,13 +152,13 @@ class Model:
         read_ahead: int = READ_AHEAD,
     ) -> Iterator[str]:
         """``redact`` many texts lazily and in order. Numbered stand-ins hold across all of them."""
+        from spanwise.redaction.redactor import Redactor  # tagging starts sooner without it
+
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("redact_all takes many texts. For one string, use redact.")
-        _refuse_table(texts)
-        find = self._redactor(labels, threshold, compiled(dictionary), builtin, regions)
-        write = StandIns(numbered=numbered).write
-        blocks = ([doc.text for doc in block] for block in in_blocks(texts, read_ahead))
-        return (doc.text for block in blocks for doc in map(write, block, find(block)))
+        settings = labels, threshold, dictionary, "numbered" if numbered else "label"
+        redactor = Redactor(self, *settings, builtin=builtin, regions=regions)
+        return (result.text for result in redactor.pipe(texts, read_ahead=read_ahead))
 
     def tag_table(
         self,
@@ -234,13 +232,8 @@ class Model:
     ) -> Options:
         return self._tag.options(compiled(dictionary), top_k, threshold, keep)
 
-    def _redactor(self, *settings: Any) -> "Redactor":
-        from spanwise.redaction.redactor import Redactor  # tagging starts sooner without it
 
-        return Redactor(self._tag, self._featurizer, *settings)
-
-
-def _refuse_table(texts: object) -> None:
+def refuse_table(texts: object) -> None:
     """Iterating over a data frame gives its columns, or their names."""
     if hasattr(texts, "columns"):
         raise TypeError(

@@ -12,6 +12,7 @@ import pytest
 
 from spanwise import ConfigError, DataError, DataWarning
 from spanwise.documents import TextOptions, open_inputs, read_texts
+from spanwise.redaction.edits import Redacted
 
 TICKETS = Path(__file__).parents[1] / "formats" / "files" / "tickets.csv"
 
@@ -32,7 +33,7 @@ def read(name, **options):
 
 
 def hide(docs):
-    return (doc.text.replace("Oslo", "[LOC]") for doc in docs)
+    return (Redacted(doc.text.replace("Oslo", "[LOC]"), []) for doc in docs)
 
 
 def rewritten(name, change=hide, **options):

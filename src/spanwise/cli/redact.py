@@ -39,6 +39,7 @@ from spanwise.views.progress import Bar
 from spanwise.views.safety import inert
 
 if TYPE_CHECKING:
+    from spanwise.redaction.edits import Redacted
     from spanwise.redaction.redactor import Redactor
     from spanwise.redaction.stretches import Stretch
 
@@ -111,7 +112,7 @@ def redact(
             change = _Change(redactor, bar, is_typed)
             if text:
                 for new in change(map(Doc, text)):
-                    print(inert(new, keep="\t\n") if is_on_screen else new)
+                    print(inert(new.text, keep="\t\n") if is_on_screen else new.text)
                 return
             if is_typed:
                 say("Type a text and press Enter. Ctrl-D ends.")
@@ -128,7 +129,7 @@ class _Change:
         self._bar, self._numbers, self._is_typed = bar, count(1), is_typed
         self.notes = Notes()
 
-    def __call__(self, docs: Iterable[Doc]) -> Iterator[str]:
+    def __call__(self, docs: Iterable[Doc]) -> Iterator["Redacted"]:
         from spanwise.tagging.model import READ_AHEAD, in_blocks
 
         for block in in_blocks(docs, 1 if self._is_typed else READ_AHEAD):
@@ -139,7 +140,7 @@ class _Change:
                 if (number := next(self._numbers)) % _DOCS_AN_UPDATE == 1:
                     self._bar.update(number, "Redacting", f"{number:,} documents")
                 self._note_other_fields(doc, stretches)
-                yield result.text
+                yield result
 
     def _note_other_fields(self, doc: Doc, stretches: list["Stretch"]) -> None:
         """Only the text is redacted, so a name that another column repeats is still there."""

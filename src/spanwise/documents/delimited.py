@@ -9,7 +9,8 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
-from spanwise.documents.base import Part, TextInput, find_column, no_column, unmarked
+from spanwise.documents.base import Stretch, TextInput, find_column, no_column
+from spanwise.documents.file import unmarked
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import MAX_LINE, Line
 from spanwise.formats.span_tables.layout import Columns
@@ -48,7 +49,7 @@ class Delimited(TextInput):
         header = self._header
         return self._columns_like(n for at, n in enumerate(header.names) if at != header.column)
 
-    def parts(self) -> Iterator[Part]:
+    def stretches(self) -> Iterator[Stretch]:
         header = self._header
         mark, lines = unmarked(self.file.lines())
         yield mark + "".join(line.text for line in islice(lines, header.line - 1)), None

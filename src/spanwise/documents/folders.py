@@ -1,6 +1,5 @@
 """Which of a folder's files are documents."""
 
-import codecs
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from spanwise.formats.options import Notes
 # What Windows, Office and Spark leave beside the files that people mean.
 _BYSTANDERS = ("Thumbs.db", "desktop.ini", "_SUCCESS", "__MACOSX")
 _HIDDEN_PREFIXES = (".", "~$")
-_SAMPLE_BYTES = 8192
 
 
 def files_in(folder: Path, notes: Notes, above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -25,13 +23,3 @@ def files_in(folder: Path, notes: Notes, above: tuple[Path, ...] = ()) -> Iterat
             notes.add("a broken link or a special file is left out", Source(str(entry)))
         elif not any(place.is_relative_to(entry.resolve()) for place in above):
             yield from files_in(entry, notes, above)
-
-
-def is_binary(path: Path, encoding: str) -> bool:
-    """Whether a file is a picture, a PDF or the like. Text in another encoding is not."""
-    with path.open("rb") as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return False
-    has_zeros = "\0" in sample.decode(encoding, "replace")
-    return has_zeros or sample.startswith(b"%PDF-")

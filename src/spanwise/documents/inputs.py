@@ -1,18 +1,18 @@
 """Tell each input's format, and read or rewrite several inputs as one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from os import fspath
 from pathlib import Path
 from typing import BinaryIO
 
 from spanwise.doc import Doc
-from spanwise.documents.base import BOM, PER, Change, File, Input, TextOptions
-from spanwise.documents.delimited import Delimited
-from spanwise.documents.folders import files_in, is_binary
-from spanwise.documents.mail import Mail
+from spanwise.documents.base import PER, Change, Input, TextOptions
+from spanwise.documents.catalogue import READERS, format_of, reader_of
+from spanwise.documents.file import BOM, File
+from spanwise.documents.folders import files_in
 from spanwise.documents.plain import PlainText
-from spanwise.documents.records import JsonLines, Labelled, is_record
+from spanwise.documents.records import Labelled, is_record
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.annotation import brat
 from spanwise.formats.atomic_write import drafting
@@ -20,18 +20,10 @@ from spanwise.formats.catalogue import FORMATS, by_suffix, check_name
 from spanwise.formats.columns import seq
 from spanwise.formats.lines import STDIN, check_encoding
 from spanwise.formats.reading import AnyPath
-from spanwise.formats.span_tables import TABLE_FORMATS, require_pyarrow, table_by_suffix
+from spanwise.formats.span_tables import require_pyarrow
 from spanwise.formats.span_tables.layout import Block, Columns
 
-TEXT_FORMATS = ("text", "jsonl", *TABLE_FORMATS, "mail")
-_READERS: dict[str, Callable[[File, TextOptions], Input]] = {
-    "text": PlainText,
-    "jsonl": JsonLines,
-    "csv": Delimited,
-    "tsv": Delimited,
-    "mail": Mail,
-}
-_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".eml": "mail"}
+TEXT_FORMATS = tuple(READERS)
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 _PAGES = (".docx", ".doc", ".odt", ".pdf")
 
@@ -135,8 +127,8 @@ def _open(name: str, options: TextOptions) -> list[Input]:
         return [Labelled(file, options)]
     inputs = []
     for entry in files_in(path, options.notes):
-        format = options.format or _by_suffix(entry) or "text"
-        if format != "parquet" and is_binary(entry, options.encoding):
+        format = options.format or format_of(entry) or "text"
+        if format == "text" and File(str(entry), options.encoding).is_binary():
             options.notes.add("a file that is not text is left out", Source(str(entry)))
         else:
             inputs.append(_reader(File(str(entry), options.encoding, path), format, options))
@@ -148,23 +140,16 @@ def _open(name: str, options: TextOptions) -> list[Input]:
 def _reader(file: File, format: str | None, options: TextOptions) -> Input:
     if format == "parquet":
         require_pyarrow()
-        from spanwise.documents.parquet import Parquet
-
-        return Parquet(file, options)
-    return _READERS.get(format or "", Labelled)(file, options)
-
-
-def _by_suffix(path: Path) -> str | None:
-    return table_by_suffix(path) or _SUFFIXES.get(path.suffix.lower())
+    return (reader_of(format) if format in READERS else Labelled)(file, options)
 
 
 def _format_of(file: File, options: TextOptions) -> str | None:
     """By the extension, or else by the first line that is not blank. ``None`` is labelled data."""
     path = Path(file.name)
-    if path.suffix.lower() in (*_WORKBOOKS, *_PAGES):
+    if format_of(path) is None and path.suffix.lower() in (*_WORKBOOKS, *_PAGES):
         remedy = "CSV UTF-8" if path.suffix.lower() in _WORKBOOKS else "plain text"
         raise DataError(f"{path.suffix} files are not read; save it as {remedy}", file.source)
-    named = _by_suffix(path) or by_suffix(path)
+    named = format_of(path) or by_suffix(path)
     if named not in (None, "jsonl"):
         return named if named in TEXT_FORMATS else None
     first = next(filter(None, (line.text.lstrip(BOM).strip() for line in file.peek())), "")

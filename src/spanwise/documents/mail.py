@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from spanwise.doc import Doc
-from spanwise.documents.base import BOM, Change, Input
+from spanwise.documents.base import Change, Input
+from spanwise.documents.file import BOM
 from spanwise.documents.plain import PlainText
 from spanwise.errors import DataError
 from spanwise.formats.atomic_write import write_texts
@@ -47,7 +48,7 @@ class Mail(Input):
             return
         kind = "an encoded message is written as plain text, without attachments or hidden headers"
         self.options.notes.add(kind, self.file.source)
-        write_texts([_PLAIN_HEADERS, *change(self.docs())], stream)
+        write_texts([_PLAIN_HEADERS, *(new.text for new in change(self.docs()))], stream)
 
     def _stored(self) -> bytes:
         if not self.file.is_stored:

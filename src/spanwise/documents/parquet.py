@@ -12,12 +12,12 @@ import pyarrow.parquet as pq
 from spanwise.doc import Doc
 from spanwise.documents.base import (
     Change,
-    File,
     Input,
     TextOptions,
     find_column,
     no_column,
 )
+from spanwise.documents.file import File
 from spanwise.errors import DataError, Source
 from spanwise.formats.options import quote
 from spanwise.formats.span_tables.layout import BLOCK_CHARACTERS, BLOCK_DOCUMENTS, Block, Columns
@@ -77,7 +77,7 @@ class Parquet(Input):
             pairs = zip(
                 batch.column(self._column).to_pylist(), islice(texts, len(batch)), strict=True
             )
-            values = pa.array([None if old is None else new for old, new in pairs], field.type)
+            values = pa.array([None if old is None else new.text for old, new in pairs], field.type)
             return batch.set_column(self._column, field, values)
 
         write_batches((changed(batch) for batch, _ in batches), self._schema, stream)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from spanwise.documents.base import Part, TextInput, unmarked
+from spanwise.documents.base import Part, Piece, Stretch, TextInput
+from spanwise.documents.file import unmarked
 from spanwise.formats.span_tables.layout import Columns
 
 
@@ -20,6 +21,9 @@ class PlainText(TextInput):
         return self._columns_like([], None if self._per == "file" else 1)
 
     def parts(self) -> Iterator[Part]:
+        yield Part([Piece(self.file.text())], lambda new: self.file.encode(new[0].text))
+
+    def stretches(self) -> Iterator[Stretch]:
         mark, lines = unmarked(self.file.lines())
         yield mark, None
         if self._per == "file":

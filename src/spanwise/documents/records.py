@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import BinaryIO
 
 from spanwise.doc import Doc
-from spanwise.documents.base import Change, Input, Part, TextInput, unmarked
+from spanwise.documents.base import Change, Input, Stretch, TextInput
+from spanwise.documents.file import unmarked
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats.atomic_write import write_texts
 from spanwise.formats.lines import Line
@@ -33,10 +34,10 @@ class JsonLines(TextInput):
     def columns(self) -> Columns:
         return columns_of(doc for _, doc in self._parts(self.file.peek()) if doc is not None)
 
-    def parts(self) -> Iterator[Part]:
+    def stretches(self) -> Iterator[Stretch]:
         return self._parts(self.file.lines())
 
-    def _parts(self, lines: Iterator[Line]) -> Iterator[Part]:
+    def _parts(self, lines: Iterator[Line]) -> Iterator[Stretch]:
         mark, lines = unmarked(lines)
         yield mark, None
         for line in lines:
@@ -92,7 +93,8 @@ class Labelled(Input):
         kind = "labelled data is written as JSON Lines of its texts, without tokens or labels"
         self.options.notes.add(kind, self.file.source)
         records = (
-            encode({"text": text} | ({"meta": doc.meta} if doc.meta else {}), doc.source) + "\n"
+            encode({"text": text.text} | ({"meta": doc.meta} if doc.meta else {}), doc.source)
+            + "\n"
             for doc, text in zip(self._docs, change(self._docs), strict=True)
         )
         write_texts(records, stream)

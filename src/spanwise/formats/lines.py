@@ -4,9 +4,9 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import BinaryIO, NamedTuple
 
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.options import quote
@@ -56,16 +56,29 @@ def filled(lines: Iterable[Line]) -> list[Line]:
 
 def stored_lines(path: str | Path, encoding: str, newline: str | None) -> Iterator[Line]:
     """Yield lines with their line ends, which ``newline=""`` leaves as they are stored."""
-    name = "standard input" if path == STDIN else str(path)
+    with opened(path) as stream:
+        name = "standard input" if path == STDIN else str(path)
+        yield from decoded_lines(stream, name, encoding, newline)
+
+
+def decoded_lines(
+    stream: BinaryIO, name: str, encoding: str, newline: str | None
+) -> Iterator[Line]:
+    """As ``stored_lines``, for a stream that is open already and stays so."""
+    check_encoding(encoding)
+    # Undecodable bytes become lone surrogates, so that the error can name their line.
+    wrapper = io.TextIOWrapper(stream, encoding, "surrogateescape", newline)
     number = 0
-    with _open(path, encoding, newline) as stream:
-        try:
-            while text := stream.readline(MAX_LINE + 1):
-                number += 1
-                _check(text.removesuffix("\n"), source := Source(name, number), encoding)
-                yield Line(text, source)
-        except UnicodeError:
-            raise _wrong_encoding(encoding, Source(name)) from None
+    try:
+        while text := wrapper.readline(MAX_LINE + 1):
+            number += 1
+            _check(text.removesuffix("\n"), source := Source(name, number), encoding)
+            yield Line(text, source)
+    except UnicodeError:
+        raise _wrong_encoding(encoding, Source(name)) from None
+    finally:
+        if not wrapper.closed:
+            wrapper.detach()
 
 
 def check_encoding(encoding: str) -> None:
@@ -77,25 +90,13 @@ def check_encoding(encoding: str) -> None:
         ) from None
 
 
-@contextmanager
-def _open(path: str | Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
-    check_encoding(encoding)
-    # Undecodable bytes become lone surrogates, so that the error can name their line.
-    if path == STDIN:
-        wrapper = io.TextIOWrapper(sys.stdin.buffer, encoding, "surrogateescape", newline)
-        try:
-            yield wrapper
-        finally:
-            if not wrapper.closed:
-                wrapper.detach()
-        return
+def opened(path: str | Path) -> AbstractContextManager[BinaryIO]:
+    """The bytes of a file, or of standard input for ``-``."""
     try:
-        stream = Path(path).open(encoding=encoding, errors="surrogateescape", newline=newline)  # noqa: SIM115
+        return nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb")
     except OSError as error:
         message = f"cannot be read ({error.strerror}); check the path"
         raise DataError(message, Source(str(path))) from None
-    with stream:
-        yield stream
 
 
 def _check(text: str, source: Source, encoding: str) -> None:

@@ -22,7 +22,7 @@ from spanwise.storage.folder import (
     read_featurizer,
     read_manifest,
 )
-from spanwise.structures.scores import Array, Positions, Scores
+from spanwise.structures.scores import Positions, Scores, Values
 from spanwise.text.features import Batch, Featurizer
 
 # OpenMP's threads do not survive a fork, and a child that asks for several waits for them for ever.
@@ -50,7 +50,7 @@ class TorchScorer:
         candidates, values, transitions, tables, *_ = self._network.score(states, batch)[0]
 
         @torch.no_grad()
-        def tree_tables(leaves: Positions, children: Positions) -> dict[str, Array]:
+        def tree_tables(leaves: Positions, children: Positions) -> dict[str, Values]:
             assert tables is not None
             return {name: _array(table) for name, table in tables(leaves, children).items()}
 
@@ -110,5 +110,5 @@ def _set_threads(threads: int | None) -> None:
         torch.set_num_threads(threads)
 
 
-def _array(tensor: Tensor | None) -> Array:
+def _array(tensor: Tensor | None) -> Values:
     return None if tensor is None else tensor.float().contiguous().numpy(force=True)

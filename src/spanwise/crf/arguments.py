@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spanwise.dp.semimarkov.arguments import Integers
+from spanwise.jit.arrays import Indices
 
 
 def _describe(value: object) -> str:
@@ -28,7 +28,7 @@ def cast(tensor: Tensor, *targets: torch.device | torch.dtype) -> Tensor:
     return tensor
 
 
-def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tensor) -> Integers:
+def read_lengths(lengths: Tensor | Sequence[int] | Indices | None, scores: Tensor) -> Indices:
     """A copy of the lengths as an array; for None, the full length of each item of `scores`."""
     if lengths is None:
         return np.full(scores.shape[:1], scores.shape[1] if scores.ndim > 1 else 0, np.int64)
@@ -38,7 +38,7 @@ def read_lengths(lengths: Tensor | Sequence[int] | Integers | None, scores: Tens
     return sizes.astype(np.int64)
 
 
-def read_rows(gold: Sequence[Sequence[tuple[int, int, int]]]) -> Integers:
+def read_rows(gold: Sequence[Sequence[tuple[int, int, int]]]) -> Indices:
     """[M, 3] The `(start, end, label)` of all items, one item after another."""
     try:
         packed = b"".join(starmap(struct.Struct("3q").pack, chain.from_iterable(gold)))

@@ -9,8 +9,9 @@ from torch import Tensor
 from spanwise.crf.factors import Stretches
 from spanwise.crf.segmentations import Segments
 from spanwise.dp.semimarkov import factorised_sums, factorised_viterbi, inference
-from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Paths
 from spanwise.dp.semimarkov.factorised import FactorisedArguments
+from spanwise.jit.arrays import Indices, Reals
 
 
 class KernelTensors(NamedTuple):
@@ -18,7 +19,7 @@ class KernelTensors(NamedTuple):
 
     scores: Tensor  # [B, N, W, C] float32 or float64
     transitions: Tensor | None  # [C, C] float64
-    lengths: Integers  # [B]
+    lengths: Indices  # [B]
 
     @property
     def differentiable(self) -> bool:
@@ -66,7 +67,7 @@ class Backend(Protocol):
         self,
         stretches: Stretches,
         transitions: Tensor | None,
-        lengths: Integers,
+        lengths: Indices,
         gold: Segments | None,
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Write the parts' gradient, and return the first three fields of `factorised.Sums`.
@@ -75,7 +76,7 @@ class Backend(Protocol):
         """
 
     def factorised_viterbi(
-        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Indices
     ) -> Paths: ...
 
 
@@ -102,7 +103,7 @@ class NumbaBackend:
         self,
         stretches: Stretches,
         transitions: Tensor | None,
-        lengths: Integers,
+        lengths: Indices,
         gold: Segments | None,
     ) -> tuple[Tensor, Tensor, Tensor]:
         factors = stretches.factors
@@ -119,13 +120,13 @@ class NumbaBackend:
         return totals, widths, counts
 
     def factorised_viterbi(
-        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Indices
     ) -> Paths:
         return factorised_viterbi.best_paths(_factorised(parts, width_bias, transitions, lengths))
 
 
 def _factorised(
-    parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+    parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Indices
 ) -> FactorisedArguments:
     bias = np.ascontiguousarray(width_bias.numpy(force=True), np.float64)
     pairs = np.empty((0, 0)) if transitions is None else transitions.numpy(force=True)

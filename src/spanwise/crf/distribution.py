@@ -15,10 +15,11 @@ from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMargi
 from spanwise.crf.hinge import hinge
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
 from spanwise.crf.torch_compile import eager
-from spanwise.dp.semimarkov.arguments import Integers, Paths, Reals, check_shapes
+from spanwise.dp.semimarkov.arguments import Paths, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
 from spanwise.dp.semimarkov.kbest import ranked_paths
 from spanwise.errors import MissingExtraError
+from spanwise.jit.arrays import Indices, Reals
 
 BackendName = Literal["numba", "triton"]
 _CPU = torch.device("cpu")
@@ -45,7 +46,7 @@ class SemiCRF:
         self,
         scores: Tensor,
         transitions: Tensor | None = None,
-        lengths: Tensor | Sequence[int] | Integers | None = None,
+        lengths: Tensor | Sequence[int] | Indices | None = None,
         *,
         backend: BackendName = "numba",
     ) -> None:

@@ -12,7 +12,8 @@ from spanwise.crf.factors import DenseScores, Factors, Stretches
 from spanwise.crf.functions import Gradients, partition_gradients
 from spanwise.crf.segmentations import Segmentation, Segments
 from spanwise.crf.torch_compile import eager
-from spanwise.dp.semimarkov.arguments import Integers, Paths
+from spanwise.dp.semimarkov.arguments import Paths
+from spanwise.jit.arrays import Indices
 
 
 class FactorisedCRF(SemiCRF):
@@ -24,7 +25,7 @@ class FactorisedCRF(SemiCRF):
 
     @eager
     def __init__(
-        self, factors: Factors, transitions: Tensor | None, lengths: Integers, backend: BackendName
+        self, factors: Factors, transitions: Tensor | None, lengths: Indices, backend: BackendName
     ) -> None:
         self._transitions, self._lengths = transitions, lengths
         self._set_up(factors.features, factors.shape, backend)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from spanwise.dp.forest import Forest, fused_relu, locate, marginals
+from spanwise.jit.arrays import Ids
 from spanwise.text.grammar import GoldAnalysis
 
 
@@ -56,7 +56,7 @@ class _Loss(torch.autograd.Function):
         return atoms, branches, None, None
 
 
-def rectified_dot(rows: NDArray[np.int32], a: Tensor, b: Tensor, c: Tensor, out: Tensor) -> Tensor:
+def rectified_dot(rows: Ids, a: Tensor, b: Tensor, c: Tensor, out: Tensor) -> Tensor:
     """``relu(a[i] + b[j] + c[k]) @ out`` for each row (i, j, k), in at least float32."""
     dtype = torch.promote_types(out.dtype, torch.float32)
     tables = (table.to("cpu", dtype).contiguous() for table in (a, b, c, out))
@@ -65,7 +65,7 @@ def rectified_dot(rows: NDArray[np.int32], a: Tensor, b: Tensor, c: Tensor, out:
 
 class _RectifiedDot(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, rows: NDArray[np.int32], *tables: Tensor) -> Tensor:
+    def forward(ctx: Any, rows: Ids, *tables: Tensor) -> Tensor:
         ctx.rows = rows
         ctx.save_for_backward(*tables)
         return torch.from_numpy(fused_relu.forward(rows, *(t.detach().numpy() for t in tables)))

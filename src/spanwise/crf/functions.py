@@ -10,10 +10,10 @@ from torch.autograd import Function
 from spanwise.crf.backend import Backend, KernelTensors, TensorChart
 from spanwise.crf.segmentations import Segments, excess, path_scores
 from spanwise.crf.torch_compile import eager
-from spanwise.dp.semimarkov.arguments import Integers
 from spanwise.dp.semimarkov.covariance import covariances
 from spanwise.dp.semimarkov.entropy import entropies
 from spanwise.dp.semimarkov.inference import max_marginals
+from spanwise.jit.arrays import Indices
 
 Gradients = tuple[Tensor | None, ...]
 
@@ -41,7 +41,7 @@ class LogPartition(Function):
         ctx: Any,
         scores: Tensor,
         transitions: Tensor | None,
-        lengths: Integers,
+        lengths: Indices,
         sums: TensorChart,
         backend: Backend,
         gold: Segments | None,
@@ -88,7 +88,7 @@ def partition_gradients(
     return marginals, pairs
 
 
-def _subtract(target: Tensor, weights: Tensor, items: Integers, cells: Integers) -> None:
+def _subtract(target: Tensor, weights: Tensor, items: Indices, cells: Indices) -> None:
     owners, places = (torch.as_tensor(index, device=target.device) for index in (items, cells))
     target.view(-1).index_add_(0, places, weights[owners].to(target.dtype), alpha=-1)
 
@@ -101,7 +101,7 @@ class Expectations(Function):
         ctx: Any,
         scores: Tensor,
         transitions: Tensor | None,
-        lengths: Integers,
+        lengths: Indices,
         sums: TensorChart,
         backend: Backend,
         count: bool,
@@ -129,7 +129,7 @@ class Entropy(Function):
     """[B] in float64. Its gradient is minus the covariance with the path's score."""
 
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
+    def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Indices) -> Tensor:
         inputs = KernelTensors(scores, transitions, lengths)
         result, chart = entropies(inputs.arrays())
         _save(ctx, inputs, TensorChart.of(chart), None)
@@ -161,7 +161,7 @@ class MaxMarginals(Function):
     """Refuses a gradient, where a detached result would silently contribute none."""
 
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Integers) -> Tensor:
+    def forward(ctx: Any, scores: Tensor, transitions: Tensor | None, lengths: Indices) -> Tensor:
         through = max_marginals(KernelTensors(scores, transitions, lengths).arrays())
         return torch.from_numpy(through).to(scores.device)
 

@@ -12,7 +12,8 @@ from spanwise.crf.factorised import FactorisedCRF
 from spanwise.crf.factors import Factors
 from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov import factorised_sums
-from spanwise.dp.semimarkov.arguments import Integers, check_shapes
+from spanwise.dp.semimarkov.arguments import check_shapes
+from spanwise.jit.arrays import Indices
 
 
 class SemiCRFLayer(nn.Module):
@@ -75,7 +76,7 @@ class SemiCRFLayer(nn.Module):
     @eager
     def _padding(
         self, states: Tensor, lengths: Tensor | Sequence[int] | None
-    ) -> tuple[Integers, Tensor | None]:
+    ) -> tuple[Indices, Tensor | None]:
         """The checked lengths, and a mask [B, N] of the padding if there is any."""
         sizes = read_lengths(lengths, states)
         transitions = self.transitions

@@ -13,7 +13,8 @@ from spanwise.crf.arguments import check_floats, check_mask, read_lengths, read_
 from spanwise.crf.segmentations import Gold, excess
 from spanwise.crf.torch_compile import eager
 from spanwise.dp.nested import Maxima, SpanList, Sums, topk
-from spanwise.dp.semimarkov.arguments import Integers, Reals, check_shapes
+from spanwise.dp.semimarkov.arguments import check_shapes
+from spanwise.jit.arrays import Indices, Reals
 
 SpanSet = list[tuple[int, int, int]]
 
@@ -34,7 +35,7 @@ class NestedCRF:
 
     @eager
     def __init__(
-        self, scores: Tensor, *, lengths: Tensor | Sequence[int] | Integers | None = None
+        self, scores: Tensor, *, lengths: Tensor | Sequence[int] | Indices | None = None
     ) -> None:
         check_floats("scores", scores)
         self._scores, self._lengths = scores, read_lengths(lengths, scores)
@@ -151,7 +152,7 @@ class NestedCRF:
     def _log_partition(self) -> Tensor:
         return log_partition(self._spans, self._rows, self._required)
 
-    def _best(self) -> tuple[Reals, Integers, Integers]:
+    def _best(self) -> tuple[Reals, Indices, Indices]:
         totals, rows, labels = Maxima(self._spans, self._constrained()).best()
         totals += self._required_score().numpy(force=True)
         for item in np.flatnonzero(~np.isfinite(totals)):
@@ -162,7 +163,7 @@ class NestedCRF:
             )
         return totals, rows, labels
 
-    def _set(self, rows: Integers, labels: Integers) -> SpanSet:
+    def _set(self, rows: Indices, labels: Indices) -> SpanSet:
         first, last, _, length = self._spans.select(rows)
         members = np.column_stack([first % length, last % length + 1, labels])
         return list(map(tuple, members[np.lexsort((labels, -last, first))].tolist()))

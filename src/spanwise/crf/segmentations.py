@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from spanwise.crf.arguments import read_rows
-from spanwise.dp.semimarkov.arguments import Integers, Paths
+from spanwise.dp.semimarkov.arguments import Paths
 from spanwise.dp.semimarkov.gold import is_sound
+from spanwise.jit.arrays import Indices, Mask
 
 Segmentation = list[tuple[int, int, int]]
 Gold = Sequence[Sequence[tuple[int, int, int]]]
@@ -19,15 +19,15 @@ Gold = Sequence[Sequence[tuple[int, int, int]]]
 class Segments(NamedTuple):
     """The segments of one path for each item, in order."""
 
-    items: Integers  # [M]
-    rows: Integers  # [M, 3] start, end, label
+    items: Indices  # [M]
+    rows: Indices  # [M, 3] start, end, label
 
     @classmethod
     def of_paths(cls, paths: Paths) -> "Segments":
         return cls(np.repeat(np.arange(len(paths.scores)), np.diff(paths.offsets)), paths.segments)
 
     @classmethod
-    def of_gold(cls, gold: Gold, shape: torch.Size, lengths: Integers) -> "Segments":
+    def of_gold(cls, gold: Gold, shape: torch.Size, lengths: Indices) -> "Segments":
         """Raise `ValueError` unless each segmentation tiles its item with cells of the scores."""
         if len(gold) != len(lengths):
             raise ValueError(
@@ -39,21 +39,21 @@ class Segments(NamedTuple):
             segments._explain(shape, lengths)
         return segments
 
-    def cells(self, shape: torch.Size) -> Integers:
+    def cells(self, shape: torch.Size) -> Indices:
         """[M] Indices into the flattened scores."""
         starts, ends, labels = self.rows.T
         return ((self.items * shape[1] + starts) * shape[2] + ends - starts - 1) * shape[3] + labels
 
-    def widths(self, labels: int) -> tuple[Integers, Integers]:
+    def widths(self, labels: int) -> tuple[Indices, Indices]:
         """The item of each segment, and its index into a flattened [W, C]."""
         return self.items, (self.rows[:, 1] - self.rows[:, 0] - 1) * labels + self.rows[:, 2]
 
-    def transitions(self, labels: int) -> tuple[Integers, Integers]:
+    def transitions(self, labels: int) -> tuple[Indices, Indices]:
         """The item of each transition, and its index into the flattened transitions."""
         inner, label = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
         return self.items[inner], label[inner - 1] * labels + label[inner]
 
-    def _explain(self, shape: torch.Size, lengths: Integers) -> None:
+    def _explain(self, shape: torch.Size, lengths: Indices) -> None:
         """Raise the error that names the first fault."""
         _, _, widths, labels = shape
         starts, ends, label = self.rows.T
@@ -73,7 +73,7 @@ class Segments(NamedTuple):
                 f"but the item's length is {lengths[item]}"
             )
 
-    def _refuse(self, faulty: NDArray[np.bool_], reason: str) -> None:
+    def _refuse(self, faulty: Mask, reason: str) -> None:
         if faulty.any():
             row = faulty.argmax()
             segment = tuple(self.rows[row].tolist())
@@ -97,7 +97,7 @@ def excess(rival: Tensor, gold: Tensor) -> Tensor:
     return (rival - gold).masked_fill((gold == -torch.inf) & ~rival.isnan(), torch.inf)
 
 
-def add_cells(totals: Tensor, items: Integers, source: Tensor, cells: Integers) -> Tensor:
+def add_cells(totals: Tensor, items: Indices, source: Tensor, cells: Indices) -> Tensor:
     """`totals`, with cells of the flattened `source` added to those of their items."""
     picked = source.flatten().index_select(0, torch.as_tensor(cells, device=source.device))
     return totals.index_add(0, torch.as_tensor(items, device=source.device), picked.double())

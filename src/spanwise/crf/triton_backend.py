@@ -12,8 +12,9 @@ from spanwise.crf import triton_kernels as kernels
 from spanwise.crf.backend import KernelTensors, TensorChart
 from spanwise.crf.factors import Stretches
 from spanwise.crf.segmentations import Segments, add_cells, excess
-from spanwise.dp.semimarkov.arguments import Integers, Paths
+from spanwise.dp.semimarkov.arguments import Paths
 from spanwise.dp.semimarkov.factorised import FIRST, INSIDE, LAST
+from spanwise.jit.arrays import Indices
 
 _TILE = 16
 
@@ -53,7 +54,7 @@ class TritonBackend:
         self,
         stretches: Stretches,
         transitions: Tensor | None,
-        lengths: Integers,
+        lengths: Indices,
         gold: Segments | None,
     ) -> tuple[Tensor, Tensor, Tensor]:
         factors = stretches.factors
@@ -76,7 +77,7 @@ class TritonBackend:
         return totals, _spoiled(totals, widths), _spoiled(totals, counts)
 
     def factorised_viterbi(
-        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Integers
+        self, parts: Tensor, width_bias: Tensor, transitions: Tensor | None, lengths: Indices
     ) -> Paths:
         chart = _factorised_chart(parts, width_bias, transitions, lengths, summed=False)
         given = parts, transitions, lengths, parts.shape[:2] + width_bias.shape
@@ -93,7 +94,7 @@ def _chart(inputs: KernelTensors, *, summed: bool) -> TensorChart:
 
 
 def _factorised_chart(
-    parts: Tensor, bias: Tensor, transitions: Tensor | None, lengths: Integers, *, summed: bool
+    parts: Tensor, bias: Tensor, transitions: Tensor | None, lengths: Indices, *, summed: bool
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The width bias in float64, then the totals, `ending` and `opened`."""
     bias, (items, positions, _, labels) = bias.double().contiguous(), parts.shape
@@ -105,7 +106,7 @@ def _factorised_chart(
     return chart
 
 
-def _part_cells(gold: Segments, parts: Tensor) -> tuple[Integers, Integers]:
+def _part_cells(gold: Segments, parts: Tensor) -> tuple[Indices, Indices]:
     """The item of each part that the gold paths use, and its index into the flattened parts."""
     starts, ends, labels = gold.rows.T
     base, sizes = gold.items * parts.shape[1], ends - starts
@@ -115,7 +116,7 @@ def _part_cells(gold: Segments, parts: Tensor) -> tuple[Integers, Integers]:
     return items, np.concatenate(rows) * parts.shape[3] + labels
 
 
-def _subtract(own: Tensor, table: Tensor, uses: Tensor, items: Integers, cells: Integers) -> Tensor:
+def _subtract(own: Tensor, table: Tensor, uses: Tensor, items: Indices, cells: Indices) -> Tensor:
     """Add a table's cells to their items' scores `own`, and take 1 from their expected `uses`."""
     shared = uses.ndim > table.ndim
     at = torch.as_tensor(cells + shared * items * table.numel(), device=uses.device)

@@ -6,7 +6,7 @@ arguments are those of ``dp.sparse``.
 
 import numpy as np
 
-from spanwise.dp.sparse import Doubles, Ints, Singles
+from spanwise.jit.arrays import Doubles, Indices, Singles
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import FLOOR, NEVER, decay, exp, log
 from spanwise.jit.lanes import LANES, largest, like, load, maximum, total
@@ -22,8 +22,8 @@ def _largest(scores: Singles, span: int) -> float:
 
 @kernel
 def viterbi(
-    first: Ints, last: Ints, scores: Singles, lengths: Ints, length: int
-) -> tuple[Ints, Ints]:
+    first: Indices, last: Indices, scores: Singles, lengths: Indices, length: int
+) -> tuple[Indices, Indices]:
     """The spans of every item's best path, in order, and their labels."""
     positions, count = len(lengths) * length, sum(lengths)
     ending, chosen = np.full(positions, NEVER), np.full(positions, -1)
@@ -48,7 +48,13 @@ def viterbi(
 
 @kernel
 def posteriors(
-    first: Ints, last: Ints, scores: Singles, lengths: Ints, length: int, spans: Ints, columns: Ints
+    first: Indices,
+    last: Indices,
+    scores: Singles,
+    lengths: Indices,
+    length: int,
+    spans: Indices,
+    columns: Indices,
 ) -> Doubles:
     """The marginal probability of each of ``spans`` with its label.
 
@@ -81,7 +87,7 @@ def posteriors(
 
 
 @kernel
-def _empty_sums(lengths: Ints, length: int) -> Doubles:
+def _empty_sums(lengths: Indices, length: int) -> Doubles:
     """The scale and the weight at each boundary of each item."""
     sums = np.zeros((len(lengths) * (length + 1), 2))
     for at in range(len(sums)):

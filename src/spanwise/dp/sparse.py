@@ -8,16 +8,13 @@ Spans are in order of their first unit. The work follows their number, so it shr
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Doubles, Indices, Singles
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import FLOOR, NEVER, decay, exp, log
 from spanwise.jit.lanes import LANES, largest, like, load, maximum, splat, store, total
 
-Ints = NDArray[np.int64]
-Singles = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-_Arguments = tuple[Ints, Ints, Singles, Doubles, Ints, int]  # those of `viterbi`
+_Arguments = tuple[Indices, Indices, Singles, Doubles, Indices, int]  # those of `viterbi`
 
 # A float32 weight is 0 below exp(-87). The transitions into and out of a span can each raise its
 # probability by the exponential of their range, so up to this range such a span is negligible.
@@ -25,7 +22,7 @@ _SCALED_RANGE = 32.0
 
 
 @kernel
-def _by_end(last: Ints, positions: int) -> tuple[Ints, Ints]:
+def _by_end(last: Indices, positions: int) -> tuple[Indices, Indices]:
     """Linked lists: a span that ends at each position, and for each span the next such, or -1."""
     heads, chain = np.full(positions, -1), np.empty(len(last), np.int64)
     for span in range(len(last)):
@@ -35,8 +32,13 @@ def _by_end(last: Ints, positions: int) -> tuple[Ints, Ints]:
 
 @kernel
 def viterbi(
-    first: Ints, last: Ints, scores: Singles, transitions: Doubles, lengths: Ints, length: int
-) -> tuple[Ints, Ints]:
+    first: Indices,
+    last: Indices,
+    scores: Singles,
+    transitions: Doubles,
+    lengths: Indices,
+    length: int,
+) -> tuple[Indices, Indices]:
     """The spans of every item's best path, in order, and their labels."""
     labels, count = scores.shape[1], sum(lengths)
     heads, chain = _by_end(last, len(lengths) * length)
@@ -78,14 +80,14 @@ def viterbi(
 
 
 def posteriors(
-    first: Ints,
-    last: Ints,
+    first: Indices,
+    last: Indices,
     scores: Singles,
     transitions: Doubles,
-    lengths: Ints,
+    lengths: Indices,
     length: int,
-    spans: Ints,
-    columns: Ints,
+    spans: Indices,
+    columns: Indices,
 ) -> Doubles:
     """The marginal probability of each of ``spans``, which are in order, with its label."""
     run = _scaled_posteriors if _range(transitions) <= _SCALED_RANGE else _log_posteriors
@@ -98,7 +100,7 @@ def _range(transitions: Doubles) -> float:
 
 
 @kernel
-def _log_posteriors(given: _Arguments, spans: Ints, columns: Ints) -> Doubles:
+def _log_posteriors(given: _Arguments, spans: Indices, columns: Indices) -> Doubles:
     """Forward-backward in log space: slow, but right for any transitions."""
     first, last, scores, transitions, lengths, length = given
     ending = np.full((len(lengths) * length, scores.shape[1]), NEVER)
@@ -129,7 +131,7 @@ def _log_step(row: Doubles, transitions: Doubles) -> Doubles:
 
 
 @kernel
-def _scaled_posteriors(given: _Arguments, spans: Ints, columns: Ints) -> Doubles:
+def _scaled_posteriors(given: _Arguments, spans: Indices, columns: Indices) -> Doubles:
     """Forward-backward on probabilities that are rescaled at each boundary: one ``exp`` a score."""
     first, last, scores, transitions, lengths, length = given
     labels, peak, done = scores.shape[1], max(transitions.ravel()), 0

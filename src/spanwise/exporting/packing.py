@@ -8,9 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from spanwise.architecture import Architecture
-from spanwise.backends.compiled.network import IN_INTEGERS, SCALES, TABLES, Arrays
+from spanwise.backends.compiled.network import IN_INTEGERS, SCALES, TABLES
 from spanwise.exporting.quantise import quantised_rows
 from spanwise.exporting.shared_words import SharedWords
+from spanwise.jit.arrays import Arrays
 from spanwise.jit.lanes import LANES
 from spanwise.nn.network import Network
 

@@ -13,12 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from spanwise.exporting.graph import Graph, Value, names_read
-
-Floats = NDArray[np.float32]
+from spanwise.jit.arrays import Singles
 
 _SMALLEST = 16_384
 """In numbers. A smaller weight would gain less than quantising its input costs."""
@@ -34,7 +32,7 @@ _FLOAT_FRACTIONS = (0, 1 / 8, 1 / 4, 1 / 2, 1)
 class Calibration(NamedTuple):
     """The factors for a product's input channels, and the relative error that int8 then gives."""
 
-    smoothing: Floats
+    smoothing: Singles
     error: float
 
 
@@ -44,7 +42,7 @@ def products(model: onnx.ModelProto) -> list[onnx.NodeProto]:
     return [n for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in large]
 
 
-def calibrate(model: onnx.ModelProto, inputs: Mapping[str, Floats]) -> dict[str, Calibration]:
+def calibrate(model: onnx.ModelProto, inputs: Mapping[str, Singles]) -> dict[str, Calibration]:
     """Fit each product, named by its output, to sample rows of its input."""
     weights, layers = _large(model), {}
     for node in products(model):
@@ -99,12 +97,12 @@ def quantise(
     return result_model
 
 
-def quantised_rows(table: Floats) -> tuple[np.ndarray, Floats]:
+def quantised_rows(table: Singles) -> tuple[np.ndarray, Singles]:
     """A table in int8, and the scale of each row."""
     return _quantised(table, 1, _LEVELS)
 
 
-def _product(rows: Value, weight: Floats, smoothing: Floats) -> Value:
+def _product(rows: Value, weight: Singles, smoothing: Singles) -> Value:
     rows *= smoothing
     peaks = rows.op("Abs").op("ReduceMax", [-1]) + _TINY
     scale, zero_point = 1 / _LEVELS, np.uint8(128)
@@ -119,11 +117,11 @@ def _large(model: onnx.ModelProto) -> dict[str, onnx.TensorProto]:
     return {each.name: each for each in matrices if each.dims[0] * each.dims[1] >= _SMALLEST}
 
 
-def _peaks(values: Floats, axis: int) -> Floats:
+def _peaks(values: Singles, axis: int) -> Singles:
     return np.abs(values).max(axis, keepdims=True) + np.float32(_TINY)
 
 
-def _quantised(values: Floats, axis: int, levels: int) -> tuple[np.ndarray, Floats]:
+def _quantised(values: Singles, axis: int, levels: int) -> tuple[np.ndarray, Singles]:
     """Integers, and the scale of each line of them along an axis."""
     scales = _peaks(values, axis) / np.float32(levels)
     return np.rint(values / scales).astype(np.int8), scales

@@ -9,7 +9,6 @@ import onnx
 import safetensors.numpy
 
 from spanwise.architecture import Architecture
-from spanwise.backends.compiled.network import Arrays
 from spanwise.backends.exported_scorer import ExportedScorer
 from spanwise.backends.onnx_session import Session
 from spanwise.backends.torch_scorer import TorchScorer, read_trainable
@@ -17,17 +16,11 @@ from spanwise.doc import Doc
 from spanwise.errors import ModelError
 from spanwise.exporting.comparison import Baseline, check_scores, probe
 from spanwise.exporting.packing import pack_weights, suits_kernels, with_int8_tables
-from spanwise.exporting.quantise import (
-    Calibration,
-    Floats,
-    calibrate,
-    float_choices,
-    products,
-    quantise,
-)
+from spanwise.exporting.quantise import Calibration, calibrate, float_choices, products, quantise
 from spanwise.exporting.samples import samples
 from spanwise.exporting.shared_words import SharedWords
 from spanwise.exporting.tracing import convert
+from spanwise.jit.arrays import Arrays, Singles
 from spanwise.storage.card import model_card
 from spanwise.storage.folder import (
     CARD,
@@ -116,7 +109,7 @@ def _save(graphs: Mapping[str, onnx.ModelProto], folder: Path) -> None:
         (folder / name).write_bytes(graph.SerializeToString())
 
 
-def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict[str, Floats]:
+def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict[str, Singles]:
     """Some rows of what each large product reads."""
     names = list(dict.fromkeys(node.input[0] for node in products(graph)))
     outputs = graph.graph.output

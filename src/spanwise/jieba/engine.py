@@ -8,12 +8,13 @@ import numpy as np
 
 from spanwise.backends.exported_scorer import ExportedScorer
 from spanwise.jieba.segmenter import Segmenter
+from spanwise.jit.arrays import Indices
 from spanwise.rules.dictionary import Dictionary
 from spanwise.storage.folder import BUNDLED
 from spanwise.tagging import open_folder
 from spanwise.tagging.grains import of_grain
 from spanwise.tagging.tagger import DecodedBatch, Tagger
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 
 Place = tuple[int, int]
 

@@ -8,15 +8,15 @@ only in the other stretches. So the two may differ where the head would overrule
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import WINDOW
-from spanwise.backends.compiled.compact import Ids, Singles, encode, score_spans
+from spanwise.backends.compiled.compact import encode, score_spans
 from spanwise.backends.exported_scorer import ExportedScorer
+from spanwise.jit.arrays import Ids, Indices, Mask, Singles
 from spanwise.jit.compiler import inline, kernel
-from spanwise.structures.candidates import Mask, enumerate_spans
+from spanwise.structures.candidates import enumerate_spans
 from spanwise.text.code_points import Points, PointTable, code_points
-from spanwise.text.concatenation import MAY_COMPOSE, Indices, JoinedTexts
+from spanwise.text.concatenation import MAY_COMPOSE, JoinedTexts
 from spanwise.text.features import Featurizer
 from spanwise.text.hashing import find
 from spanwise.text.lexicon import LONGEST_WORD
@@ -198,7 +198,7 @@ def _with_best(
 
 
 @inline
-def _largest(scores: NDArray[np.float32], span: int, low: int, high: int) -> float:
+def _largest(scores: Singles, span: int, low: int, high: int) -> float:
     top = scores[span, low]
     for column in range(low + 1, high):
         top = max(top, scores[span, column])

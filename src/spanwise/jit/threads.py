@@ -12,7 +12,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from spanwise.jit.arrays import Indices
 
 # Waking a thread costs about as much as this many chart cells.
 _CELLS_PER_THREAD = 200_000
@@ -25,7 +26,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def over_batch(
-    run: Callable[..., None], arguments: tuple[Any, ...], cells: NDArray[np.int64], threads: int
+    run: Callable[..., None], arguments: tuple[Any, ...], cells: Indices, threads: int
 ) -> None:
     """Call `run(first, last, *arguments)` on ranges of items with like totals of `cells`."""
     items = len(cells)

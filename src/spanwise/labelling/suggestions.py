@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.doc import Doc
+from spanwise.jit.arrays import Doubles, Indices, Mask
 from spanwise.structures import Structure
-from spanwise.structures.candidates import Mask
 from spanwise.tagging.tagger import DecodedBatch, Tagger
-from spanwise.text.concatenation import Indices, JoinedTexts, Splitter
+from spanwise.text.concatenation import JoinedTexts, Splitter
 from spanwise.text.features import Featurizer
 from spanwise.text.normalise import fold
 
@@ -23,10 +22,8 @@ NEAR_COPY = 0.5
 DISCOUNT = 0.5
 """What remains of the weight of a word once one more chosen text has it."""
 
-Amounts = NDArray[np.float64]
 
-
-def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> Amounts:
+def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> Doubles:
     """For each document, the entropy in nats of its analysis, over all windows and layers."""
     totals = np.zeros(len(docs))
     for decoded, structure, _ in _structures(tagger, featurizer, _joined(featurizer, docs)):
@@ -34,7 +31,7 @@ def entropies(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> Am
     return totals.clip(min=0)
 
 
-def uncertainties(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> list[Amounts]:
+def uncertainties(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -> list[Doubles]:
     """For each document, how unsure the model is of each unit.
 
     A labelled span with probability p has the Gini impurity p(1 - p), which its units share.
@@ -53,7 +50,7 @@ def uncertainties(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -
 
 def most_useful(
     docs: Sequence[Doc],
-    uncertainty: Sequence[Amounts],
+    uncertainty: Sequence[Doubles],
     labelled: Iterable[Doc],
     splitter: Splitter,
     count: int,
@@ -114,8 +111,8 @@ def _units(doc: Doc, splitter: Splitter) -> list[str]:
 
 
 def _by_word(
-    units: Sequence[str], amounts: Amounts, numbers: dict[str, int]
-) -> tuple[Indices, Amounts]:
+    units: Sequence[str], amounts: Doubles, numbers: dict[str, int]
+) -> tuple[Indices, Doubles]:
     """A text's distinct words by number, and the greatest amount of each. ``numbers`` grows."""
     greatest: dict[int, float] = {}
     for unit, amount in zip(units, amounts.tolist(), strict=True):

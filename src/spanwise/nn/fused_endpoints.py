@@ -4,24 +4,19 @@
 arrays have a row for each span. All are C-ordered float32.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
+from spanwise.jit.arrays import Indices, Singles
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import exp
 from spanwise.jit.lanes import LANES, Lanes, like, load, store
 
-Rows = NDArray[np.float32]
-Indices = NDArray[np.int64]
-
 
 @inline
-def _at(rows: Rows, row: int, c: int) -> Lanes:
+def _at(rows: Singles, row: int, c: int) -> Lanes:
     return like(load(rows, (row, c), 0.0), rows)
 
 
 @kernel
-def multiply(first: Indices, last: Indices, states: Rows, out: Rows) -> None:
+def multiply(first: Indices, last: Indices, states: Singles, out: Singles) -> None:
     """`out = states[first] * states[last]`"""
     for s in range(len(first)):
         for c in range(0, states.shape[1], LANES):
@@ -29,7 +24,9 @@ def multiply(first: Indices, last: Indices, states: Rows, out: Rows) -> None:
 
 
 @kernel
-def multiply_backward(first: Indices, last: Indices, states: Rows, outer: Rows, to: Rows) -> None:
+def multiply_backward(
+    first: Indices, last: Indices, states: Singles, outer: Singles, to: Singles
+) -> None:
     """Add the gradient of `multiply` with respect to `states` to `to`."""
     for s in range(len(first)):
         i, j = first[s], last[s]
@@ -39,7 +36,9 @@ def multiply_backward(first: Indices, last: Indices, states: Rows, outer: Rows, 
 
 
 @kernel
-def activate(first: Indices, last: Indices, of_first: Rows, of_last: Rows, hidden: Rows) -> None:
+def activate(
+    first: Indices, last: Indices, of_first: Singles, of_last: Singles, hidden: Singles
+) -> None:
     """`hidden = tanh(hidden + of_first[first] + of_last[last])`"""
     for s in range(len(first)):
         i, j = first[s], last[s]
@@ -50,7 +49,12 @@ def activate(first: Indices, last: Indices, of_first: Rows, of_last: Rows, hidde
 
 @kernel
 def activate_backward(
-    first: Indices, last: Indices, hidden: Rows, outer: Rows, to_first: Rows, to_last: Rows
+    first: Indices,
+    last: Indices,
+    hidden: Singles,
+    outer: Singles,
+    to_first: Singles,
+    to_last: Singles,
 ) -> None:
     """Take the gradient `outer` back through the tanh, in place, and add it to both tables'."""
     for s in range(len(first)):

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from spanwise.architecture import Label
+from spanwise.jit.arrays import Indices
 from spanwise.structures.scores import LabelledSpans
-from spanwise.text.concatenation import Indices
 
 
 class Gate(nn.Module):

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from spanwise.architecture import Architecture, TransformerSpec
+from spanwise.jit.arrays import Indices
 from spanwise.nn.compact import CompactEncoder
 from spanwise.nn.head import Head, HeadParts
 from spanwise.nn.inputs import Encoder, Inputs, SpanInputs
@@ -23,7 +24,6 @@ from spanwise.nn.word_embeddings import WordEmbedding
 from spanwise.structures import layer_structures
 from spanwise.structures.candidates import propose, span_inputs
 from spanwise.structures.scores import LabelledSpans, Positions, Scores
-from spanwise.text.concatenation import Indices
 from spanwise.text.features import Batch, Featurizer
 from spanwise.text.vocabulary import Vocabulary
 

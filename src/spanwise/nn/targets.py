@@ -9,14 +9,13 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from spanwise.config import Loss
+from spanwise.jit.arrays import Array, Ids, Indices, Mask, Singles
 from spanwise.structures import Evidence, Structure, WithPartition
-from spanwise.structures.candidates import Candidates, Mask
+from spanwise.structures.candidates import Candidates
 from spanwise.structures.scores import LabelledSpans, Positions, positions
-from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis
 
 
@@ -24,7 +23,7 @@ class Target(Protocol):
     """A batch may mix kinds of target: the sentences of each kind come to its methods together."""
 
     @property
-    def spans(self) -> NDArray[Any]:
+    def spans(self) -> Array:
         """[M, 2] The starts and ends of the spans that must be scored, whatever a gate says."""
 
     @classmethod
@@ -44,7 +43,7 @@ class ExactTarget:
     kind: Loss
 
     @property
-    def spans(self) -> NDArray[Any]:
+    def spans(self) -> Array:
         return self.gold.segments[:, :2]
 
     @classmethod
@@ -61,7 +60,7 @@ class ExactTarget:
 class PartialTarget:
     """Some spans, and where others are known to be absent. The loss is the marginal likelihood."""
 
-    spans: NDArray[np.int32]  # [M, 2]
+    spans: Ids  # [M, 2]
     choices: Mask  # [M, C]: the columns of which each span has one
     annotated: Mask  # [units]: those in annotated stretches
     open_columns: Mask  # [C]: those that may occur there unmarked, as outside text does
@@ -98,11 +97,11 @@ class PartialTarget:
 class SoftTarget:
     """A teacher's marginals, which give the exact cross-entropy with its distribution."""
 
-    segments: NDArray[np.float32]  # [M, 4]: start, end, column, probability. Rows may repeat.
-    transitions: NDArray[np.float32]  # [K, 3]: previous column, column, expected count
+    segments: Singles  # [M, 4]: start, end, column, probability. Rows may repeat.
+    transitions: Singles  # [K, 3]: previous column, column, expected count
 
     @property
-    def spans(self) -> NDArray[Any]:
+    def spans(self) -> Array:
         return self.segments[:, :2]
 
     @classmethod
@@ -133,7 +132,7 @@ def required_spans(targets: Sequence[Target], length: int) -> Positions:
     return positions(_numbered([each.spans for each in targets]), length)
 
 
-def _numbered(tables: Sequence[NDArray[Any]]) -> Indices:
+def _numbered(tables: Sequence[Array]) -> Indices:
     """All rows of some tables as integers, each with its table's number in front."""
     items = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     return np.column_stack([items, np.concatenate(tables).astype(np.int64)])
@@ -145,7 +144,7 @@ def _subtract_cells(
     table: Tensor,
     rows: Indices,
     columns: Indices,
-    weights: NDArray[Any],
+    weights: Array,
 ) -> Tensor:
     """Subtract weighted cells of a table from the totals of their items."""
     cells = torch.as_tensor(rows * table.shape[1] + columns, device=table.device)

@@ -5,11 +5,10 @@ or two labels is hidden, though no single analysis of it is likely.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Array, Doubles
 from spanwise.redaction.stretches import Stretch
 from spanwise.structures.scores import Scores
 from spanwise.structures.segmentation import Segmentation
@@ -52,7 +51,7 @@ class Coverage:
         self._continues[units[at]] = total[at] - ending[at]
         self._column[units[at]] = by_column[at].argmax(1)
 
-    def _marginals(self, decoded: DecodedBatch, decoder: Decoder) -> NDArray[np.float64]:
+    def _marginals(self, decoded: DecodedBatch, decoder: Decoder) -> Doubles:
         """[S, names] A span that a dictionary renames counts under its new label."""
         scores = decoded.scores
         marginals = np.zeros((len(scores.values), len(self._names)))
@@ -92,7 +91,7 @@ class Coverage:
             yield Stretch(start - origin, end - origin, label, peak, inner)
 
 
-def _unpruned_marginals(decoder: Decoder, number: int, scores: Scores) -> NDArray[Any]:
+def _unpruned_marginals(decoder: Decoder, number: int, scores: Scores) -> Array:
     """A joint model prunes unlikely spans. Those have the probability that its first pass gave."""
     structure = decoder.structure(number, scores)
     marginals = structure.marginals().spans

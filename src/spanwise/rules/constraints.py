@@ -8,13 +8,13 @@ import numpy as np
 
 from spanwise.architecture import Architecture, Label
 from spanwise.errors import ConfigError
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.rules import score_changes
 from spanwise.rules.entries import Rule
 from spanwise.rules.matches import Matches
-from spanwise.structures.candidates import Mask, span_keys
+from spanwise.structures.candidates import span_keys
 from spanwise.structures.scores import Analyses, LabelledSpans, Scores
 from spanwise.structures.segmentation import Segmentation
-from spanwise.text.concatenation import Indices
 from spanwise.text.features import Batch
 
 _PENALTY = -1000.0

@@ -10,11 +10,12 @@ import numpy as np
 import regex
 
 from spanwise.errors import DataError, DataWarning, located, quote
+from spanwise.jit.arrays import Indices
 from spanwise.rules import occurrences
 from spanwise.rules.entries import LONGEST_ENTRY, Entry, Rule, rule_of
 from spanwise.rules.search_form import STRAIGHT_PUNCTUATION
 from spanwise.text.code_points import PointTable, code_points
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.hashing import EMPTY, Keys, bucket_table
 from spanwise.text.normalise import fold, normalise
 

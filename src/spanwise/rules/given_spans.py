@@ -9,8 +9,8 @@ import numpy as np
 
 from spanwise.doc import Doc, Span, check_offsets, is_plain_word, outermost, unfolded
 from spanwise.errors import DataWarning, Source, located
+from spanwise.jit.arrays import Indices
 from spanwise.rules.entries import Rule
-from spanwise.text.concatenation import Indices
 
 
 class KeptSpans:

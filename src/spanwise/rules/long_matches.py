@@ -5,10 +5,10 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.doc import Span
 from spanwise.errors import DataWarning
+from spanwise.jit.arrays import Doubles
 from spanwise.rules.entries import LONGEST_ENTRY
 from spanwise.rules.matches import Matches
 from spanwise.rules.unit_cuts import in_characters
@@ -18,7 +18,7 @@ from spanwise.text.concatenation import JoinedTexts
 class LongMatches:
     """``matches`` are those given, with each long forced one in pieces that any window can hold."""
 
-    def __init__(self, matches: Matches, weights: NDArray[np.float64], joined: JoinedTexts) -> None:
+    def __init__(self, matches: Matches, weights: Doubles, joined: JoinedTexts) -> None:
         self.matches, self._joined = matches, joined
         self._later_pieces: dict[int, set[tuple[int, int]]] = {}
         first, last, rule = matches

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.rules import nested_matches, occurrences
 from spanwise.rules.dictionary import Dictionary
 from spanwise.rules.entries import LONGEST_ENTRY
 from spanwise.rules.patterns import find_all
 from spanwise.rules.unit_cuts import cut_units, touched_units
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 
 _NO_ROWS = np.empty((0, 3), np.int64)
 
@@ -28,7 +28,7 @@ class Matches(NamedTuple):
 class Matcher:
     """Finds the matches of a dictionary's rules, or only of those that are ``wanted`` [R]."""
 
-    def __init__(self, dictionary: Dictionary, wanted: NDArray[np.bool_] | None = None) -> None:
+    def __init__(self, dictionary: Dictionary, wanted: Mask | None = None) -> None:
         self.rules, self._tables = dictionary._rules, dictionary._tables
         self.weights = np.array([rule.weight for rule in self.rules])
         self._wanted = wanted

@@ -1,17 +1,15 @@
 """Which of a dictionary's matches stand together in a model whose entities may nest."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.jit.compiler import kernel
-
-Indices = NDArray[np.int64]
 
 
 @kernel
 def settle(
     found: Indices, forced: Indices, layers: Indices, units: int, first_kept: int, longest: int
-) -> NDArray[np.bool_]:
+) -> Mask:
     """As ``occurrences.settle``, given the nested layer of each match, or -1 for a word.
 
     An entity gives way to a forced one of its layer that it crosses or coincides with, and words

@@ -7,18 +7,10 @@ letters or digits. A Bloom filter of the entries' prefixes says when to stop loo
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.jit.compiler import kernel
 from spanwise.jit.lanes import prefetch
-from spanwise.text.hashing import (
-    EMPTY,
-    Indices,
-    Keys,
-    Points,
-    bloom_bits,
-    bucket_of,
-    bucket_range,
-    mixed,
-)
+from spanwise.text.hashing import EMPTY, Keys, Points, bloom_bits, bucket_of, bucket_range, mixed
 
 Kinds = NDArray[np.int8]
 
@@ -165,7 +157,7 @@ def _by_first(rows: Indices, units: int) -> Indices:
 
 
 @kernel
-def settle(found: Indices, forced: Indices, units: int) -> NDArray[np.bool_]:
+def settle(found: Indices, forced: Indices, units: int) -> Mask:
     """Which matches stand: the ``forced`` take their units in turn, and others avoid those."""
     taken, standing = np.zeros(units, np.bool_), np.zeros(len(found), np.bool_)
     for turn in range(len(forced) + len(found)):

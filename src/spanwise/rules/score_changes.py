@@ -15,12 +15,9 @@ lie inside and around such a match, and the structure keeps them from crossing i
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Doubles, Indices, Mask, Singles
 from spanwise.jit.compiler import kernel
-from spanwise.text.hashing import Indices
-
-Mask = NDArray[np.bool_]
 
 _TARGET, _EXACT, _INSIDE = range(3)
 
@@ -30,13 +27,13 @@ def place(
     first: Indices,
     last: Indices,
     rule: Indices,
-    weights: NDArray[np.float64],
+    weights: Doubles,
     origins: Indices,
     lows: Indices,
     highs: Indices,
     lengths: Indices,
     length: int,
-) -> tuple[Indices, Indices, Indices, NDArray[np.float32], Indices]:
+) -> tuple[Indices, Indices, Indices, Singles, Indices]:
     """From matches in joined texts to those in a batch, whose items start at units ``origins``.
 
     Item ``b`` has the matches ``lows[b]:highs[b]``.
@@ -71,13 +68,13 @@ def place(
 
 @kernel
 def lift(
-    scores: NDArray[np.float32],
+    scores: Singles,
     first: Indices,
     last: Indices,
     rows: Indices,
-    unmasked: NDArray[np.float32],
+    unmasked: Singles,
     matches: Indices,
-    weights: NDArray[np.float64],
+    weights: Doubles,
     targets: Mask,
     layer: Indices,
     is_word: Mask,
@@ -114,14 +111,14 @@ def lift(
 
 @kernel
 def apply(
-    scores: NDArray[np.float32],
+    scores: Singles,
     first: Indices,
     last: Indices,
     positions: int,
     rows: Indices,
-    unmasked: NDArray[np.float32],
+    unmasked: Singles,
     rule: Indices,
-    weights: NDArray[np.float64],
+    weights: Doubles,
     masks: Mask,
     picks: Mask,
     needs_words: Mask,

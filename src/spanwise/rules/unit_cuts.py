@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spanwise.text.concatenation import Indices, JoinedTexts, Splitter
+from spanwise.jit.arrays import Indices, Mask
+from spanwise.text.concatenation import JoinedTexts, Splitter
 
 CHARACTERS = Splitter("characters", whole_runs=False, simplify=False)
 
@@ -40,6 +40,6 @@ def in_characters(joined: JoinedTexts, rows: Indices) -> list[list[int]]:
     return np.column_stack([numbers, starts, ends, rest]).tolist()
 
 
-def _inside_a_unit(joined: JoinedTexts, left: Indices, right: Indices) -> NDArray[np.bool_]:
+def _inside_a_unit(joined: JoinedTexts, left: Indices, right: Indices) -> Mask:
     """Whether one unit starts before ``left`` and ends after ``right``."""
     return joined.starts.searchsorted(left) > joined.ends.searchsorted(right, "right")

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture
 from spanwise.config import Loss
-from spanwise.structures.candidates import Mask
+from spanwise.jit.arrays import Array, Doubles, Indices, Mask
 from spanwise.structures.scores import LabelledSpans, Scores
-from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis
 
 if TYPE_CHECKING:
@@ -28,8 +27,8 @@ Ranked = list[tuple[float, LabelledSpans]]
 class Marginals(NamedTuple):
     """How often each labelled span, and each pair of adjacent labels, is expected."""
 
-    spans: NDArray[Any]  # [S, C]
-    transitions: NDArray[Any]  # [B, C, C]
+    spans: Array  # [S, C]
+    transitions: Array  # [B, C, C]
 
 
 class Evidence(NamedTuple):
@@ -54,7 +53,7 @@ class Structure(Protocol):
     def marginals(self) -> Marginals:
         """The probability of every candidate with every label."""
 
-    def entropy(self) -> NDArray[np.float64]:
+    def entropy(self) -> Doubles:
         """[B] Each sentence's entropy, in nats."""
 
     def topk(self, k: int, barred: Mask | None = None) -> list[Ranked]:

@@ -15,16 +15,14 @@ and these, where a dictionary, redaction or the gold data adds them:
     pruning   []      a threshold for the gate, which holds if it is below the model's own
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Array, Indices, Mask, Singles
 from spanwise.jit.compiler import kernel
-from spanwise.text.concatenation import Indices
 from spanwise.text.features import Batch
 
-Mask = NDArray[np.bool_]
 BARRIER = 2**20
 """More than the stretches of whitespace in any span."""
 _NO_GATE = np.empty((0, 0, 0, 3), np.float32)
@@ -51,11 +49,11 @@ class Candidates(NamedTuple):
         self.fill_illegal(legal, False)
         return legal
 
-    def fill_illegal(self, table: NDArray[Any], value: float) -> None:
+    def fill_illegal(self, table: Array, value: float) -> None:
         """Put a value in each cell of [S, C] whose span is too wide for its column."""
         _fill_illegal(table, value, self.first, self.last, self.chunks, self.limits)
 
-    def only(self, rows: NDArray[Any]) -> "Candidates":
+    def only(self, rows: Array) -> "Candidates":
         return self._replace(first=self.first[rows], last=self.last[rows])
 
     def rows(self, first: Indices, last: Indices) -> Indices:
@@ -80,7 +78,7 @@ class Candidates(NamedTuple):
         return counts[self.last + 1] > counts[self.first]
 
 
-def propose(batch: Batch, gate: NDArray[np.float32] | None, threshold: float) -> Candidates:
+def propose(batch: Batch, gate: Singles | None, threshold: float) -> Candidates:
     """The spans that have a legal label and pass the gate, and those that the batch requires.
 
     ``gate`` [B, N, K, 3] holds, for K kinds of span, the probability that a unit is outside one,
@@ -98,7 +96,7 @@ def propose(batch: Batch, gate: NDArray[np.float32] | None, threshold: float) ->
     return found.including(*batch["required"].T) if "required" in batch else found
 
 
-def _breaks(batch: Batch) -> NDArray[Any] | None:
+def _breaks(batch: Batch) -> Array | None:
     """Those that a dictionary has set, and a whole one at each barrier."""
     chunks = batch["chunks"]
     if chunks[:, -1].sum() - chunks[:, 0].sum() < BARRIER:
@@ -123,7 +121,7 @@ def span_inputs(batch: Batch, first: Indices, last: Indices) -> Batch:
 
 @kernel
 def enumerate_spans(
-    lengths: Indices, chunks: Indices, limits: Indices, gate: NDArray[np.float32], threshold: float
+    lengths: Indices, chunks: Indices, limits: Indices, gate: Singles, threshold: float
 ) -> tuple[Indices, Indices]:
     """The first and last positions of the spans that ``propose`` finds by itself."""
     length, widest = chunks.shape[1], (max(limits[0]), max(limits[1]))
@@ -153,7 +151,7 @@ def enumerate_spans(
 
 @kernel
 def _fill_illegal(
-    table: NDArray[Any],
+    table: Array,
     value: float,
     first: Indices,
     last: Indices,

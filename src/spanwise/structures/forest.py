@@ -11,17 +11,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, JointSpec, Layer
 from spanwise.config import Loss
 from spanwise.dp import forest
 from spanwise.dp.forest import fused_relu
+from spanwise.jit.arrays import Doubles, Indices, Mask
 from spanwise.structures import Marginals, Ranked
-from spanwise.structures.candidates import Mask
-from spanwise.structures.scores import Array, LabelledSpans, Scores, positions
+from spanwise.structures.scores import LabelledSpans, Scores, Values, positions
 from spanwise.structures.segmentation import Segmentation, chart
-from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis, Grammar
 
 if TYPE_CHECKING:
@@ -54,7 +52,7 @@ class TreeSequence:
     ) -> None:
         self.scores, self._prune, self._temperature = scores, prune, temperature
         self._length = scores.candidates.length
-        self._forest: tuple[forest.Forest, Array, Array] | None = None
+        self._forest: tuple[forest.Forest, Values, Values] | None = None
 
     def pruned(self) -> forest.Forest:
         """The atoms that survive, and the trees that can be built over them."""
@@ -73,7 +71,7 @@ class TreeSequence:
     def marginals(self) -> Marginals:
         return self._marginals(*self._scored())
 
-    def entropy(self) -> NDArray[np.float64]:
+    def entropy(self) -> Doubles:
         """Of the leaves and the trees together: the log partition, less the mean score."""
         pruned, *scores = self._scored()
         entropies, *posteriors = forest.marginals(pruned, *scores)
@@ -119,7 +117,7 @@ class TreeSequence:
         atoms = atoms + transitions.flatten().index_select(0, pairs)
         return negative_log_likelihood(pruned, atoms, branches, gold) - pruner.log_prob(segments)
 
-    def _scored(self) -> tuple[forest.Forest, Array, Array]:
+    def _scored(self) -> tuple[forest.Forest, Values, Values]:
         """The pruned forest, with a score for each of its atoms and each of its branches."""
         if self._forest is not None:
             return self._forest
@@ -138,7 +136,7 @@ class TreeSequence:
         rows = self.scores.candidates.rows(*positions(pruned.leaf_spans, self._length))
         return rows[span] * pruned.labels + label, previous * pruned.labels + label
 
-    def _corrections(self, pruned: forest.Forest, dot: Callable[..., Any]) -> tuple[Array, Array]:
+    def _corrections(self, pruned: forest.Forest, dot: Callable[..., Any]) -> tuple[Values, Values]:
         assert self.scores.tree_tables is not None
         spans = (positions(each, self._length) for each in (pruned.leaf_spans, pruned.child_spans))
         tables = self.scores.tree_tables(*spans)
@@ -147,7 +145,7 @@ class TreeSequence:
             return atoms, atoms[:0]
         return atoms, dot(pruned.branches, *map(tables.get, _OF_BRANCHES))
 
-    def _marginals(self, pruned: forest.Forest, atoms: Array, branches: Array) -> Marginals:
+    def _marginals(self, pruned: forest.Forest, atoms: Values, branches: Values) -> Marginals:
         of_atoms, (cells, pairs) = forest.marginals(pruned, atoms, branches)[1], self._cells(pruned)
         items, size = len(pruned.graphs), (pruned.labels + 1) * pruned.labels
         pairs += np.repeat(np.arange(items) * size, np.diff(pruned.atom_offsets))

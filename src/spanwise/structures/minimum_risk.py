@@ -3,7 +3,7 @@
 import numpy as np
 
 from spanwise.dp import independent
-from spanwise.structures.candidates import Mask
+from spanwise.jit.arrays import Mask
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.structures.segmentation import Segmentation
 

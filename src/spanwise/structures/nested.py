@@ -1,18 +1,16 @@
 """The structure of nested entities: any set of labelled spans in which no two spans cross."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, Layer
 from spanwise.config import Loss
 from spanwise.dp import nested
+from spanwise.jit.arrays import Array, Doubles, Indices, Mask, Singles
 from spanwise.structures import Evidence, Marginals, Ranked
-from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import LabelledSpans, Scores
-from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis
 
 if TYPE_CHECKING:
@@ -38,7 +36,7 @@ class NestedSpans:
 
     def decode(self, barred: Mask | None = None) -> tuple[LabelledSpans, None]:
         _, rows, columns = nested.Maxima(self._spans, self._without(barred)).best()
-        probabilities: NDArray[Any] = np.empty(0)
+        probabilities: Array = np.empty(0)
         if len(rows):
             marginals = nested.Sums(self._spans, self.scores.values).marginals(rows)
             probabilities = marginals[np.arange(len(rows)), columns]
@@ -49,7 +47,7 @@ class NestedSpans:
         spans = nested.Sums(self._spans, self.scores.values).marginals()
         return Marginals(spans, np.zeros((self._spans.items, labels, labels)))
 
-    def entropy(self) -> NDArray[np.float64]:
+    def entropy(self) -> Doubles:
         """The log partition, less the mean score."""
         values = self.scores.values
         sums = nested.Sums(self._spans, values)
@@ -99,14 +97,14 @@ class NestedSpans:
         chosen = values[self._tensor(rows)].where(self._tensor(choices), -torch.inf).logsumexp(1)
         return total.index_add(0, self._tensor(self._spans.owners[rows]), chosen.double()).float()
 
-    def _without(self, barred: Mask | None) -> NDArray[np.float32]:
+    def _without(self, barred: Mask | None) -> Singles:
         return (self.scores if barred is None else self.scores.within(~barred)).values
 
-    def _labelled(self, rows: Indices, columns: Indices, chances: NDArray[Any]) -> LabelledSpans:
+    def _labelled(self, rows: Indices, columns: Indices, chances: Array) -> LabelledSpans:
         first, last = self._spans.first[rows], self._spans.last[rows]
         return LabelledSpans(first, last, columns, chances.astype(np.float64))
 
-    def _ranked(self, k: int, values: NDArray[np.float32]) -> list[Ranked]:
+    def _ranked(self, k: int, values: Singles) -> list[Ranked]:
         sums = nested.Sums(self._spans, self.scores.values)
         marginals = sums.marginals()
         return [
@@ -131,7 +129,7 @@ class NestedSpans:
         mask[rows, columns] = True
         return self._tensor(mask)
 
-    def _tensor(self, array: NDArray[Any]) -> "Tensor":
+    def _tensor(self, array: Array) -> "Tensor":
         import torch
 
         return torch.from_numpy(array).to(self.scores.values.device)

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spanwise.structures.candidates import Candidates, Mask
-from spanwise.text.concatenation import Indices
+from spanwise.jit.arrays import Array, Doubles, Indices, Mask
+from spanwise.structures.candidates import Candidates
 
-Array = Any
+Values = Any
 """A float32 array of NumPy in tagging, and a tensor of torch in training."""
 Positions = tuple[Indices, Indices]
 """The positions of some spans' first units, and of their last."""
@@ -24,10 +23,10 @@ class Scores(NamedTuple):
     """
 
     candidates: Candidates
-    values: Array  # [S, C]
-    transitions: Array | None = None  # [C, C], indexed [previous, next]
-    tree_tables: Callable[[Positions, Positions], dict[str, Array]] | None = None
-    intents: Array | None = None  # [B, intents]
+    values: Values  # [S, C]
+    transitions: Values | None = None  # [C, C], indexed [previous, next]
+    tree_tables: Callable[[Positions, Positions], dict[str, Values]] | None = None
+    intents: Values | None = None  # [B, intents]
     uncut: Mask | None = None  # [B * N + 1]
 
     def forbid_illegal(self) -> None:
@@ -63,10 +62,10 @@ class LabelledSpans(NamedTuple):
     first: Indices
     last: Indices
     column: Indices
-    probability: NDArray[np.float64]
+    probability: Doubles
 
     @classmethod
-    def of_rows(cls, rows: Indices, probability: NDArray[Any], length: int) -> "LabelledSpans":
+    def of_rows(cls, rows: Indices, probability: Array, length: int) -> "LabelledSpans":
         """From rows of (item, start, end, column), in a batch that is padded to ``length``."""
         item, start, end, column = rows.T
         base = item * length
@@ -77,7 +76,7 @@ class LabelledSpans(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
-    def of_marginals(cls, candidates: Candidates, marginals: NDArray[Any]) -> "LabelledSpans":
+    def of_marginals(cls, candidates: Candidates, marginals: Array) -> "LabelledSpans":
         """The cells of [S, C] that are not 0."""
         rows, columns = cells = marginals.nonzero()
         return cls(candidates.first[rows], candidates.last[rows], columns, marginals[cells])
@@ -86,7 +85,7 @@ class LabelledSpans(NamedTuple):
         """Those that start at these positions, which may be one sentence's."""
         return self.only(slice(*self.first.searchsorted([low, high])))
 
-    def only(self, chosen: NDArray[Any] | slice) -> "LabelledSpans":
+    def only(self, chosen: Array | slice) -> "LabelledSpans":
         return LabelledSpans._make(part[chosen] for part in self)
 
 

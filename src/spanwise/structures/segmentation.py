@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, Layer
 from spanwise.config import Loss
 from spanwise.dp import independent, sparse
+from spanwise.jit.arrays import Array, Doubles, Indices, Mask, Singles
 from spanwise.structures import Evidence, Marginals, Ranked
-from spanwise.structures.candidates import Candidates, Mask
+from spanwise.structures.candidates import Candidates
 from spanwise.structures.scores import LabelledSpans, Scores
-from spanwise.text.concatenation import Indices
 from spanwise.text.grammar import GoldAnalysis
 
 if TYPE_CHECKING:
@@ -40,14 +39,14 @@ class Segmentation:
 
     def __init__(self, scores: Scores) -> None:
         self.scores = scores
-        self._posterior: tuple[NDArray[Any], NDArray[Any]] | None = None
+        self._posterior: tuple[Array, Array] | None = None
 
     def decode(self, barred: Mask | None = None) -> tuple[LabelledSpans, None]:
         first, last = self.scores.candidates.first, self.scores.candidates.last
         rows, columns = self.best(barred)
         return LabelledSpans(first[rows], last[rows], columns, self.posteriors(rows, columns)), None
 
-    def posteriors(self, rows: Indices, columns: Indices) -> NDArray[np.float64]:
+    def posteriors(self, rows: Indices, columns: Indices) -> Doubles:
         """The probability of some cells of the scores, whose rows are in order."""
         candidates = self.scores.candidates
         spans = candidates.first, candidates.last, self.scores.values
@@ -72,7 +71,7 @@ class Segmentation:
             spans.reshape(-1, spans.shape[3])[_cells(self.scores.candidates)[0]], transitions
         )
 
-    def entropy(self) -> NDArray[np.float64]:
+    def entropy(self) -> Doubles:
         from spanwise.dp.semimarkov.arguments import KernelArguments
         from spanwise.dp.semimarkov.entropy import entropies
 
@@ -131,15 +130,15 @@ class Segmentation:
     def _without(self, barred: Mask | None) -> Scores:
         return self.scores if barred is None else self.scores.within(~barred)
 
-    def _transitions(self) -> NDArray[np.float64]:
+    def _transitions(self) -> Doubles:
         transitions, count = self.scores.transitions, self.scores.values.shape[1]
         return np.zeros((count, count)) if transitions is None else transitions.astype(np.float64)
 
-    def _arguments(self, barred: Mask | None) -> tuple[NDArray[Any], NDArray[Any], Indices]:
+    def _arguments(self, barred: Mask | None) -> tuple[Array, Array, Indices]:
         return chart(self._without(barred)), self._transitions(), self.scores.candidates.lengths
 
 
-def chart(scores: Scores) -> NDArray[np.float32]:
+def chart(scores: Scores) -> Singles:
     """Span scores as [B, N, W, C], where cell ``[b, i, w]`` is units ``i`` to ``i + w``."""
     cells, shape = _cells(scores.candidates)
     dense = np.full((np.prod(shape), scores.values.shape[1]), -np.inf, np.float32)

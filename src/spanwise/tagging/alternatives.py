@@ -7,10 +7,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from spanwise.doc import Alternative, Span
-from spanwise.structures.candidates import Mask
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.tagging.decode import Decoder
-from spanwise.text.concatenation import Indices
 
 _IMPOSSIBLE = -500.0
 """A log probability that only an analysis with a forbidden entry has."""

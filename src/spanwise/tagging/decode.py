@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from spanwise.architecture import Architecture
+from spanwise.jit.arrays import Mask
 from spanwise.structures import Structure, layer_structures
-from spanwise.structures.candidates import Mask
-from spanwise.structures.scores import Analyses, Array, LabelledSpans, Scores
+from spanwise.structures.scores import Analyses, LabelledSpans, Scores, Values
 
 
 class Decoder:
@@ -60,7 +60,7 @@ class Decoder:
         cuts_a_segment = ~(starts.take(candidates.first) & ends.take(candidates.last))
         return cuts_a_segment[:, None] & self._is_entity[self.layers[number].columns]
 
-    def intents(self, scores: Array) -> list[tuple[str, float]]:
+    def intents(self, scores: Values) -> list[tuple[str, float]]:
         """Each sentence's likeliest intent, and its probability."""
         probabilities = 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
         names = (self._architecture.intents[best] for best in scores.argmax(1))

@@ -7,9 +7,9 @@ import numpy as np
 from spanwise.architecture import Architecture, Layer
 from spanwise.backends import Scorer
 from spanwise.errors import ConfigError
+from spanwise.jit.arrays import Indices
 from spanwise.structures.scores import Scores
 from spanwise.structures.segmentation import Segmentation
-from spanwise.text.concatenation import Indices
 from spanwise.text.features import Batch, Featurizer
 
 

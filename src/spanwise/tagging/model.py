@@ -187,13 +187,14 @@ class Model:
         in ``exclude`` lack. Each has its entropy under ``meta["entropy"]``. Near copies of one
         another, or of a text in ``exclude``, are passed over, so there may be fewer.
         """
-        from spanwise.labelling.suggestions import Amounts, entropies, most_useful, uncertainties
+        from spanwise.jit.arrays import Doubles
+        from spanwise.labelling.suggestions import entropies, most_useful, uncertainties
 
         if any(isinstance(each, str | bytes | Doc) for each in (texts, exclude)):
             raise TypeError("suggest takes many texts, and so does exclude. Give a list.")
         if operator.index(count) < 1:
             raise ConfigError(f"count is {count}. Give 1 or more.")
-        docs, uncertainty = list[Doc](), list[Amounts]()
+        docs, uncertainty = list[Doc](), list[Doubles]()
         for block in filter(None, in_blocks(texts, READ_AHEAD)):
             docs += block
             uncertainty += uncertainties(self._tag, self._featurizer, block)

@@ -6,9 +6,10 @@ from itertools import compress, pairwise
 import numpy as np
 
 from spanwise.architecture import WINDOW, Architecture
-from spanwise.structures.candidates import BARRIER, Mask
+from spanwise.jit.arrays import Indices, Mask
+from spanwise.structures.candidates import BARRIER
 from spanwise.text.boundaries import layout_starts
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.line_ends import line_starts
 from spanwise.text.sentence_ends import sentence_starts
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from spanwise.architecture import WINDOW, HeadSpec, Label
 from spanwise.doc import Phrase, Span
-from spanwise.structures.candidates import Mask
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.structures.scores import Analyses, LabelledSpans
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.units import Offsets
 
 T = TypeVar("T")

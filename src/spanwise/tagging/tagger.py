@@ -13,20 +13,20 @@ from spanwise.architecture import Label
 from spanwise.backends import Scorer
 from spanwise.doc import Alternative, Doc, Span
 from spanwise.errors import ConfigError
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.rules.constraints import Constraints, RuleTable
 from spanwise.rules.dictionary import Dictionary
 from spanwise.rules.entries import Rule
 from spanwise.rules.given_spans import KeptSpans
 from spanwise.rules.long_matches import LongMatches
 from spanwise.rules.matches import Matcher, Matches
-from spanwise.structures.candidates import Mask
 from spanwise.structures.scores import Analyses, Scores
 from spanwise.tagging.alternatives import Hypothesis, extended, ranked
 from spanwise.tagging.decode import Decoder
 from spanwise.tagging.prefetch import starmap_ahead
 from spanwise.tagging.spans import BatchOffsets, SpanBuilder, number_tokens
 from spanwise.tagging.windows import Windows
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.features import Batch, Featurizer
 from spanwise.text.symbols import symbol_edges
 

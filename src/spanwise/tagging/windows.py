@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from spanwise.architecture import WINDOW, Architecture
-from spanwise.structures.candidates import Mask
+from spanwise.jit.arrays import Indices, Mask
 from spanwise.structures.scores import Analyses, LabelledSpans
 from spanwise.tagging.passages import divide
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 
 OVERLAP = 96
 """A window that is not the last is cut within this many units of its end."""

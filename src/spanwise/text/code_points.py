@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Array
+
 Points = NDArray[np.uint32]
 
 _CODE_POINTS = 0x110000
@@ -20,10 +22,10 @@ class PointTable:
 
     def __init__(self, function: Callable[[str], Any], dtype: type, *shape: int) -> None:
         self._function = function
-        self.values: NDArray[Any] = np.zeros((_CODE_POINTS, *shape), dtype)
+        self.values: Array = np.zeros((_CODE_POINTS, *shape), dtype)
         self.known = np.zeros(_CODE_POINTS, np.bool_)
 
-    def __getitem__(self, points: Points) -> NDArray[Any]:
+    def __getitem__(self, points: Points) -> Array:
         self.learn(points)
         return self.values.take(points, axis=0)
 

@@ -7,14 +7,12 @@ from itertools import accumulate, chain
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from spanwise.config import Units
+from spanwise.jit.arrays import Indices
 from spanwise.text.code_points import Points, PointTable, code_points
 from spanwise.text.normalise import folded_points, unit_form
 from spanwise.text.units import Offsets, split_plain_characters, split_units
-
-Indices = NDArray[np.int64]
 
 MAY_COMPOSE = PointTable(lambda each: bool(regex.match(r"\P{NFC_QC=Y}", each)), np.bool_)
 

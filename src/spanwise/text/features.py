@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture, is_word
-from spanwise.text.concatenation import Indices, JoinedTexts, Splitter, as_array
+from spanwise.jit.arrays import Arrays, Indices
+from spanwise.text.concatenation import JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import unit_form
 from spanwise.text.subwords import Subwords
@@ -17,7 +16,7 @@ from spanwise.text.units import Offsets
 from spanwise.text.unspaced import UnspacedRuns
 from spanwise.text.vocabulary import Vocabulary
 
-Batch = dict[str, NDArray[Any]]
+Batch = Arrays
 
 _BATCH_UNITS = 1024
 _KERNEL_BATCH_UNITS = 4096

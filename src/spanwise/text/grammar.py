@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Ids
 from spanwise.text.trees import STAR, Node
 
 Segment = tuple[int, int, int]
@@ -14,8 +14,8 @@ Segment = tuple[int, int, int]
 class GoldAnalysis(NamedTuple):
     """One layer of one sentence, with positions counted in units. Only trees have branches."""
 
-    segments: NDArray[np.int32]  # [M, 3]: start, end, label, in order
-    branches: NDArray[np.int32] = np.empty((0, 4), np.int32)  # [nodes, 4]: start, split, end, rule
+    segments: Ids  # [M, 3]: start, end, label, in order
+    branches: Ids = np.empty((0, 4), np.int32)  # [nodes, 4]: start, split, end, rule
 
 
 class Grammar:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.doc import Doc, Span, unfolded
 from spanwise.errors import DataError
+from spanwise.jit.arrays import Mask
 from spanwise.text.units import Offsets
 
 KEY = "partial"
@@ -58,7 +58,7 @@ class Scope(NamedTuple):
     def touches(self, start: int, end: int) -> bool:
         return self.stretches is None or any(a < end and start < b for a, b in self.stretches)
 
-    def units(self, units: Sequence[Offsets]) -> NDArray[np.bool_]:
+    def units(self, units: Sequence[Offsets]) -> Mask:
         """Which units are in an annotated stretch."""
         return np.array([self.touches(*unit) for unit in units], np.bool_)
 

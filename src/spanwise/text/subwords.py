@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from spanwise.text.concatenation import Indices
+from spanwise.jit.arrays import Indices
 
 RESERVED_POSITIONS = 2
 """RoBERTa and its kin number positions from 2."""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from spanwise.doc import Doc
+from spanwise.jit.arrays import Mask
 from spanwise.text.code_points import PointTable, code_points
 from spanwise.text.concatenation import JoinedTexts
 
@@ -23,7 +23,7 @@ def side(character: str) -> int:
 _SIDES = PointTable(side, np.int8)
 
 
-def symbol_edges(joined: JoinedTexts) -> NDArray[np.bool_]:
+def symbol_edges(joined: JoinedTexts) -> Mask:
     """Whether each unit follows one of the other side."""
     sides, edges = _SIDES[joined.points.take(joined.starts)], np.zeros(len(joined.starts), np.bool_)
     np.less(sides[1:] * sides[:-1], 0, out=edges[1:])

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import Label
+from spanwise.jit.arrays import Singles
 
 OUTSIDE = "O"
 UNTYPED = "ENTITY"
@@ -68,7 +68,7 @@ def split_tag(tag: str) -> tuple[str, str]:
     return ("", tag) if label is None else (prefix, label)
 
 
-def roles(tags: Sequence[str], labels: Sequence[Label]) -> NDArray[np.float32]:
+def roles(tags: Sequence[str], labels: Sequence[Label]) -> Singles:
     """[3, tags, labels] Whether a tag begins a span, continues one, and lets the span continue."""
     table = np.zeros((3, len(tags), len(labels)), np.float32)
     columns = {label.name: at for at, label in enumerate(labels)}

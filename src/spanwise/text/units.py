@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from spanwise.config import Units
 from spanwise.doc import Doc
+from spanwise.jit.arrays import Indices
 from spanwise.text.code_points import Points, PointTable
 
 Offsets = tuple[int, int]
@@ -91,7 +91,7 @@ def character_kind(character: str) -> int:
 _KINDS = PointTable(character_kind, np.int8)
 
 
-def split_plain_characters(points: Points, *, whole_runs: bool) -> tuple[NDArray[np.int64], ...]:
+def split_plain_characters(points: Points, *, whole_runs: bool) -> tuple[Indices, ...]:
     """The starts and ends of character units, and the places of code points that join others.
 
     The units are those of ``split_units`` in any line that has no such code point.

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from spanwise.text.concatenation import Indices
+from spanwise.jit.arrays import Indices
 from spanwise.text.subwords import PIECES_A_UNIT, Subwords
 from spanwise.text.units import UNSPACED, Offsets
 

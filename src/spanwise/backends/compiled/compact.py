@@ -9,9 +9,9 @@ Every width is a multiple of ``LANES``. The linear layers are packed as ``linear
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.backends.compiled.linear import TILE, Packed, is_integer, product
+from spanwise.jit.arrays import Ids, Indices, Singles
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import decay, exp
 from spanwise.jit.lanes import (
@@ -25,10 +25,6 @@ from spanwise.jit.lanes import (
     total,
     whole,
 )
-
-Singles = NDArray[np.float32]
-Ids = NDArray[np.int32]
-Indices = NDArray[np.int64]
 
 _SPANS_AT_ONCE = 8 * TILE
 _USUAL_WORD = 4

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import overload
-from numpy.typing import NDArray
 
 from spanwise.backends.compiled import integers
 from spanwise.backends.compiled.integers import (
@@ -20,12 +19,11 @@ from spanwise.backends.compiled.integers import (
     reinterpreted,
     zeros,
 )
+from spanwise.jit.arrays import Ids, Singles
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.lanes import LANES, Lanes, put, spread, whole
 
-Singles = NDArray[np.float32]
-Pairs = NDArray[np.int32]
-Packed = Singles | Pairs
+Packed = Singles | Ids
 Tile = tuple[Lanes, ...]
 
 TILE = 6
@@ -37,7 +35,7 @@ _STEPS = 256.0
 """To 1 of an input, which is thus clipped at 128."""
 
 
-def in_integers(layer: Singles) -> Pairs:
+def in_integers(layer: Singles) -> Ids:
     """Packed weights, of one layer or of a stack of them, scaled so that no sum overflows."""
     weights, bias = layer[..., :-1, :], layer[..., -1:, :]
     sizes = np.abs(weights).sum(-2, keepdims=True)
@@ -109,7 +107,7 @@ def _float_product(
 
 @kernel
 def _integer_product(
-    rows: Singles, top: int, count: int, taps: int, dilation: int, layer: Pairs, out: Singles
+    rows: Singles, top: int, count: int, taps: int, dilation: int, layer: Ids, out: Singles
 ) -> None:
     size, read = rows.shape[1] // 2, count + (taps - 1) * dilation
     pairs = np.empty((read + TILE, size), np.int32)
@@ -149,7 +147,7 @@ def _plus(tile: Tile, weights: Lanes, rows: Singles, cell: tuple[int, int]) -> T
 
 
 @inline
-def _plus_pairs(tile: Tile, weights: Lanes, rows: Pairs, cell: tuple[int, int]) -> Tile:
+def _plus_pairs(tile: Tile, weights: Lanes, rows: Ids, cell: tuple[int, int]) -> Tile:
     i, k = cell
     return (
         add_products(tile[0], weights, spread(rows, (i, k))),

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 
 from spanwise.backends.compiled import compact, integers, linear
+from spanwise.jit.arrays import Array
 from spanwise.storage.folder import damaged
 from spanwise.text.features import Batch
-
-Arrays = dict[str, NDArray[Any]]
 
 TABLES = ("units", "words", "span_words")
 SCALES = "/steps"
@@ -57,7 +55,7 @@ class CompiledNetwork:
         return {"scores": compact.score_spans(*arguments)} | self._constants
 
 
-def _aligned(array: NDArray[Any]) -> NDArray[Any]:
+def _aligned(array: Array) -> Array:
     """A copy that starts on a cache line, so that no load of lanes straddles two."""
     raw = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE

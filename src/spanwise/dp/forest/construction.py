@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.dp.forest.graph import Graph, RuleTable, build_graph
-from spanwise.dp.forest.pruning import Ints, Ranking, atom_keys, path_atoms, quota
+from spanwise.dp.forest.pruning import Ranking, atom_keys, path_atoms, quota
 from spanwise.dp.semimarkov.arguments import check_shapes
+from spanwise.jit.arrays import Array, Ids, Indices, Mask
 
 RATE = 0.001
 """The share of atoms that pruning keeps."""
@@ -19,14 +19,13 @@ _BUDGET = 10_000
 """Hyperedges a position, averaged over a sentence, beyond which it is pruned harder."""
 
 Segments = list[tuple[int, int, int]]
-Longs = NDArray[np.int64]
 
 
 class Rules(Protocol):
     """What inference needs of a grammar."""
 
-    rules: Ints  # [rules, 3]: parent, left, right; sorted by left, then right
-    starred: NDArray[np.bool_]  # [symbols]
+    rules: Ids  # [rules, 3]: parent, left, right; sorted by left, then right
+    starred: Mask  # [symbols]
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,20 @@ class Forest:
 
     grammar: Rules
     labels: int
-    lengths: Longs  # [B]
+    lengths: Indices  # [B]
     graphs: list[Graph]
-    atoms: Ints  # [A, 3]: row of leaf_spans, previous label (``labels`` at the start), label
-    leaf_spans: Longs  # [., 3]: item, start, end
-    atom_offsets: Longs  # [B + 1]
-    branches: Ints  # [R, 3]: rule, row of child_spans on the left, and on the right
-    child_spans: Longs  # [., 3]: item, start, end
-    branch_offsets: Longs  # [B + 1]
+    atoms: Ids  # [A, 3]: row of leaf_spans, previous label (``labels`` at the start), label
+    leaf_spans: Indices  # [., 3]: item, start, end
+    atom_offsets: Indices  # [B + 1]
+    branches: Ids  # [R, 3]: rule, row of child_spans on the left, and on the right
+    child_spans: Indices  # [., 3]: item, start, end
+    branch_offsets: Indices  # [B + 1]
 
 
 def build(
-    scores: NDArray[Any],
-    transitions: NDArray[Any] | None,
-    lengths: NDArray[Any],
+    scores: Array,
+    transitions: Array | None,
+    lengths: Array,
     grammar: Rules,
     height: int,
     *,
@@ -87,7 +86,7 @@ def build(
     return _gather(graphs, grammar, labels, lengths)
 
 
-def _gold(segments: Segments, length: int, labels: int) -> Ints:
+def _gold(segments: Segments, length: int, labels: int) -> Ids:
     atoms = path_atoms(segments, labels)
     start, end, _, label = atoms.T
     tiled = [*start.tolist(), length] == [0, *end.tolist()]
@@ -98,7 +97,7 @@ def _gold(segments: Segments, length: int, labels: int) -> Ints:
 
 def _fit(
     ranking: Ranking,
-    required: Ints,
+    required: Ids,
     length: int,
     labels: int,
     table: RuleTable,
@@ -118,7 +117,7 @@ def _fit(
         count = max(1, int(0.85 * count / math.sqrt(graph)))
 
 
-def _gather(graphs: list[Graph], grammar: Rules, labels: int, lengths: Longs) -> Forest:
+def _gather(graphs: list[Graph], grammar: Rules, labels: int, lengths: Indices) -> Forest:
     atom_offsets, rows = _stack([graph.atoms for graph in graphs], 4)
     opens_span = np.diff(rows[:, :3], axis=0, prepend=-1).any(1)
     atoms = np.column_stack([opens_span.cumsum() - 1, rows[:, 3:]]).astype(np.int32)
@@ -143,7 +142,7 @@ def _gather(graphs: list[Graph], grammar: Rules, labels: int, lengths: Longs) ->
     )
 
 
-def _stack(tables: list[Ints], columns: int) -> tuple[Longs, Longs]:
+def _stack(tables: list[Ids], columns: int) -> tuple[Indices, Indices]:
     """Where each table begins, and all their rows with the table's number in front."""
     sizes = [len(table) for table in tables]
     rows = np.concatenate([np.empty((0, columns), np.int64), *tables])

@@ -6,15 +6,11 @@ distinct part once, and one kernel gathers, adds, rectifies and reduces, so that
 [candidates, hidden] array exists.
 """
 
-from typing import Any
-
 import numpy as np
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Array
 from spanwise.jit.compiler import kernel
-
-Array = NDArray[Any]
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwise.dp.forest import hyperedges
-from spanwise.dp.forest.pruning import Ints
+from spanwise.jit.arrays import Ids
 
 # Each of the next _FORESIGHT heights is expected to multiply the hyperedges by _GROWTH, so that an
 # oversized graph is given up while that is still cheap.
@@ -16,18 +16,18 @@ _FORESIGHT = 2
 class Graph(NamedTuple):
     """Hyperedges over ``items`` items, of which ``inputs`` are the atoms and then the branches."""
 
-    edges: Ints  # [E, 3]: head, a, b
+    edges: Ids  # [E, 3]: head, a, b
     items: int
-    inputs: Ints
-    atoms: Ints  # [A, 4]: start, end, previous label, label
-    branches: Ints  # [R, 3]: rule, left span, right span
-    spans: Ints  # [S, 2]: start, end
+    inputs: Ids
+    atoms: Ids  # [A, 4]: start, end, previous label, label
+    branches: Ids  # [R, 3]: rule, left span, right span
+    spans: Ids  # [S, 2]: start, end
 
 
 class RuleTable:
     """A grammar's rules (parent, left, right), looked up by their children."""
 
-    def __init__(self, rules: Ints, symbols: int) -> None:
+    def __init__(self, rules: Ids, symbols: int) -> None:
         children = rules[:, 1].astype(np.int64) * symbols + rules[:, 2]
         if (np.diff(children) < 0).any():
             raise ValueError("rules must be sorted by their left child, then their right child")
@@ -40,14 +40,14 @@ class RuleTable:
 
 
 def build_graph(
-    atoms: Ints, length: int, labels: int, rules: RuleTable, height: int, limit: float
+    atoms: Ids, length: int, labels: int, rules: RuleTable, height: int, limit: float
 ) -> Graph | float:
     """The graph over sorted atoms, or by what factor it would exceed ``limit`` hyperedges."""
     layer, first_node = hyperedges.leaf_layer(atoms, length, labels)
     nodes = int(first_node[-1])
     items = len(atoms) + nodes
     pairs = np.empty((0, 4), np.int32)
-    edges: list[Ints] = []
+    edges: list[Ids] = []
     top = max(1, min(height, length - 1))
     for level in range(1, top + 1):
         cost = rules.counts if level == top else rules.inner_counts

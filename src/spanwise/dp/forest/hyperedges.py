@@ -20,20 +20,21 @@ The rules with children ``(B, C)`` are ``first_rule[B, C]`` and the next ``rule_
 
 import numpy as np
 
-from spanwise.dp.forest.pruning import Ints, put
+from spanwise.dp.forest.pruning import put
+from spanwise.jit.arrays import Ids
 from spanwise.jit.compiler import kernel
 
-Layer = tuple[Ints, Ints, Ints, Ints]  # cells, first_cell, entries, first_entry
+Layer = tuple[Ids, Ids, Ids, Ids]  # cells, first_cell, entries, first_entry
 
 
 @kernel
-def _link(edges: Ints, index: int, head: int, a: int, b: int) -> int:
+def _link(edges: Ids, index: int, head: int, a: int, b: int) -> int:
     edges[index, 0], edges[index, 1], edges[index, 2] = head, a, b
     return index + 1
 
 
 @kernel
-def _offsets(rows: Ints, groups: int) -> Ints:
+def _offsets(rows: Ids, groups: int) -> Ids:
     """Where each group would begin if the rows were sorted by their first column."""
     first = np.zeros(groups + 1, np.int32)
     for row in range(len(rows)):
@@ -44,7 +45,7 @@ def _offsets(rows: Ints, groups: int) -> Ints:
 
 
 @kernel
-def _layer(cells: Ints, entries: Ints, length: int) -> Layer:
+def _layer(cells: Ids, entries: Ids, length: int) -> Layer:
     first_entry = _offsets(entries, len(cells))
     free = first_entry.copy()
     grouped = np.empty_like(entries)
@@ -56,7 +57,7 @@ def _layer(cells: Ints, entries: Ints, length: int) -> Layer:
 
 
 @kernel
-def leaf_layer(atoms: Ints, length: int, labels: int) -> tuple[Layer, Ints]:
+def leaf_layer(atoms: Ids, length: int, labels: int) -> tuple[Layer, Ids]:
     """Layer 0, from sorted atoms, and the first lattice node at each position."""
     node = np.zeros((length + 1, labels + 1), np.int32)
     node[0, labels] = 1
@@ -80,7 +81,7 @@ def leaf_layer(atoms: Ints, length: int, labels: int) -> tuple[Layer, Ints]:
 
 
 @kernel
-def count_joins(layer: Layer, nodes: int, cost: Ints, by_cell: bool) -> int:
+def count_joins(layer: Layer, nodes: int, cost: Ids, by_cell: bool) -> int:
     """Sum ``cost[B, C]`` over the entries, or else the cells, that meet at a lattice node."""
     cells, _, entries, _ = layer
     symbols = len(cost)
@@ -104,7 +105,7 @@ def count_joins(layer: Layer, nodes: int, cost: Ints, by_cell: bool) -> int:
 
 
 @kernel
-def _extent(cells: Ints, first_node: Ints) -> tuple[int, int, int]:
+def _extent(cells: Ids, first_node: Ids) -> tuple[int, int, int]:
     """Bounds for two adjacent cells: their width, the nodes they pass, the nodes at a position."""
     length = len(first_node) - 2
     width, passed, crowd = 0, 0, 0
@@ -117,7 +118,7 @@ def _extent(cells: Ints, first_node: Ints) -> tuple[int, int, int]:
 
 
 @kernel
-def _known(pairs: Ints, index: int, start: int, left: int, right: int) -> bool:
+def _known(pairs: Ids, index: int, start: int, left: int, right: int) -> bool:
     if index == len(pairs):
         return False
     return bool((pairs[index, 0] == start) & (pairs[index, 1] == left) & (pairs[index, 2] == right))
@@ -126,13 +127,13 @@ def _known(pairs: Ints, index: int, start: int, left: int, right: int) -> bool:
 @kernel
 def next_layer(
     layer: Layer,
-    first_node: Ints,
-    pairs: Ints,
-    rules: tuple[Ints, Ints, Ints],
+    first_node: Ids,
+    pairs: Ids,
+    rules: tuple[Ids, Ids, Ids],
     labels: int,
     items: int,
     size: int,
-) -> tuple[Layer, Ints, Ints, int]:
+) -> tuple[Layer, Ids, Ids, int]:
     """The layer above, its pairs, its ``size`` hyperedges, and the new number of items."""
     cells, first_cell, entries, first_entry = layer
     parents, first_rule, rule_count = rules
@@ -197,7 +198,7 @@ def next_layer(
 
 
 @kernel
-def _distinct_spans(cells: Ints, length: int) -> tuple[Ints, Ints]:
+def _distinct_spans(cells: Ids, length: int) -> tuple[Ids, Ids]:
     spans = np.empty((len(cells), 2), np.int32)
     span_of = np.empty(len(cells), np.int32)
     ending = np.full(length + 1, -1, np.int32)  # the latest span with each end
@@ -214,13 +215,13 @@ def _distinct_spans(cells: Ints, length: int) -> tuple[Ints, Ints]:
 @kernel
 def top_level(
     layer: Layer,
-    first_node: Ints,
-    pairs: Ints,
-    rules: tuple[Ints, Ints, Ints],
+    first_node: Ids,
+    pairs: Ids,
+    rules: tuple[Ids, Ids, Ids],
     atoms: int,
     items: int,
     size: int,
-) -> tuple[Ints, Ints, Ints, int]:
+) -> tuple[Ids, Ids, Ids, int]:
     """Extend prefixes by bare leaves and by trees whose two children are in ``layer``.
 
     A top-level tree gets no item, which would need both of its outer nodes. Instead a prefix takes

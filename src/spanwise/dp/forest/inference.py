@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.dp.forest import passes
-from spanwise.dp.forest.construction import Forest, Longs, Rules, Segments
+from spanwise.dp.forest.construction import Forest, Rules, Segments
 from spanwise.dp.forest.graph import Graph
-from spanwise.dp.forest.pruning import Doubles, Ints
 from spanwise.dp.semimarkov import Paths
-
-Array = NDArray[Any]
+from spanwise.jit.arrays import Array, Doubles, Ids, Indices
 
 
 class Parses(NamedTuple):
@@ -21,7 +18,7 @@ class Parses(NamedTuple):
 
     leaves: Paths
     leaf_probabilities: Doubles  # one a row of leaves.segments
-    phrases: Longs  # [P, 4]: item, start, end, symbol; item after item, parents first
+    phrases: Indices  # [P, 4]: item, start, end, symbol; item after item, parents first
     phrase_probabilities: Doubles  # [P]
 
 
@@ -85,7 +82,7 @@ def topk(forest: Forest, atom_scores: Array, branch_scores: Array, k: int) -> li
     return batch
 
 
-def _own(offsets: Longs, item: int) -> slice:
+def _own(offsets: Indices, item: int) -> slice:
     return slice(offsets[item], offsets[item + 1])
 
 
@@ -106,7 +103,7 @@ def _inside(graph: Graph, scores: Doubles) -> tuple[float, Doubles]:
     return passes.inside(graph.edges, graph.items, len(graph.atoms), graph.inputs, scores)
 
 
-def _best(graph: Graph, scores: Doubles, length: int, k: int) -> list[tuple[float, Ints]]:
+def _best(graph: Graph, scores: Doubles, length: int, k: int) -> list[tuple[float, Ids]]:
     """The score and the inputs of each of the best derivations that differ in their atoms."""
     # Two sets of atoms have the same sum of random keys with a probability of 2 ** -64.
     keys = np.zeros(len(scores), np.uint64)
@@ -119,25 +116,25 @@ def _best(graph: Graph, scores: Doubles, length: int, k: int) -> list[tuple[floa
     return [(float(value[root]), passes.used_inputs(parts, root, length)) for root in roots]
 
 
-def _leaves(graph: Graph, used: Ints) -> Longs:
+def _leaves(graph: Graph, used: Ids) -> Indices:
     """A derivation's leaves as (start, end, label), in order."""
     return graph.atoms[np.sort(used[used < len(graph.atoms)])][:, [0, 1, 3]].astype(np.int64)
 
 
-def _phrases(graph: Graph, used: Ints, grammar: Rules) -> Longs:
+def _phrases(graph: Graph, used: Ids, grammar: Rules) -> Indices:
     """A derivation's unstarred phrases as (start, end, symbol), parents first."""
     nodes = _parents(graph, used[used >= len(graph.atoms)] - len(graph.atoms), grammar)
     nodes = nodes[np.lexsort((-nodes[:, 1], nodes[:, 0]))]
     return nodes[~grammar.starred[nodes[:, 2]]].astype(np.int64)
 
 
-def _parents(graph: Graph, branches: NDArray[Any], grammar: Rules) -> Ints:
+def _parents(graph: Graph, branches: Array, grammar: Rules) -> Ids:
     """The node (start, end, symbol) that each of some branches makes."""
     rule, left, right = graph.branches[branches].T
     return np.column_stack([graph.spans[left, 0], graph.spans[right, 1], grammar.rules[rule, 0]])
 
 
-def _totals(wanted: Longs, rows: Ints, posterior: Doubles) -> list[float]:
+def _totals(wanted: Indices, rows: Ids, posterior: Doubles) -> list[float]:
     """For each wanted (start, end, symbol), the summed posterior of the rows that equal it."""
     if not len(wanted):
         return []

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spanwise.dp.forest.construction import Forest, Longs, Segments
-from spanwise.dp.forest.pruning import Ints, atom_keys, path_atoms
+from spanwise.dp.forest.construction import Forest, Segments
+from spanwise.dp.forest.pruning import atom_keys, path_atoms
+from spanwise.jit.arrays import Ids, Indices
 from spanwise.jit.compiler import kernel
 
 
@@ -15,7 +16,7 @@ def lost_atoms(forest: Forest, gold: Sequence[Segments]) -> tuple[int, int]:
     return lost, sum(map(len, gold))
 
 
-def locate(forest: Forest, item: int, segments: Segments, branches: Ints) -> tuple[Longs, Longs]:
+def locate(forest: Forest, item: int, segments: Segments, branches: Ids) -> tuple[Indices, Indices]:
     """Where the forest lists an analysis's atoms and its branches (start, split, end, rule)."""
     atoms = _find_atoms(forest, item, segments)
     graph = forest.graphs[item]
@@ -28,7 +29,7 @@ def locate(forest: Forest, item: int, segments: Segments, branches: Ints) -> tup
     return forest.atom_offsets[item] + atoms, forest.branch_offsets[item] + rows
 
 
-def _find_atoms(forest: Forest, item: int, segments: Segments) -> Longs:
+def _find_atoms(forest: Forest, item: int, segments: Segments) -> Indices:
     """The index of each of a path's atoms in its graph, or -1."""
     length, labels = int(forest.lengths[item]), forest.labels
     keys = atom_keys(forest.graphs[item].atoms, length, labels)
@@ -38,7 +39,7 @@ def _find_atoms(forest: Forest, item: int, segments: Segments) -> Longs:
 
 
 @kernel
-def _matching(branches: Ints, spans: Ints, wanted: Ints) -> Longs:
+def _matching(branches: Ids, spans: Ids, wanted: Ids) -> Indices:
     """The branches that equal the row (start, split, end, rule) wanted at their split point."""
     rows = np.empty(len(wanted), np.int64)
     size = 0

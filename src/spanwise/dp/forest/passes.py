@@ -9,7 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.dp.forest.pruning import Doubles, Ints, put
+from spanwise.dp.forest.pruning import put
+from spanwise.jit.arrays import Doubles, Ids, Indices
 from spanwise.jit.compiler import kernel
 
 # An item's weight is kept as factor * exp(shift), where the shift is a multiple of _STEP and moves
@@ -20,9 +21,7 @@ _LOW = math.exp(-_STEP)
 
 
 @kernel
-def inside(
-    edges: Ints, items: int, one: int, inputs: Ints, scores: Doubles
-) -> tuple[float, Doubles]:
+def inside(edges: Ids, items: int, one: int, inputs: Ids, scores: Doubles) -> tuple[float, Doubles]:
     """The log partition function, and each item's (factor, shift)."""
     weight = np.zeros((items, 2))
     weight[one, 0] = 1.0
@@ -54,7 +53,7 @@ def inside(
 
 
 @kernel
-def outside(edges: Ints, weight: Doubles, inputs: Ints) -> Doubles:
+def outside(edges: Ids, weight: Doubles, inputs: Ids) -> Doubles:
     """The posterior of each input: an item hands its own down to its hyperedges, in proportion."""
     posterior = np.zeros(len(weight))
     posterior[-1] = 1.0
@@ -77,7 +76,7 @@ def outside(edges: Ints, weight: Doubles, inputs: Ints) -> Doubles:
 
 
 @kernel
-def _list_offsets(edges: Ints, items: int, one: int, inputs: Ints, k: int) -> NDArray[np.int64]:
+def _list_offsets(edges: Ids, items: int, one: int, inputs: Ids, k: int) -> Indices:
     """Make room for each item's derivations, ``k`` at most."""
     room = np.zeros(items + 1, np.int64)
     room[one + 1] = 1
@@ -93,14 +92,14 @@ def _list_offsets(edges: Ints, items: int, one: int, inputs: Ints, k: int) -> ND
 
 @kernel
 def best_derivations(
-    edges: Ints,
+    edges: Ids,
     items: int,
     one: int,
-    inputs: Ints,
+    inputs: Ids,
     scores: Doubles,
     keys: NDArray[np.uint64],
     k: int,
-) -> tuple[Doubles, Ints, int]:
+) -> tuple[Doubles, Ids, int]:
     """The ``k`` best derivations of every item, and where those of the last item begin.
 
     A derivation has a score and a row (left part, right part, input, 0), with -1 for none. Of those
@@ -137,7 +136,7 @@ def best_derivations(
 
 
 @kernel
-def used_inputs(parts: Ints, root: int, length: int) -> Ints:
+def used_inputs(parts: Ids, root: int, length: int) -> Ids:
     """The inputs of one derivation of a sentence: at most ``length`` atoms, and fewer branches."""
     found = np.empty(2 * length, np.int32)
     stack = np.empty(2 * length + 3, np.int32)

@@ -5,15 +5,11 @@ An atom is a row ``(start, end, previous label, label)``: an edge of the lattice
 position 0 has the label ``C``.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Array, Doubles, Ids, Indices
 from spanwise.jit.compiler import kernel
-
-Ints = NDArray[np.int32]
-Doubles = NDArray[np.float64]
 
 _FLOOR = 4  # atoms a position, however low the rate
 _TOLERANCE = 1e-9
@@ -31,7 +27,7 @@ class Ranking:
     Ties may at most double the count. A sentence with no legal path has no atoms.
     """
 
-    def __init__(self, scores: NDArray[Any], transitions: Doubles, count: int) -> None:
+    def __init__(self, scores: Array, transitions: Doubles, count: int) -> None:
         # scores [n, W, C]; transitions [C + 1, C], whose last row leaves the start node.
         before, after, self._into, self._out_of, through = _best_paths(scores, transitions)
         # An atom scores no more than its segment, so the best atoms belong to the best segments.
@@ -45,7 +41,7 @@ class Ranking:
         row, previous = np.divmod(best, len(transitions))
         self.atoms = np.stack([start[row], end[row], previous, label[row]], 1).astype(np.int32)
 
-    def whole_paths(self, count: int) -> Ints:
+    def whole_paths(self, count: int) -> Ids:
         """The first ``count`` atoms and the best path through each, with repeats.
 
         This adds nothing new unless ``count`` falls among tied atoms.
@@ -53,14 +49,14 @@ class Ranking:
         return _completed(self.atoms[:count], self._into, self._out_of)
 
 
-def path_atoms(segments: list[tuple[int, int, int]], labels: int) -> Ints:
+def path_atoms(segments: list[tuple[int, int, int]], labels: int) -> Ids:
     """The atoms of a segmentation."""
     previous = [labels] + [label for _, _, label in segments]
     rows = [(start, end, previous[i], label) for i, (start, end, label) in enumerate(segments)]
     return np.array(rows, np.int32).reshape(-1, 4)
 
 
-def atom_keys(atoms: Ints, length: int, labels: int) -> NDArray[np.int64]:
+def atom_keys(atoms: Ids, length: int, labels: int) -> Indices:
     """One integer an atom, which sorts by start, end, label and previous label."""
     start, end, previous, label = atoms.T.astype(np.int64)
     return ((start * (length + 1) + end) * labels + label) * (labels + 1) + previous
@@ -76,9 +72,7 @@ def _highest(values: Doubles, count: int) -> NDArray[np.intp]:
 
 
 @kernel
-def _best_paths(
-    scores: NDArray[Any], transitions: Doubles
-) -> tuple[Doubles, Doubles, Ints, Ints, Doubles]:
+def _best_paths(scores: Array, transitions: Doubles) -> tuple[Doubles, Doubles, Ids, Ids, Doubles]:
     n, widths, labels = scores.shape
     # The best score from the start to a node, and from a node to the end.
     before = np.full((n + 1, labels + 1), -np.inf)
@@ -122,7 +116,7 @@ def _best_paths(
 
 
 @kernel
-def _completed(atoms: Ints, into: Ints, out_of: Ints) -> Ints:
+def _completed(atoms: Ids, into: Ids, out_of: Ids) -> Ids:
     positions, labels, _ = into.shape
     # Whether a node's best path from the start, or to the end, has been added.
     reached = np.zeros((positions, labels), np.bool_)
@@ -148,6 +142,6 @@ def _completed(atoms: Ints, into: Ints, out_of: Ints) -> Ints:
 
 
 @kernel
-def put(rows: Ints, index: int, a: int, b: int, c: int, d: int) -> None:
+def put(rows: Ids, index: int, a: int, b: int, c: int, d: int) -> None:
     """Fill a row of four, without the cost of a slice."""
     rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3] = a, b, c, d

@@ -5,30 +5,28 @@ a label's marginal is its sigmoid times the probability that nothing crosses its
 require a label is only to forbid the spans that cross it.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.dp.nested import labels, passes
-from spanwise.dp.nested.labels import Mask, Reals
-from spanwise.dp.nested.passes import Doubles, Integers
+from spanwise.jit.arrays import Array, Doubles, Indices, Mask, Reals
 
 
 class SpanList(NamedTuple):
     """The spans of a batch of `items` sequences that are padded to `length`."""
 
-    first: Integers  # [S]
-    last: Integers  # [S]
+    first: Indices  # [S]
+    last: Indices  # [S]
     items: int
     length: int
 
     @property
-    def owners(self) -> Integers:
+    def owners(self) -> Indices:
         """[S] The item of each span."""
         return self.first // max(self.length, 1)
 
-    def select(self, rows: NDArray[Any] | slice) -> "SpanList":
+    def select(self, rows: Array | slice) -> "SpanList":
         return self._replace(first=self.first[rows], last=self.last[rows])
 
     def crossing(self, chosen: Mask) -> Mask:
@@ -43,7 +41,7 @@ class _Inference:
         self._crossed = spans.crossing(self._required)
 
     def _inside(
-        self, rows: Integers | slice, *, maximise: bool
+        self, rows: Indices | slice, *, maximise: bool
     ) -> tuple[passes.Layout, passes.Chart]:
         """Over some of the spans. An item totals `-inf` if its required spans cross."""
         spans = self._spans
@@ -64,7 +62,7 @@ class Sums(_Inference):
         self._layout, self._chart = self._inside(slice(None), maximise=False)
         self.log_partition: Doubles = self._chart.totals  # [B]
 
-    def marginals(self, rows: Integers | slice = slice(None)) -> Reals:
+    def marginals(self, rows: Indices | slice = slice(None)) -> Reals:
         """[rows, C] The probability of each label on each of some spans, by default on all."""
         uncrossed = passes.uncrossed(self._layout, self._chart, self._spans.length)
         uncrossed[self._required] = 1.0
@@ -78,7 +76,7 @@ class Sums(_Inference):
 class Maxima(_Inference):
     """The set with the highest score. A label that scores exactly 0 is left out of it."""
 
-    def best(self) -> tuple[Doubles, Integers, Integers]:
+    def best(self) -> tuple[Doubles, Indices, Indices]:
         """Each item's best score, and the span and the label of each member of the best sets."""
         rows = np.flatnonzero((self._gains > 0) & ~self._crossed)
         layout, chart = self._inside(rows, maximise=True)

@@ -14,22 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwise.dp.nested.inference import Maxima, SpanList
-from spanwise.dp.nested.labels import Reals
-from spanwise.dp.nested.passes import Integers
+from spanwise.jit.arrays import Indices, Reals
 
 
 class Ranked(NamedTuple):
     """One set of one item."""
 
     score: float
-    spans: Integers  # [M] rows of the batch's scores
-    labels: Integers  # [M]
+    spans: Indices  # [M] rows of the batch's scores
+    labels: Indices  # [M]
 
 
 class _Part(NamedTuple):
     changes: dict[int, float]  # the cells of the flattened scores that are made `+inf` or `-inf`
     score: float  # of its best set
-    cells: Integers  # of its best set
+    cells: Indices  # of its best set
 
 
 def topk(spans: SpanList, scores: Reals, k: int) -> list[list[Ranked]]:
@@ -49,7 +48,7 @@ def topk(spans: SpanList, scores: Reals, k: int) -> list[list[Ranked]]:
     return results
 
 
-def _contenders(spans: SpanList, scores: Reals, k: int) -> Integers:
+def _contenders(spans: SpanList, scores: Reals, k: int) -> Indices:
     """The spans of one item that its `k` best sets need.
 
     The best set with a label that scores 0 or less has no other such label. Those sets therefore

@@ -1,17 +1,12 @@
 """Sums and maxima over the labels of each span, and the spans that a required label rules out."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spanwise.dp.nested.passes import Doubles, Integers
+from spanwise.jit.arrays import Doubles, Indices, Mask, Reals
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import decay
-
-Reals = NDArray[np.floating[Any]]
-Mask = NDArray[np.bool_]
 
 
 @kernel
@@ -61,7 +56,7 @@ def scaled_sigmoids(scores: Reals, factors: Doubles) -> Reals:
 
 
 @kernel
-def crossing(first: Integers, last: Integers, chosen: Mask, positions: int) -> Mask:
+def crossing(first: Indices, last: Indices, chosen: Mask, positions: int) -> Mask:
     """[S] The spans that cross any of the `chosen` ones."""
     earliest, latest = np.zeros(positions, np.int64), np.full(positions, positions)
     for span in range(len(first)):

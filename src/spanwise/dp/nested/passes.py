@@ -16,22 +16,19 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Doubles, Indices, Mask
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import decay
-
-Integers = NDArray[np.int64]
-Doubles = NDArray[np.float64]
 
 
 class Layout(NamedTuple):
     """Spans grouped by last unit, the narrowest first, and where each start's chart row lies."""
 
-    spans: Integers  # [S] the span in each slot
-    starts: Integers  # [S] the first unit of the span in each slot
-    slots: Integers  # [B * N + 1] spans that end with unit t have the slots from slots[t] on
-    rows: Integers  # [B * N + 1] Z(i, j) is the chart's cell rows[i] + j - i
+    spans: Indices  # [S] the span in each slot
+    starts: Indices  # [S] the first unit of the span in each slot
+    slots: Indices  # [B * N + 1] spans that end with unit t have the slots from slots[t] on
+    rows: Indices  # [B * N + 1] Z(i, j) is the chart's cell rows[i] + j - i
 
 
 class Chart(NamedTuple):
@@ -45,7 +42,7 @@ class Chart(NamedTuple):
 
 
 @kernel
-def lay_out(first: Integers, last: Integers, items: int, length: int) -> Layout:
+def lay_out(first: Indices, last: Indices, items: int, length: int) -> Layout:
     count, positions = len(first), items * length
     slots, rows = np.zeros(positions + 1, np.int64), np.zeros(positions + 1, np.int64)
     for span in range(count):
@@ -141,7 +138,7 @@ def regrets(layout: Layout, chart: Chart, length: int) -> Doubles:
 
 
 @kernel
-def trace(layout: Layout, chart: Chart, length: int) -> NDArray[np.bool_]:
+def trace(layout: Layout, chart: Chart, length: int) -> Mask:
     """[S] The spans in the derivation of each item's best set, from a chart of maxima."""
     spans, starts, slots, rows = layout
     _, whole, _, values, _ = chart

@@ -6,12 +6,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Indices, Reals
 from spanwise.jit.threads import over_batch
-
-Reals = NDArray[np.floating[Any]]  # float32 or float64
-Integers = NDArray[np.int64]
 
 _ROW = struct.Struct("3q")
 
@@ -20,11 +17,11 @@ class Paths(NamedTuple):
     """One segmentation for each item of a batch."""
 
     scores: Reals  # [B] float64
-    segments: Integers  # [M, 3] rows of (start, end, label), item after item
-    offsets: Integers  # [B + 1] item b has the rows offsets[b]:offsets[b + 1]
+    segments: Indices  # [M, 3] rows of (start, end, label), item after item
+    offsets: Indices  # [B + 1] item b has the rows offsets[b]:offsets[b + 1]
 
     @classmethod
-    def join(cls, items: Sequence[tuple[float, Integers]]) -> "Paths":
+    def join(cls, items: Sequence[tuple[float, Indices]]) -> "Paths":
         """Gather a score and the rows of each item."""
         return cls(
             np.array([score for score, _ in items], np.float64),
@@ -51,12 +48,12 @@ class KernelArguments(NamedTuple):
 
     scores: Reals  # [B, N, W, C] float32 or float64
     transitions: Reals  # [C, C] float64, or [0, 0] for none
-    lengths: Integers  # [B]
+    lengths: Indices  # [B]
     threads: int
 
     @classmethod
     def of(
-        cls, scores: Reals, transitions: Reals | None, lengths: Integers, threads: int = 1
+        cls, scores: Reals, transitions: Reals | None, lengths: Indices, threads: int = 1
     ) -> "KernelArguments":
         """Check the arrays, and copy only those that are not in that layout already."""
         lengths = np.ascontiguousarray(lengths, np.int64)
@@ -97,7 +94,7 @@ def run_over_batch(
 
 
 def check_shapes(
-    scores: tuple[int, ...], transitions: tuple[int, ...] | None, lengths: Integers
+    scores: tuple[int, ...], transitions: tuple[int, ...] | None, lengths: Indices
 ) -> None:
     """Raise `ValueError` unless the shapes and the lengths fit one another."""
     if len(scores) != 4 or 0 in scores[2:]:

@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments
 from spanwise.dp.semimarkov.products import exponentiate, padded
 from spanwise.dp.semimarkov.steps import sum_step
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import NEVER
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments
 from spanwise.dp.semimarkov.steps import fill_row
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import FLOOR, NEVER, decay, log
 from spanwise.jit.lanes import LANES, load, maximum, splat, store, total

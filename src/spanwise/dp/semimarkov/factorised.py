@@ -13,10 +13,8 @@ width so far, and update it with one vector a position.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from spanwise.dp.semimarkov.arguments import Integers, Reals, run_over_batch
+from spanwise.dp.semimarkov.arguments import run_over_batch
+from spanwise.jit.arrays import Indices, Mask, Reals
 
 FIRST, LAST, INSIDE = range(3)
 
@@ -27,7 +25,7 @@ class FactorisedArguments(NamedTuple):
     parts: Reals  # [B, N, 3, C] float32 or float64
     width_bias: Reals  # [W, C] float64
     transitions: Reals  # [C, C] float64, or [0, 0] for none
-    lengths: Integers  # [B] counted from the stretch's start, so possibly negative or above N
+    lengths: Indices  # [B] counted from the stretch's start, so possibly negative or above N
     threads: int
 
     def run(self, kernel: Callable[..., None], *arguments: Any, cheap: bool = False) -> None:
@@ -59,4 +57,4 @@ class Sums(NamedTuple):
     totals: Reals  # [B]
     widths: Reals  # [B, W, C] the expected number of segments of each width and label
     transitions: Reals  # [B, C, C] the expected uses of each transition, or [B, 0, 0]
-    unsafe: NDArray[np.bool_]  # [B] the items that scaled probabilities cannot vouch for
+    unsafe: Mask  # [B] the items that scaled probabilities cannot vouch for

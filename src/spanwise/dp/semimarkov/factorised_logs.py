@@ -5,7 +5,6 @@ It redoes the items that `factorised_scaled` marks as unsafe, by the same recurr
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Reals
 from spanwise.dp.semimarkov.factorised import (
     FIRST,
     INSIDE,
@@ -18,6 +17,7 @@ from spanwise.dp.semimarkov.factorised import (
 from spanwise.dp.semimarkov.factorised_scaled import NEGLIGIBLE
 from spanwise.dp.semimarkov.products import exponentiate
 from spanwise.dp.semimarkov.steps import row_logsumexp, sum_step
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import FLOOR, NEVER, decay, log
 from spanwise.jit.lanes import LANES, Lanes, load, maximum, splat, store, total, zero_below

@@ -18,7 +18,6 @@ import math
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Reals
 from spanwise.dp.semimarkov.factorised import (
     FIRST,
     INSIDE,
@@ -29,6 +28,7 @@ from spanwise.dp.semimarkov.factorised import (
     Sums,
 )
 from spanwise.dp.semimarkov.products import add_counts, exponentiate, product
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import NEVER, decay, log
 from spanwise.jit.lanes import (

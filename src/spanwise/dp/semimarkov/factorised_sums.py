@@ -7,12 +7,11 @@ stretch for its backward pass. So a long input's scores need not all exist at on
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.dp.semimarkov import factorised_logs, factorised_scaled
-from spanwise.dp.semimarkov.arguments import Integers, Reals
 from spanwise.dp.semimarkov.factorised import FactorisedArguments, Prefixes, Suffixes, Sums
 from spanwise.dp.semimarkov.gold import subtract_parts, subtract_rest
+from spanwise.jit.arrays import Indices, Mask, Reals
 from spanwise.jit.lanes import LANES
 
 STRETCH = 2048
@@ -20,7 +19,7 @@ STRETCH = 2048
 
 Read = Callable[[int], FactorisedArguments]
 Write = Callable[[int, Reals], None]
-Gold = tuple[Integers, Integers]  # see `gold`
+Gold = tuple[Indices, Indices]  # see `gold`
 
 
 def differentiate(read: Read, write: Write, positions: int, gold: Gold | None) -> Sums:
@@ -35,7 +34,7 @@ def differentiate(read: Read, write: Write, positions: int, gold: Gold | None) -
 
 
 def _attempt(
-    read: Read, write: Write, positions: int, gold: Gold | None, in_logs: NDArray[np.bool_] | None
+    read: Read, write: Write, positions: int, gold: Gold | None, in_logs: Mask | None
 ) -> Sums:
     given = read(0)
     items, gold_scores = len(given.parts), np.zeros(len(given.parts))
@@ -70,7 +69,7 @@ class _Passes:
         self,
         sweep: Callable[..., None],
         given: FactorisedArguments,
-        unsafe: NDArray[np.bool_],
+        unsafe: Mask,
         zero: float,
         one: float,
     ) -> None:

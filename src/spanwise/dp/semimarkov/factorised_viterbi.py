@@ -7,9 +7,10 @@ Widths are tried from the narrowest up, until a bound shows that no wider segmen
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Integers, Paths, Reals
+from spanwise.dp.semimarkov.arguments import Paths
 from spanwise.dp.semimarkov.factorised import FIRST, INSIDE, LAST, FactorisedArguments
 from spanwise.dp.semimarkov.products import padded
+from spanwise.jit.arrays import Indices, Reals
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import NEVER
 from spanwise.jit.lanes import (
@@ -43,7 +44,7 @@ def best_paths(given: FactorisedArguments) -> Paths:
 
 
 @kernel
-def _joined(rows: Integers, counts: Integers) -> tuple[Integers, Integers]:
+def _joined(rows: Indices, counts: Indices) -> tuple[Indices, Indices]:
     """Each item's rows, which are last segment first, in order and end to end; and the offsets."""
     segments, offsets = np.empty((sum(counts), 3), np.int64), np.zeros(len(counts) + 1, np.int64)
     for b, count in enumerate(counts):
@@ -73,8 +74,8 @@ def _solve(
     last: int,
     given: FactorisedArguments,
     totals: Reals,
-    counts: Integers,
-    rows: Integers,
+    counts: Indices,
+    rows: Indices,
 ) -> None:
     bias, bias_check = _converted(given.width_bias, given.parts, 1)
     transitions, check = _converted(given.transitions, given.parts, 0)
@@ -146,7 +147,7 @@ def _forward(parts: Reals, bias: Reals, transitions: Reals, chart: Reals, shifts
 
 @inline
 def _trace(
-    parts: Reals, bias: Reals, flipped: Reals, chart: Reals, shifts: Reals, rows: Integers
+    parts: Reals, bias: Reals, flipped: Reals, chart: Reals, shifts: Reals, rows: Indices
 ) -> int:
     """Write the best path, last segment first, and return its number of rows."""
     end, label, count, labels = len(parts), 0, 0, bias.shape[1]

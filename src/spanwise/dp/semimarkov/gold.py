@@ -5,13 +5,13 @@
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Integers, Reals
 from spanwise.dp.semimarkov.factorised import FIRST, INSIDE, LAST, FactorisedArguments, Sums
+from spanwise.jit.arrays import Indices, Reals
 from spanwise.jit.compiler import kernel
 
 
 @kernel
-def is_sound(items: Integers, rows: Integers, lengths: Integers, widths: int, labels: int) -> bool:
+def is_sound(items: Indices, rows: Indices, lengths: Indices, widths: int, labels: int) -> bool:
     """Whether the rows tile each item with segments whose width and label have a score."""
     covered, sound = np.zeros_like(lengths), True
     for m, b in enumerate(items):
@@ -25,7 +25,7 @@ def is_sound(items: Integers, rows: Integers, lengths: Integers, widths: int, la
 
 @kernel
 def subtract_parts(
-    items: Integers, rows: Integers, offset: int, parts: Reals, marginals: Reals, scores: Reals
+    items: Indices, rows: Indices, offset: int, parts: Reals, marginals: Reals, scores: Reals
 ) -> None:
     """For the stretch from `offset` on: add the gold parts to `scores` [B], and take 1 from their
     marginals."""
@@ -41,7 +41,7 @@ def subtract_parts(
 
 @kernel
 def subtract_rest(
-    items: Integers, rows: Integers, given: FactorisedArguments, scores: Reals, sums: Sums
+    items: Indices, rows: Indices, given: FactorisedArguments, scores: Reals, sums: Sums
 ) -> None:
     """The same for the width bias and the transitions; then take the scores from the totals.
 

@@ -3,26 +3,27 @@
 import numpy as np
 
 from spanwise.dp.semimarkov import maxima, sums, unlabelled
-from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Paths
 from spanwise.dp.semimarkov.trace import trace
+from spanwise.jit.arrays import Indices, Reals
 
 
-def viterbi(scores: Reals, transitions: Reals | None, lengths: Integers) -> Paths:
+def viterbi(scores: Reals, transitions: Reals | None, lengths: Indices) -> Paths:
     """Each item's best path. From the end back, a tie goes to the lower label, then width."""
     return best_paths(KernelArguments.of(scores, transitions, lengths))
 
 
-def log_partition(scores: Reals, transitions: Reals | None, lengths: Integers) -> Reals:
+def log_partition(scores: Reals, transitions: Reals | None, lengths: Indices) -> Reals:
     """[B] The log of the summed weight of all paths, in float64."""
     return sum_chart(KernelArguments.of(scores, transitions, lengths)).totals
 
 
-def marginals(scores: Reals, transitions: Reals | None, lengths: Integers) -> Reals:
+def marginals(scores: Reals, transitions: Reals | None, lengths: Indices) -> Reals:
     """[B, N, W, C] The probability of each segment; 0 in the padding."""
     return _unweighted(KernelArguments.of(scores, transitions, lengths), count=False)[0]
 
 
-def expected_counts(scores: Reals, transitions: Reals, lengths: Integers) -> tuple[Reals, Reals]:
+def expected_counts(scores: Reals, transitions: Reals, lengths: Indices) -> tuple[Reals, Reals]:
     """The marginals, and how often each transition is expected in each item, [B, C, C]."""
     return _unweighted(KernelArguments.of(scores, transitions, lengths), count=True)
 

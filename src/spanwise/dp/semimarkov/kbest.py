@@ -10,13 +10,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Paths, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Paths
 from spanwise.dp.semimarkov.inference import max_chart
 from spanwise.dp.semimarkov.trace import trace_prefix
+from spanwise.jit.arrays import Indices, Reals
 from spanwise.jit.compiler import kernel
 
 
-def topk(scores: Reals, transitions: Reals | None, lengths: Integers, k: int) -> list[Paths]:
+def topk(scores: Reals, transitions: Reals | None, lengths: Indices, k: int) -> list[Paths]:
     """Element r holds each item's r-th best path: `-inf` and no segments where there is none."""
     ranked = ranked_paths(KernelArguments.of(scores, transitions, lengths), k)
     missing = (-np.inf, np.empty((0, 3), np.int64))
@@ -25,7 +26,7 @@ def topk(scores: Reals, transitions: Reals | None, lengths: Integers, k: int) ->
     ]
 
 
-def ranked_paths(given: KernelArguments, k: int) -> list[list[tuple[float, Integers]]]:
+def ranked_paths(given: KernelArguments, k: int) -> list[list[tuple[float, Indices]]]:
     """For each item, the score and the rows of up to k paths, best first."""
     if operator.index(k) < 1:
         raise ValueError(f"k must be at least 1, but is {k}")
@@ -35,13 +36,13 @@ def ranked_paths(given: KernelArguments, k: int) -> list[list[tuple[float, Integ
 
 def _search(
     given: KernelArguments, chart: Chart, b: int, k: int
-) -> Iterator[tuple[float, Integers]]:
+) -> Iterator[tuple[float, Indices]]:
     best, nothing = float(chart.totals[b]), np.empty((0, 3), np.int64)
     if np.isnan(best):
         yield best, nothing
     # Each path found so far, its score, and its detours from the cheapest on. Only the cheapest
     # that has not been taken is in the queue, as minus its score and its two places in this list.
-    found: list[tuple[Integers, float, Reals, Integers]] = []
+    found: list[tuple[Indices, float, Reals, Indices]] = []
     queue, rows = (
         [(-best, -1, 0)] if best > -np.inf else [],
         np.empty((given.lengths[b], 3), np.int64),
@@ -69,8 +70,8 @@ def _search(
 
 @kernel
 def _detours(
-    given: KernelArguments, chart: Chart, b: int, path: Integers, free: int, k: int
-) -> tuple[Reals, Integers]:
+    given: KernelArguments, chart: Chart, b: int, path: Indices, free: int, k: int
+) -> tuple[Reals, Indices]:
     """The k cheapest ways to replace one of the first `free` segments of a path.
 
     Gives what each loses, in rising order, and its [row of the path, start, end, label].

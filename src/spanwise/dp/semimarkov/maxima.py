@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments
 from spanwise.dp.semimarkov.steps import fill_row, max_step, row_max
 from spanwise.dp.semimarkov.sums import clear_padding
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import NEVER
 from spanwise.jit.lanes import LANES, load, maximum, splat, store, total

@@ -5,7 +5,7 @@ Rows here are padded to a multiple of `LANES`, so that no load needs a mask.
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Reals
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import FLOOR, NEVER, exp
 from spanwise.jit.lanes import (

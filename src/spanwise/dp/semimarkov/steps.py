@@ -5,8 +5,8 @@ It is taken once a position, never once a span. A backward pass gives it transpo
 
 import math
 
-from spanwise.dp.semimarkov.arguments import Reals
 from spanwise.dp.semimarkov.products import product
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import inline
 from spanwise.jit.fastexp import FLOOR, NEVER, decay, log
 from spanwise.jit.lanes import (

@@ -8,9 +8,10 @@ exponentials, and all that it passes back is probabilities, which cannot overflo
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments
 from spanwise.dp.semimarkov.products import OUTER_ROWS, add_counts, exponentiate, padded, product
 from spanwise.dp.semimarkov.steps import LEAST_SUM, fill_row, row_logsumexp, row_max, sum_step
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import inline, kernel
 from spanwise.jit.fastexp import FLOOR, NEVER, decay, log
 from spanwise.jit.lanes import (

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Chart, Integers, KernelArguments, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments
+from spanwise.jit.arrays import Indices, Reals
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import NEVER
 
@@ -32,7 +33,7 @@ def trace_prefix(
     end: int,
     following: int,
     uniforms: Reals,
-    rows: Integers,
+    rows: Indices,
 ) -> int:
     """Write, last segment first, a prefix of item b that stops at `end`; return its row count.
 
@@ -67,7 +68,7 @@ def trace_prefix(
 
 
 @kernel
-def trace(given: KernelArguments, chart: Chart, uniforms: Reals) -> tuple[Integers, Integers]:
+def trace(given: KernelArguments, chart: Chart, uniforms: Reals) -> tuple[Indices, Indices]:
     """The segments and offsets of one path an item. `uniforms` is [B, N, 2] or [B, 0, 2]."""
     items, positions, _, _ = given.scores.shape
     segments = np.empty((items * positions, 3), np.int64)

@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Reals
+from spanwise.dp.semimarkov.arguments import Chart, KernelArguments
+from spanwise.jit.arrays import Reals
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import NEVER, exp
 

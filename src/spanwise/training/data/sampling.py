@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spanwise.text.concatenation import Indices
+from spanwise.jit.arrays import Indices
 
 _SIZE_OF_A_SENTENCE = 96
 """A batch of texts longer than this holds fewer of them."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import WINDOW
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
+from spanwise.jit.arrays import Array, Ids, Singles
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.tagging import open_folder
 from spanwise.tagging.decode import Decoder
@@ -23,10 +23,10 @@ UNLIKELY = 1e-3
 class TeacherOutput(NamedTuple):
     """All that is kept of one passage. Labels have their numbers in the teacher's architecture."""
 
-    segments: NDArray[np.float32]  # as in `SoftTarget`
-    steps: NDArray[np.float32]  # its transitions
-    best: NDArray[np.int32]  # [M, 3]: start, end, label
-    intent: NDArray[np.int32]  # its number, or empty
+    segments: Singles  # as in `SoftTarget`
+    steps: Singles  # its transitions
+    best: Ids  # [M, 3]: start, end, label
+    intent: Ids  # its number, or empty
 
 
 class Teacher:
@@ -61,7 +61,7 @@ class Teacher:
                 answer = best[:, :3].astype(np.int32), np.array(intent, np.int32)
                 yield int(chosen[item]), TeacherOutput(segments, steps, *answer)
 
-    def _of_layer(self, number: int, scores: Scores) -> Iterator[tuple[NDArray[Any], ...]]:
+    def _of_layer(self, number: int, scores: Scores) -> Iterator[tuple[Array, ...]]:
         """Each sentence's marginals of spans and of transitions, and its best spans."""
         layer, candidates = self._decoder.layers[number], scores.candidates
         label = layer.columns // self.architecture.columns_per_label
@@ -71,7 +71,7 @@ class Teacher:
         marginals = layer.over(structure.scores.within(likely)).marginals()
         spans = LabelledSpans.of_marginals(candidates, marginals.spans)
 
-        def of_item(found: LabelledSpans, item: int) -> NDArray[Any]:
+        def of_item(found: LabelledSpans, item: int) -> Array:
             base = item * candidates.length
             first, last, column, probability = found.between(base, base + candidates.length)
             return np.column_stack([first - base, last + 1 - base, label[column], probability])

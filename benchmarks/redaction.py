@@ -26,6 +26,7 @@ from timing import race
 import spanwise
 from spanwise import Dictionary, Doc, Pattern
 from spanwise.tagging import open_folder
+from spanwise.text.batch import Batch
 
 THRESHOLDS = [0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 5e-3, 3e-3, 2e-3, 1.5e-3, 1e-3, 7e-4, 5e-4, 3e-4]
 BUDGET = 1.5
@@ -52,10 +53,9 @@ class CachingScorer:
     def __init__(self, scorer: object, folder: Path) -> None:
         self._scorer, self._folder = scorer, folder
 
-    def score(self, batch: dict) -> object:
+    def score(self, batch: Batch) -> object:
         path = (
-            self._folder
-            / hashlib.sha256(batch["ids"].tobytes() + batch["units"].tobytes()).hexdigest()
+            self._folder / hashlib.sha256(batch.ids.tobytes() + batch.units.tobytes()).hexdigest()
         )
         if not path.exists():
             path.write_bytes(pickle.dumps(self._scorer.score(batch)))

@@ -7,6 +7,7 @@ from spanwise.architecture import Label
 from spanwise.nn.inputs import SpanInputs
 from spanwise.structures.candidates import propose, span_inputs
 from spanwise.structures.scores import Scores
+from spanwise.text.batch import Batch
 from spanwise.text.grammar import GoldAnalysis
 
 
@@ -17,7 +18,7 @@ def labels_of(*widths):
 def batch_of(lengths, widths):
     """Sentences without whitespace, and a column for each width limit."""
     chunks = np.zeros((len(lengths), max(lengths)), np.int64)
-    return {"lengths": np.array(lengths), "chunks": chunks, "limits": np.array([widths, widths])}
+    return Batch(np.array(lengths), chunks, np.array([widths, widths]), units=chunks, ids=chunks)
 
 
 def scores_of(head, states, batch):

@@ -81,7 +81,7 @@ def test_a_classifier_reads_unspaced_scripts_as_its_tokenizer_cuts_them(classifi
     encoded = tokenizer(text, return_tensors="pt")
     featurizer, _ = open_folder(folder, None, None)
     batch = featurizer.batch([featurizer.encode(text, list(featurizer.splitter.offsets(text)))])
-    assert batch["ids"].tolist() == encoded.input_ids.tolist()
+    assert batch.ids.tolist() == encoded.input_ids.tolist()
     found = spanwise.load(folder)(text).words
     assert [word.text for word in found] == words.split()
     best = network(**encoded).logits[0].softmax(1).max(1).values.tolist()

@@ -54,8 +54,9 @@ def encoder_of(folder, window):
 
 
 def inputs_of(subwords, sentences):
-    batch = subwords.batch([subwords.encode(each) for each in sentences])
-    return Inputs.of(batch | {"lengths": batch["sentence_index"]}, "cpu")
+    batch = batch_of(list(map(len, sentences)), [1])
+    batch.ids, batch.subwords = subwords.batch([subwords.encode(each) for each in sentences])
+    return Inputs.of(batch, "cpu")
 
 
 @torch.no_grad()

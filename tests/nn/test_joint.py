@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -59,7 +61,7 @@ class Example:
     def batch(self, items=(0, 1, 2)):
         lengths = [SEGMENTS[item][-1][1] for item in items]
         units = {name: array[list(items), : max(lengths)] for name, array in self.units.items()}
-        return batch_of(lengths, [3, 2]) | units
+        return replace(batch_of(lengths, [3, 2]), **units)
 
     def loss(self, items=(0, 1, 2)):
         return self.network(self.batch(items), [self.targets[item] for item in items], [])

@@ -13,13 +13,13 @@ from tests.spans import batch_of, spans_of
 def test_the_spans_with_a_legal_label_and_the_required_ones(seed):
     random = np.random.default_rng(seed)
     batch = batch_of([7, 2, 5], random.integers(1, 6, 3))
-    batch["limits"][1] *= random.random(3) < 0.5
-    batch["chunks"] = (random.random((3, 7)) < 0.3).cumsum(1)
-    batch["required"] = np.array([[14, 18], [0, 6], [0, 6], [7, 7]])
+    batch.limits[1] *= random.random(3) < 0.5
+    batch.chunks = (random.random((3, 7)) < 0.3).cumsum(1)
+    batch.required = np.array([[14, 18], [0, 6], [0, 6], [7, 7]])
     expected = {}
-    for item, length in enumerate(batch["lengths"]):
+    for item, length in enumerate(batch.lengths):
         for i, j in combinations_with_replacement(range(length), 2):
-            legal = j - i < batch["limits"][len(set(batch["chunks"][item, [i, j]])) - 1]
+            legal = j - i < batch.limits[len(set(batch.chunks[item, [i, j]])) - 1]
             if legal.any() or (item, i, j) in [(0, 0, 6), (2, 0, 4)]:
                 expected[item, i, j + 1] = legal.tolist()
     found = propose(batch, None, 0.0)
@@ -29,7 +29,8 @@ def test_the_spans_with_a_legal_label_and_the_required_ones(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_gate_passes_single_units_and_likely_spans(seed):
     gate = np.random.default_rng(seed).dirichlet([0.4] * 3, (1, 9, 2)).astype(np.float32)
-    batch = batch_of([8], [5]) | {"chunks": np.zeros((1, 9), np.int64)}
+    batch = batch_of([8], [5])
+    batch.chunks = np.zeros((1, 9), np.int64)
 
     def likelihood(first, last, kind):
         tags = gate[0, :, kind]

@@ -18,19 +18,19 @@ def test_every_unit_is_read_at_its_first_sub_word_whatever_the_length(transforme
     encoder, shuffler = subwords(transformer, window), random.Random(window)
     words = ["to", "flight", "tomorrow", "the", "supercalifragilisticexpialidocious"]
     sentences = [encoder.encode(shuffler.choices(words, k=size)) for size in (1, 3, 7, 60)]
-    batch = encoder.batch(sentences)
-    flat = batch["ids"].ravel()
-    assert batch["ids"].shape[1] <= window
-    assert (flat[batch["sentence_index"]] == CLS).all()
-    for (ids, first), places in zip(sentences, batch["unit_index"], strict=True):
+    rows, batch = encoder.batch(sentences)
+    flat = rows.ravel()
+    assert rows.shape[1] <= window
+    assert (flat[batch.sentence_index] == CLS).all()
+    for (ids, first), places in zip(sentences, batch.unit_index, strict=True):
         assert flat[places[: len(first)]].tolist() == ids[first].tolist()
         assert len(set(places[: len(first)])) == len(first)
 
 
 def test_a_unit_inside_a_long_text_has_context_on_both_sides(transformer):
     encoder = subwords(transformer, 18)
-    batch = encoder.batch([encoder.encode(["to"] * 100)])
-    columns = batch["unit_index"][0, 4:-4] % 18
+    _, batch = encoder.batch([encoder.encode(["to"] * 100)])
+    columns = batch.unit_index[0, 4:-4] % 18
     assert columns.min() >= 3
     assert columns.max() <= 14
 

@@ -24,7 +24,7 @@ def test_the_temperature_that_makes_the_odds_true(trips_model, wrong, expected):
 
     class Sure:
         def score(self, batch):
-            values = np.full((len(batch["lengths"]), len(labels)), -np.inf, np.float32)
+            values = np.full((len(batch.lengths), len(labels)), -np.inf, np.float32)
             values[:, :2] = 0, 4
             return Scores(propose(batch, None, 0.0), values)
 

@@ -122,7 +122,7 @@ def test_init_leaves_a_joint_models_scores_as_they_were_despite_new_labels(tmp_p
     for more in ([], spanwise.read(tmp_path / "new.ptb")):
         setup = prepare([docs[0], *more], init=str(tmp_path / "old"))
         batch = setup.featurizer.batch([setup.examples[0].sentence])
-        batch["limits"][:, 5:] = 0  # the new label, which alone leads to the new rules
+        batch.limits[:, 5:] = 0  # the new label, which alone leads to the new rules
         losses.append(setup.network.eval()(batch, [setup.examples[0].targets], [-1]).item())
     assert len(setup.featurizer.architecture.labels) == 5 + 1
     assert losses[1] == pytest.approx(losses[0], abs=1e-4)

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from spanwise.structures.scores import Scores
-from spanwise.text.features import Batch
+from spanwise.text.batch import Batch
 
 
 class Scorer(Protocol):

@@ -8,10 +8,11 @@ from typing import Any
 from spanwise.architecture import Architecture
 from spanwise.backends.compiled.network import CompiledNetwork
 from spanwise.errors import ConfigError
+from spanwise.jit.arrays import Arrays
 from spanwise.storage.folder import FOREST_GRAPH, GRAPH, PACKED_WEIGHTS, SPAN_GRAPH, damaged
 from spanwise.structures.candidates import Candidates, propose, span_inputs
 from spanwise.structures.scores import Positions, Scores
-from spanwise.text.features import Batch
+from spanwise.text.batch import Batch
 
 
 class ExportedScorer:
@@ -27,8 +28,8 @@ class ExportedScorer:
             "intents": len(architecture.intents),
         }
         self._threshold = architecture.gate
-        self._network: Callable[[Batch], Batch]
-        self._spans: Callable[[Batch], Batch]
+        self._network: Callable[[Arrays], Arrays]
+        self._spans: Callable[[Arrays], Arrays]
         self._forest = self.compiled = None
         if (folder / PACKED_WEIGHTS).exists():
             if self.on_gpu:
@@ -46,25 +47,26 @@ class ExportedScorer:
     def __reduce__(self) -> tuple[Any, ...]:
         return self._again, ()
 
-    def encode(self, batch: Batch) -> tuple[Batch, Candidates]:
-        """A batch with all that its head reads, and the spans that are to be scored."""
-        batch = batch | self._network(batch)
-        candidates = propose(batch, batch.get("gate"), self._threshold)
-        return batch | span_inputs(batch, candidates.first, candidates.last), candidates
+    def encode(self, batch: Batch) -> tuple[Arrays, Candidates]:
+        """The inputs of the graphs, the encoder's outputs, and the spans that are to be scored."""
+        arrays = batch.encoder_inputs()
+        arrays |= self._network(arrays)
+        candidates = propose(batch, arrays.get("gate"), self._threshold)
+        return arrays | span_inputs(batch, candidates.first, candidates.last), candidates
 
     def score(self, batch: Batch) -> Scores:
-        batch, candidates = self.encode(batch)
-        found = self._spans(batch)
-        for name, array in ("scores", found["scores"]), ("intents", batch.get("intents")):
+        arrays, candidates = self.encode(batch)
+        found, intents = self._spans(arrays), arrays.get("intents")
+        for name, array in ("scores", found["scores"]), ("intents", intents):
             if (0 if array is None else array.shape[-1]) != self._outputs[name]:
                 raise damaged(self._folder, "its manifest lists other labels than its network has")
-        tables = None if self._forest is None else partial(self._tree_tables, batch)
-        return Scores(
-            candidates, found["scores"], found.get("transitions"), tables, batch.get("intents")
-        )
+        tables = None if self._forest is None else partial(self._tree_tables, batch, arrays)
+        return Scores(candidates, found["scores"], found.get("transitions"), tables, intents)
 
-    def _tree_tables(self, batch: Batch, leaves: Positions, children: Positions) -> Batch:
+    def _tree_tables(
+        self, batch: Batch, arrays: Arrays, leaves: Positions, children: Positions
+    ) -> Arrays:
         assert self._forest is not None
-        inputs = batch | span_inputs(batch, *leaves)
+        inputs = arrays | span_inputs(batch, *leaves)
         inputs["child_first"], inputs["child_last"] = children
         return self._forest(inputs)

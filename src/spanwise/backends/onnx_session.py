@@ -8,8 +8,8 @@ from weakref import WeakSet
 
 from spanwise.backends.cores import core_limit
 from spanwise.errors import ConfigError
+from spanwise.jit.arrays import Arrays
 from spanwise.storage.folder import damaged
-from spanwise.text.features import Batch
 
 # ONNX Runtime would report on its use to Microsoft, from a thread that it starts on import. That
 # thread also keeps a forked child from ever exiting.
@@ -68,6 +68,6 @@ class Session:
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
 
-    def __call__(self, offered: Batch) -> Batch:
+    def __call__(self, offered: Arrays) -> Arrays:
         results = self._session.run(self._outputs, {name: offered[name] for name in self._inputs})
         return dict(zip(self._outputs, results, strict=True))

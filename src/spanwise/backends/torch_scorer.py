@@ -23,7 +23,8 @@ from spanwise.storage.folder import (
     read_manifest,
 )
 from spanwise.structures.scores import Positions, Scores, Values
-from spanwise.text.features import Batch, Featurizer
+from spanwise.text.batch import Batch
+from spanwise.text.features import Featurizer
 
 # OpenMP's threads do not survive a fork, and a child that asks for several waits for them for ever.
 _FIRST_PROCESS = os.getpid()

@@ -13,7 +13,8 @@ from spanwise.metrics import evaluate
 from spanwise.structures.candidates import span_keys
 from spanwise.structures.scores import Scores
 from spanwise.tagging import Model
-from spanwise.text.features import Batch, Featurizer
+from spanwise.text.batch import Batch
+from spanwise.text.features import Featurizer
 
 _TOLERABLE_LOSS = 0.002
 _PROBE_TEXTS = 24

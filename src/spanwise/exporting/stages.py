@@ -31,7 +31,8 @@ from spanwise.storage.folder import (
     write_description,
 )
 from spanwise.tagging import Model, load
-from spanwise.text.features import Batch, Featurizer
+from spanwise.text.batch import Batch
+from spanwise.text.features import Featurizer
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
@@ -109,7 +110,7 @@ def _save(graphs: Mapping[str, onnx.ModelProto], folder: Path) -> None:
         (folder / name).write_bytes(graph.SerializeToString())
 
 
-def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict[str, Singles]:
+def _product_inputs(graph: onnx.ModelProto, inputs: Arrays, scratch: Path) -> dict[str, Singles]:
     """Some rows of what each large product reads."""
     names = list(dict.fromkeys(node.input[0] for node in products(graph)))
     outputs = graph.graph.output
@@ -117,6 +118,6 @@ def _product_inputs(graph: onnx.ModelProto, batch: Batch, scratch: Path) -> dict
     outputs.extend(onnx.ValueInfoProto(name=name) for name in names if name not in declared)
     scratch.write_bytes(graph.SerializeToString())
     del outputs[count:]
-    found = Session(scratch, None)(batch)
+    found = Session(scratch, None)(inputs)
     rows = {name: found[name].reshape(-1, found[name].shape[-1]) for name in names}
     return {name: each[:: math.ceil(len(each) / _PROBE_ROWS)] for name, each in rows.items()}

@@ -22,7 +22,7 @@ from spanwise.nn.joint import JointHead
 from spanwise.nn.network import Network
 from spanwise.storage.folder import FOREST_GRAPH, GRAPH, SPAN_GRAPH
 from spanwise.structures.candidates import span_inputs
-from spanwise.text.features import Batch
+from spanwise.text.batch import Batch
 
 _LARGEST_FOLDED_TABLE = 500_000
 _NO_LIMIT = 2**31
@@ -37,7 +37,7 @@ def convert(
     ``batch`` has several sentences, and shows which inputs there are, with their types and axes.
     """
     network, positions = traceable(network, words), np.arange(3)
-    arrays = {name: batch[name] for name in Inputs._fields if name in batch}
+    arrays = batch.encoder_inputs()
     arrays |= span_inputs(batch, positions, positions)
     arrays |= {"child_first": positions, "child_last": positions}
     arrays["states"] = np.zeros((2, 5, network.encoder.size), np.float32)

@@ -109,7 +109,7 @@ engine = cache(Engine)
 def _offsets(
     joined: JoinedTexts, decoded: DecodedBatch, first: Indices, last: Indices
 ) -> tuple[Indices, Indices]:
-    units = decoded.batch["units"]
+    units = decoded.batch.units
     return joined.starts[units.take(first)], joined.ends[units.take(last)]
 
 

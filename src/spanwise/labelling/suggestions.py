@@ -39,7 +39,7 @@ def uncertainties(tagger: Tagger, featurizer: Featurizer, docs: Sequence[Doc]) -
     joined = _joined(featurizer, docs)
     steps = np.zeros(len(joined.starts) + 1)
     for decoded, structure, is_span in _structures(tagger, featurizer, joined):
-        spans, units = structure.scores.candidates, decoded.batch["units"].ravel()
+        spans, units = structure.scores.candidates, decoded.batch.units.ravel()
         chances = structure.marginals().spans[:, is_span]
         shares = (chances * (1 - chances)).sum(1) / (spans.last - spans.first + 1)
         np.add.at(steps, units[spans.first], shares)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from spanwise.text.features import Batch
+from spanwise.jit.arrays import Arrays
+from spanwise.text.batch import Batch
 
 
 class Inputs(NamedTuple):
-    """B sentences of at most N units. See ``text.subwords`` for a transformer's tensors."""
+    """B sentences of at most N units. ``text.batch`` describes each tensor."""
 
     lengths: Tensor  # [B]
     ids: Tensor  # unit features [B, N, features], or sub-words [rows, length] for a transformer
@@ -22,7 +23,7 @@ class Inputs(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch, device: torch.device) -> "Inputs":
-        return cls(**_tensors(batch, cls._fields, device))
+        return cls(**_tensors(batch.encoder_inputs(), device))
 
     @property
     def mask(self) -> Tensor:
@@ -48,9 +49,9 @@ class SpanInputs(NamedTuple):
     span_words: Tensor | None = None  # [S]: the lexicon's row for each span, or 0
 
     @classmethod
-    def of(cls, arrays: Batch, device: torch.device) -> "SpanInputs":
+    def of(cls, arrays: Arrays, device: torch.device) -> "SpanInputs":
         """From what ``structures.candidates.span_inputs`` gives."""
-        return cls(**_tensors(arrays, cls._fields, device))
+        return cls(**_tensors(arrays, device))
 
     def difference(self, fenceposts: Tensor) -> Tensor:
         """[S, size] The value after each span less that before it, from [B, N + 1, size]."""
@@ -67,5 +68,5 @@ def take(states: Tensor, positions: Tensor) -> Tensor:
     return states.flatten(0, 1).index_select(0, positions)
 
 
-def _tensors(batch: Batch, names: tuple[str, ...], device: torch.device) -> dict[str, Tensor]:
-    return {key: torch.from_numpy(batch[key]).to(device).long() for key in names if key in batch}
+def _tensors(arrays: Arrays, device: torch.device) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array).to(device).long() for name, array in arrays.items()}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,8 @@ from spanwise.nn.word_embeddings import WordEmbedding
 from spanwise.structures import layer_structures
 from spanwise.structures.candidates import propose, span_inputs
 from spanwise.structures.scores import LabelledSpans, Positions, Scores
-from spanwise.text.features import Batch, Featurizer
+from spanwise.text.batch import Batch
+from spanwise.text.features import Featurizer
 from spanwise.text.vocabulary import Vocabulary
 
 HEADS: dict[str, Callable[[Any, HeadParts], Head]] = {
@@ -35,8 +37,6 @@ HEADS: dict[str, Callable[[Any, HeadParts], Head]] = {
     "imported": ImportedHead,
 }
 _WORD_SIZE = 32
-_OF_A_SENTENCE = ("lengths", "chunks", "word_rows")
-"""The arrays of a batch that a head reads, and that have a row for each sentence."""
 
 
 class Network(nn.Module):
@@ -90,7 +90,11 @@ class Network(nn.Module):
             groups[tuple(map(type, own))].append(item)
         loss = states.new_zeros(len(targets), dtype=torch.float32)
         for items in groups.values():
-            part = batch | {key: batch[key][items] for key in _OF_A_SENTENCE if key in batch}
+            rows = None if batch.word_rows is None else batch.word_rows[items]
+            lengths, chunks = batch.lengths[items], batch.chunks[items]
+            part = replace(
+                batch, lengths=lengths, chunks=chunks, word_rows=rows
+            )  # all a head reads
             by_layer = list(zip(*(targets[at] for at in items), strict=True))
             loss[items] = self._loss(states if len(groups) == 1 else states[items], part, by_layer)
         if intent_scores is None:
@@ -105,7 +109,7 @@ class Network(nn.Module):
             return self.head.tag_loss(states, exact)
         if (gate := self.head.gate) is not None:
             required = [np.column_stack(required_spans(each, states.shape[1])) for each in by_layer]
-            batch = batch | {"required": np.concatenate(required)}
+            batch = replace(batch, required=np.concatenate(required))
         scores, tags = self.score(states, batch)
         losses, true_spans = [], []
         for layer, targets in zip(self.layers, by_layer, strict=True):
@@ -115,7 +119,7 @@ class Network(nn.Module):
                 spans = kind.probabilities(structure, targets)
                 true_spans.append(spans._replace(column=layer.columns[spans.column]))
         if gate is not None and tags is not None:
-            losses.append(gate.loss(tags, batch["lengths"], LabelledSpans.joined(true_spans)))
+            losses.append(gate.loss(tags, batch.lengths, LabelledSpans.joined(true_spans)))
         return sum(losses[1:], losses[0])
 
 

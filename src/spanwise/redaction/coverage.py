@@ -44,7 +44,7 @@ class Coverage:
             )
             by_column[:, column] = (begins - ends).cumsum() + ends
             ending += ends
-        total, units = by_column.sum(1), decoded.batch["units"].ravel()
+        total, units = by_column.sum(1), decoded.batch.units.ravel()
         is_real = (np.arange(candidates.length) < candidates.lengths[:, None]).ravel()
         at = np.flatnonzero(is_real & (total > self._probability.take(units, mode="clip")))
         self._probability[units[at]] = total[at]

@@ -15,7 +15,7 @@ from spanwise.rules.matches import Matches
 from spanwise.structures.candidates import span_keys
 from spanwise.structures.scores import Analyses, LabelledSpans, Scores
 from spanwise.structures.segmentation import Segmentation
-from spanwise.text.features import Batch
+from spanwise.text.batch import Batch
 
 _PENALTY = -1000.0
 """Forbids. It is finite so that a text still has an analysis where none avoids the entry."""
@@ -90,12 +90,12 @@ class Constraints:
     """The matches that lie in one batch. Making this adds their spans to the batch's candidates."""
 
     def __init__(self, rules: RuleTable, matches: Matches, batch: Batch) -> None:
-        self._rules, self._length = rules, batch["units"].shape[1]
-        origins, lengths = batch["units"][:, 0].copy(), batch["lengths"]
+        self._rules, self._length = rules, batch.units.shape[1]
+        origins, lengths = batch.units[:, 0].copy(), batch.lengths
         lows, highs = matches.first.searchsorted(np.stack([origins, origins + lengths]))
         items = origins, lows, highs, lengths, self._length
         found = score_changes.place(*matches, rules.weights, *items)
-        self._first, self._last, self._rule, batch["breaks"], batch["required"] = found
+        self._first, self._last, self._rule, batch.breaks, batch.required = found
 
     @classmethod
     def of(cls, rules: RuleTable | None, matches: Matches | None, batch: Batch) -> Self | None:

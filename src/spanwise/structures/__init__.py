@@ -6,10 +6,9 @@ gives the constructor of its structure. Torch is loaded only by the members that
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spanwise.architecture import Architecture
 from spanwise.config import Loss

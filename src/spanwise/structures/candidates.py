@@ -1,27 +1,15 @@
 """Choose the spans of a batch that are worth scoring, and say which labels each may have.
 
 A batch has B sentences, padded to N units, and a position counts units in the flattened [B * N].
-This module reads these arrays of a batch:
-
-    lengths   [B]
-    chunks    [B, N]  how many stretches of whitespace lie before each unit, plus ``BARRIER`` for
-                      each place before it that no span may cross
-    limits    [2, C]  each column's widest span: without whitespace inside, and with it
-
-and these, where a dictionary, redaction or the gold data adds them:
-
-    required  [M, 2]  the first and last positions of spans that are scored in any case
-    breaks    [B, N]  the part of a gate's probability of "inside" that is moved to "begin"
-    pruning   []      a threshold for the gate, which holds if it is below the model's own
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from spanwise.jit.arrays import Array, Indices, Mask, Singles
+from spanwise.jit.arrays import Array, Arrays, Indices, Mask, Singles
 from spanwise.jit.compiler import kernel
-from spanwise.text.features import Batch
+from spanwise.text.batch import Batch
 
 BARRIER = 2**20
 """More than the stretches of whitespace in any span."""
@@ -90,19 +78,19 @@ def propose(batch: Batch, gate: Singles | None, threshold: float) -> Candidates:
         moved, gate = gate[..., 2] * breaks[..., None], gate.copy()
         gate[..., 1] += moved
         gate[..., 2] -= moved
-    threshold = min(threshold, float(batch["pruning"])) if "pruning" in batch else threshold
-    bounds = batch["lengths"], batch["chunks"], batch["limits"]
+    threshold = min(threshold, batch.pruning)
+    bounds = batch.lengths, batch.chunks, batch.limits
     found = Candidates(*enumerate_spans(*bounds, gate, threshold), *bounds)
-    return found.including(*batch["required"].T) if "required" in batch else found
+    return found if batch.required is None else found.including(*batch.required.T)
 
 
 def _breaks(batch: Batch) -> Array | None:
-    """Those that a dictionary has set, and a whole one at each barrier."""
-    chunks = batch["chunks"]
+    """The breaks that a dictionary has set, together with a full break at each barrier."""
+    chunks = batch.chunks
     if chunks[:, -1].sum() - chunks[:, 0].sum() < BARRIER:
-        return batch.get("breaks")
+        return batch.breaks
     is_barrier = np.diff(chunks, prepend=chunks[:, :1]) >= BARRIER
-    return np.maximum(is_barrier, batch.get("breaks", 0))
+    return np.maximum(is_barrier, 0 if batch.breaks is None else batch.breaks)
 
 
 def span_keys(first: Indices, last: Indices, length: int) -> Indices:
@@ -110,10 +98,10 @@ def span_keys(first: Indices, last: Indices, length: int) -> Indices:
     return first * length + (last - first)
 
 
-def span_inputs(batch: Batch, first: Indices, last: Indices) -> Batch:
+def span_inputs(batch: Batch, first: Indices, last: Indices) -> Arrays:
     """What a head takes of some spans: their positions, and the lexicon's row for each, or 0."""
     inputs = {"first": first, "last": last}
-    if (rows := batch.get("word_rows")) is not None:
+    if (rows := batch.word_rows) is not None:
         extra, longest = last - first, rows.shape[2]
         inputs["span_words"] = rows.take(first * longest + extra, mode="clip") * (extra < longest)
     return inputs

@@ -1,6 +1,7 @@
 """A model with two grains of words, seen as a model of one grain or the other."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from spanwise.errors import ConfigError
 from spanwise.jit.arrays import Indices
 from spanwise.structures.scores import Scores
 from spanwise.structures.segmentation import Segmentation
-from spanwise.text.features import Batch, Featurizer
+from spanwise.text.batch import Batch
+from spanwise.text.features import Featurizer
 
 
 def of_grain(featurizer: Featurizer, scorer: Scorer, grain: str) -> tuple[Featurizer, Scorer]:
@@ -57,8 +59,8 @@ class _SomeColumns:
 
     def _whole(self, batch: Batch) -> Scores:
         """A caller may have narrowed the batch's limits, as a teacher does."""
-        limits = np.minimum(self._limits, batch["limits"].max())
-        return self._scorer.score(batch | {"limits": limits})
+        limits = np.minimum(self._limits, batch.limits.max())
+        return self._scorer.score(replace(batch, limits=limits))
 
     def _own(self, scores: Scores) -> Scores:
         return scores.of_columns(self._columns)._replace(intents=scores.intents)

@@ -26,8 +26,9 @@ from spanwise.tagging.decode import Decoder
 from spanwise.tagging.prefetch import starmap_ahead
 from spanwise.tagging.spans import BatchOffsets, SpanBuilder, number_tokens
 from spanwise.tagging.windows import Windows
+from spanwise.text.batch import Batch
 from spanwise.text.concatenation import JoinedTexts
-from spanwise.text.features import Batch, Featurizer
+from spanwise.text.features import Featurizer
 from spanwise.text.symbols import symbol_edges
 
 MOST_ALTERNATIVES = 100
@@ -130,7 +131,7 @@ class Tagger:
         windows = [0] * len(docs)
         for decoded in self.decoded(joined, rules and rules.table, long.matches if long else None):
             numbers = decoded.numbers.tolist()
-            offsets = BatchOffsets(joined, decoded.batch["units"], joined.origins[decoded.numbers])
+            offsets = BatchOffsets(joined, decoded.batch.units, joined.origins[decoded.numbers])
             self._fill([docs[at] for at in numbers], offsets, decoded, builder, options.threshold)
             for number in numbers:
                 windows[number] += 1
@@ -168,7 +169,7 @@ class Tagger:
         def score(passages: Indices, firsts: Indices, lengths: Indices) -> _Scored:
             batch = self._featurizer.read(joined, firsts, lengths)
             if pruning is not None:
-                batch["pruning"] = np.array(pruning)
+                batch.pruning = pruning
             constraints = Constraints.of(rules, matches, batch)
             return passages, batch, self.scores(batch, constraints), constraints
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanwise.architecture import Architecture, is_word
-from spanwise.jit.arrays import Arrays, Indices
+from spanwise.jit.arrays import Array, Indices
+from spanwise.text.batch import Batch
 from spanwise.text.concatenation import JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import unit_form
@@ -15,8 +16,6 @@ from spanwise.text.subwords import Subwords
 from spanwise.text.units import Offsets
 from spanwise.text.unspaced import UnspacedRuns
 from spanwise.text.vocabulary import Vocabulary
-
-Batch = Arrays
 
 _BATCH_UNITS = 1024
 _KERNEL_BATCH_UNITS = 4096
@@ -119,25 +118,23 @@ class Featurizer:
         return np.array([self.symbols.count(run) for run in self._forms(joined, firsts, lengths)])
 
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
-        """See ``read``."""
+        """Pad some sentences into one batch."""
         joined = JoinedTexts.of(
             [each.text for each in sentences], [each.offsets for each in sentences]
         )
         return self.read(joined, joined.bounds[:-1], np.diff(joined.bounds))
 
     def read(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Batch:
-        """Pad runs of units, none of them empty, for ``nn.inputs`` and ``structures.candidates``.
-
-        ``units`` [B, N] has their numbers in ``joined``, and repeats a run's last in the padding.
-        """
+        """Pad runs of the joined texts' units, none of which is empty."""
         steps, simplify = np.arange(lengths.max()), self.architecture.simplify
         units = firsts[:, None] + np.minimum(steps, lengths[:, None] - 1)
-        batch: Batch = {"units": units, "lengths": lengths, "chunks": joined.chunks.take(units)}
-        batch |= {"limits": self.limits}
+        ids: Array
+        places = word_rows = None
         if isinstance(self.symbols, Subwords):
-            batch |= self.symbols.batch(list(self._subwords(self.symbols, joined, firsts, lengths)))
+            encoded = self._subwords(self.symbols, joined, firsts, lengths)
+            ids, places = self.symbols.batch(list(encoded))
         else:
-            batch["ids"] = self.symbols.read(joined, units, simplify=simplify)
+            ids = self.symbols.read(joined, units, simplify=simplify)
         if self.index is not None:
             points, ends = joined.folded(simplify)
             batch["word_rows"] = self.index.find(points, joined.starts, ends, firsts, lengths)

@@ -9,6 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from spanwise.jit.arrays import Indices
+from spanwise.text.batch import SubwordPlaces
 
 RESERVED_POSITIONS = 2
 """RoBERTa and its kin number positions from 2."""
@@ -69,12 +70,8 @@ class Subwords:
         """How many sub-words a sentence has."""
         return sum(map(len, map(self._pieces, forms)))
 
-    def batch(self, encoded: Sequence[tuple[Indices, Indices]]) -> dict[str, Indices]:
-        """Pad sentences' windows into rows, and say where in those each unit's state lies.
-
-        ``unit_index`` [B, N] and ``sentence_index`` [B] index the flattened [rows, length]. So does
-        ``unit_last``, which has each unit's last sub-word in the same row.
-        """
+    def batch(self, encoded: Sequence[tuple[Indices, Indices]]) -> tuple[Indices, SubwordPlaces]:
+        """Pad sentences' windows into rows of ids, and say where in those each unit lies."""
         room, lead = self._room, len(self._opening)
         length = min(room, max(len(ids) for ids, _ in encoded)) + lead + len(self._closing)
         rows: list[list[int]] = []
@@ -93,16 +90,11 @@ class Subwords:
         mask = np.arange(length) < np.array([len(row) for row in rows])[:, None]
         padded = np.full(mask.shape, self._pad_id, np.int64)
         padded[mask] = list(chain.from_iterable(rows))
-        batch = {
-            "ids": padded,
-            "id_mask": mask.astype(np.int64),
-            "unit_index": unit_index,
-            "unit_last": unit_last,
-            "sentence_index": sentence_index,
-        }
+        cases = None
         if self._cases:
-            batch["cases"], batch["ids"] = np.divmod(padded, _CASE_STEP)
-        return batch
+            cases, padded = np.divmod(padded, _CASE_STEP)
+        id_mask = mask.astype(np.int64)
+        return padded, SubwordPlaces(id_mask, unit_index, unit_last, sentence_index, cases)
 
     def _split(self, form: str) -> tuple[int, ...]:
         ids = self._ids(form)

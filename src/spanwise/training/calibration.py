@@ -9,7 +9,8 @@ from spanwise.doc import Doc
 from spanwise.metrics.calibration import guesses
 from spanwise.structures.scores import Scores
 from spanwise.tagging import Model
-from spanwise.text.features import Batch, Featurizer
+from spanwise.text.batch import Batch
+from spanwise.text.features import Featurizer
 from spanwise.text.partial import decided
 
 _STEP = 2 ** (1 / 3)
@@ -33,7 +34,7 @@ class _CachedScorer:
         self._known: dict[bytes, Scores] = {}
 
     def score(self, batch: Batch) -> Scores:
-        key = batch["units"].tobytes() + batch["lengths"].tobytes()
+        key = batch.units.tobytes() + batch.lengths.tobytes()
         if key not in self._known:
             self._known[key] = self._scorer.score(batch)
         return self._known[key]

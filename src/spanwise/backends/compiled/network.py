@@ -9,7 +9,6 @@ import safetensors.numpy
 from spanwise.backends.compiled import compact, integers, linear
 from spanwise.jit.arrays import Array
 from spanwise.storage.folder import damaged
-from spanwise.text.features import Batch
 
 TABLES = ("units", "words", "span_words")
 SCALES = "/steps"
@@ -40,18 +39,18 @@ class CompiledNetwork:
         self.head = *(_aligned(arrays[name]) for name in _HEAD), labels
         self._constants = {name: arrays[name] for name in ["transitions"] if name in arrays}
 
-    def encode(self, batch: Batch) -> Batch:
-        ids, rows = batch["ids"], batch.get("word_rows")
+    def encode(self, inputs: Arrays) -> Arrays:
+        ids, rows = inputs["ids"], inputs.get("word_rows")
         rows = np.empty((*ids.shape[:2], 0), np.int32) if rows is None else rows
-        arguments: Any = ids, rows, batch["lengths"], *self.encoder
+        arguments: Any = ids, rows, inputs["lengths"], *self.encoder
         states, gate = compact.encode(*arguments)
         return {"states": states, "gate": gate}
 
-    def score_spans(self, batch: Batch) -> Batch:
-        states, first, rows = batch["states"], batch["first"], batch.get("span_words")
+    def score_spans(self, inputs: Arrays) -> Arrays:
+        states, first, rows = inputs["states"], inputs["first"], inputs.get("span_words")
         rows = np.zeros(len(first), np.int32) if rows is None else rows
         flat = states.reshape(-1, states.shape[2])
-        arguments: Any = flat, first, batch["last"], rows, *self.head
+        arguments: Any = flat, first, inputs["last"], rows, *self.head
         return {"scores": compact.score_spans(*arguments)} | self._constants
 
 

@@ -50,7 +50,7 @@ class Teacher:
             batch = featurizer.batch(
                 [featurizer.encode(passages[i].text, units[i]) for i in chosen]
             )
-            batch["limits"] = batch["limits"].clip(max=self._widest)
+            batch.limits = batch.limits.clip(max=self._widest)
             scores = self._decoder.prepared(self._scorer.score(batch))
             layers = [self._of_layer(number, scores) for number in range(len(self._decoder.layers))]
             for item, parts in enumerate(zip(*layers, strict=True)):

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from spanwise.architecture import Label
+from spanwise.labels import Label, LabelSet, one_layer
 from spanwise.nn.inputs import SpanInputs
 from spanwise.structures.candidates import propose, span_inputs
 from spanwise.structures.scores import Scores
@@ -12,7 +12,8 @@ from spanwise.text.grammar import GoldAnalysis
 
 
 def labels_of(*widths):
-    return [Label(name=str(at), kind="entity", max_width=width) for at, width in enumerate(widths)]
+    labels = [Label(name=str(at), kind="entity", max_width=most) for at, most in enumerate(widths)]
+    return LabelSet(labels, one_layer(labels, "span"))
 
 
 def batch_of(lengths, widths):

@@ -3,56 +3,18 @@
 The fields of an encoder's and a head's spec have the names of the settings that they come from.
 """
 
-from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from spanwise.config import Boundaries, SpanFeature, Units
+from spanwise.config import Boundaries, SpanFeature, Spec, Units
+from spanwise.labels import Label, LabelSet, Layer
 
 WINDOW = 512
 """The most units that are decoded together, and so the widest that any segment can be."""
 
-LabelKind = Literal["outside", "word", "entity", "compound"]
 
-
-class _Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
-class Label(_Spec):
-    """A kind of segment. ``outside`` fills the gaps between spans, one unit at a time.
-
-    A ``compound`` is a word of the coarser grain, which is made of one or more whole words.
-    """
-
-    name: str | None
-    kind: LabelKind
-    max_width: int
-
-
-class Layer(_Spec):
-    """Some of a model's labels, by number, which are decoded together as one structure.
-
-    ``structure`` names a module of ``spanwise.structures``. The entities of a layer that is
-    ``aligned_to`` an earlier one start and end where that layer's segments do. Scores are divided
-    by ``temperature``. A segmentation with a ``threshold`` is decoded by minimum risk.
-    """
-
-    name: str
-    labels: list[int]
-    structure: Literal["segmentation", "nested", "forest"] = "segmentation"
-    aligned_to: int | None = None
-    temperature: float = 1.0
-    threshold: float | None = None
-
-    @property
-    def nests(self) -> bool:
-        """Whether its spans may lie inside one another, and so need not cover the text."""
-        return self.structure == "nested"
-
-
-class TransformerSpec(_Spec):
+class TransformerSpec(Spec):
     """A Hugging Face encoder that reads ``window`` sub-words at once, special tokens included.
 
     A unit's state is the last layer's at its first sub-word, or if ``pooled`` the mean over its
@@ -80,7 +42,7 @@ class CompactSpec(_Spec):
     layout: bool = False
 
 
-class LatticeSpec(_Spec):
+class LatticeSpec(Spec):
     """A lattice LSTM, which is trained from scratch."""
 
     kind: Literal["lattice"] = "lattice"
@@ -88,10 +50,11 @@ class LatticeSpec(_Spec):
     encoder_size: int
 
 
-class SpanSpec(_Spec):
+class SpanSpec(Spec):
     """The head of Lexical Unit Analysis. A ``gate`` of 0 prunes no span.
 
-    ``hybrid`` makes the unit scores those of ``nn.hybrid``, which need no ``span_features``.
+    ``hybrid`` makes the unit scores those of ``nn.hybrid``. Without ``span_features``, they are the
+    only scores.
     """
 
     kind: Literal["span"] = "span"
@@ -104,7 +67,7 @@ class SpanSpec(_Spec):
     nested: bool = False
 
 
-class JointSpec(_Spec):
+class JointSpec(Spec):
     """The head that also scores trees. ``grammar`` is that of ``text.grammar``, as JSON."""
 
     kind: Literal["joint"] = "joint"
@@ -115,13 +78,13 @@ class JointSpec(_Spec):
     grammar: dict[str, Any]
 
 
-class TaggerSpec(_Spec):
+class TaggerSpec(Spec):
     """A baseline that gives each unit a BIO tag."""
 
     kind: Literal["softmax", "bio-crf"]
 
 
-class ImportedSpec(_Spec):
+class ImportedSpec(Spec):
     """The last layer of a token classifier that was trained elsewhere."""
 
     kind: Literal["imported"] = "imported"
@@ -172,15 +135,12 @@ class Architecture(_Spec):
     def _layers_hold_the_labels(self) -> Self:
         held = {label for layer in self.layers for label in layer.labels}
         unused = {at for at, label in enumerate(self.labels) if label.kind == "outside"}
-        unused = unused if self.nested else set()  # it is left over from a flat model's --init
+        unused = (
+            unused if self.label_set.nested else set()
+        )  # it is left over from a flat model's --init
         if not held or held | unused != set(range(len(self.labels))):
             raise ValueError("the layers do not hold exactly the model's labels")
         return self
-
-    @property
-    def max_width(self) -> int:
-        """The widest segment of any label, in units."""
-        return max(label.max_width for label in self.labels)
 
     @property
     def gate(self) -> float:
@@ -188,61 +148,10 @@ class Architecture(_Spec):
         return getattr(self.head, "gate", 0.0)
 
     @property
-    def nested(self) -> bool:
-        """Whether its entities may overlap."""
-        return any(layer.nests for layer in self.layers)
+    def label_set(self) -> LabelSet:
+        """The labels and layers, as everything that scores or decodes spans is given them."""
+        return LabelSet(self.labels, self.layers, 2 if self.head.kind == "bio-crf" else 1)
 
-    @property
-    def has_compounds(self) -> bool:
-        """Whether its last layer has words of a coarser grain than its first."""
-        return any(label.kind == "compound" for label in self.labels)
-
-    @property
-    def columns_per_label(self) -> int:
-        """A BIO-CRF scores each label in two columns: for one unit, and for more."""
-        return 2 if self.head.kind == "bio-crf" else 1
-
-    @property
-    def column_labels(self) -> list[Label]:
-        """The label of each column of the span scores."""
-        return [label for label in self.labels for _ in range(self.columns_per_label)]
-
-    def columns(self, layer: Layer) -> list[int]:
-        """The columns of the span scores that belong to a layer."""
-        copies = self.columns_per_label
-        return [label * copies + copy for label in layer.labels for copy in range(copies)]
-
-    def with_temperatures(self, temperatures: Sequence[float]) -> "Architecture":
-        """A copy with another temperature for each layer."""
-        pairs = zip(self.layers, temperatures, strict=True)
-        layers = [layer.model_copy(update={"temperature": value}) for layer, value in pairs]
-        return self.model_copy(update={"layers": layers})
-
-    def with_threshold(self, threshold: float) -> "Architecture":
-        """A copy that is decoded by minimum risk, if its spans may be left out as outside text."""
-        if all(label.kind != "outside" for label in self.labels):
-            return self
-        layers = [layer.model_copy(update={"threshold": threshold}) for layer in self.layers]
-        return self.model_copy(update={"layers": layers})
-
-
-def is_word(kind: LabelKind) -> bool:
-    """Of either grain."""
-    return kind in ("word", "compound")
-
-
-def one_layer(labels: Sequence[Label], head: str) -> list[Layer]:
-    """All labels compete for the same units."""
-    structure: Any = "forest" if head == "joint" else "segmentation"
-    return [Layer(name="spans", labels=list(range(len(labels))), structure=structure)]
-
-
-def words_and_entities(labels: Sequence[Label]) -> list[Layer]:
-    """Words cover the text, and entities and any compounds are made of whole words."""
-
-    def of(*kinds: LabelKind) -> list[int]:
-        return [at for at, label in enumerate(labels) if label.kind in kinds]
-
-    upper = {"entities": of("outside", "entity"), "compounds": of("compound")}
-    layers = [Layer(name=name, labels=own, aligned_to=0) for name, own in upper.items() if own]
-    return [Layer(name="words", labels=of("word")), *layers]
+    def with_labels(self, labels: LabelSet) -> "Architecture":
+        """A copy that predicts other labels, or decodes them otherwise."""
+        return self.model_copy(update={"labels": [*labels.labels], "layers": [*labels.layers]})

@@ -32,6 +32,12 @@ _STRICT = ConfigDict(
 )
 
 
+class Spec(BaseModel):
+    """A part of the description that a model's folder stores."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
 class CorpusConfig(BaseModel):
     """The settings of one corpus. The last five say how to read it, as the flags do."""
 
@@ -78,7 +84,7 @@ class TrainConfig(BaseModel):
     label_correlation: bool | None = None
     unit_scores: bool | None = None
     max_width: Annotated[int, Field(ge=1, le=512)] | Literal["none"] | None = None
-    span_features: Annotated[list[SpanFeature], Field(min_length=1)] | None = None
+    span_features: list[SpanFeature] | None = None
     hidden_size: _Count | None = None
     gate: Annotated[float, Field(gt=0, le=0.1)] | None = None
     height: Annotated[int, Field(ge=0, le=6)] | None = None

@@ -8,7 +8,8 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, ModernBertConfig
 
 import spanwise
-from spanwise.architecture import ImportedSpec, Label
+from spanwise.architecture import ImportedSpec
+from spanwise.labels import Label, LabelSet
 from spanwise.nn.head import HeadParts
 from spanwise.nn.tag_head import ImportedHead
 from spanwise.structures.segmentation import Segmentation
@@ -60,7 +61,7 @@ def test_every_scheme_gives_its_spans(scheme, expected):
         Label(name=None, kind="outside", max_width=1),
         Label(name="X", kind="entity", max_width=4),
     ]
-    head = ImportedHead(ImportedSpec(tags=tags), HeadParts(labels, len(tags)))
+    head = ImportedHead(ImportedSpec(tags=tags), HeadParts(LabelSet(labels, []), len(tags)))
     head.tag = torch.nn.Identity()
     states = 9 * torch.eye(len(tags))[[tags.index(tag) for tag in scheme.split()]][None]
     dist = Segmentation(scores_of(head, states, batch_of([4], [1, 4]))).crf()

@@ -115,7 +115,7 @@ def test_a_second_process_compiles_nothing_until_a_helper_changes(installed):
     environment = {"PYTHONPATH": str(installed.parent), "NUMBA_CACHE_DIR": ""}
     assert run_python(PROGRAM, **environment) == "3.0 False"
     assert run_python(PROGRAM, **environment) == "3.0 True"
-    with (installed / "kernels" / "fastexp.py").open("a") as helper:
+    with (installed / "jit" / "fastexp.py").open("a") as helper:
         helper.write("# A new release.\n")
     assert run_python(PROGRAM, **environment) == "3.0 False"
 

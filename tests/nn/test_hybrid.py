@@ -5,10 +5,11 @@ from itertools import product
 import torch
 from torch.nn import functional
 
-from spanwise.architecture import Label, SpanSpec, TransformerSpec
+from spanwise.architecture import SpanSpec, TransformerSpec
+from spanwise.labels import Label, LabelSet
 from spanwise.nn.head import HeadParts
+from spanwise.nn.hybrid import HybridHead
 from spanwise.nn.inputs import Inputs
-from spanwise.nn.span_head import SpanHead
 from spanwise.nn.transformer import TransformerEncoder
 from spanwise.storage.folder import subwords_for
 from tests.spans import batch_of, labels_of, scores_of, spans_of
@@ -18,11 +19,14 @@ FIRST, INNER, LAST, ONLY, BEFORE, AFTER, ANY, MEAN = range(8)
 
 def test_each_cell_is_its_spans_score():
     torch.manual_seed(0)
-    labels, lengths = [Label(name=None, kind="outside", max_width=1), *labels_of(4, 4)], [6, 3]
+    labels, lengths = (
+        [Label(name=None, kind="outside", max_width=1), *labels_of(4, 4).labels],
+        [6, 3],
+    )
     spec = SpanSpec(
         span_features=[], hidden_size=1, label_correlation=False, unit_scores=True, hybrid=True
     )
-    head = SpanHead(spec, HeadParts(labels, 5)).requires_grad_(False)
+    head = HybridHead(spec, HeadParts(LabelSet(labels, []), 5)).requires_grad_(False)
     for parameter in head.parameters():
         parameter.normal_()
     states = torch.randn(2, 6, 5)

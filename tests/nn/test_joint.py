@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from spanwise.architecture import Architecture, JointSpec, one_layer
+from spanwise.architecture import Architecture, JointSpec
 from spanwise.backends.torch_scorer import TorchScorer
 from spanwise.crf.forest import rectified_dot
+from spanwise.labels import one_layer
 from spanwise.nn.head import HeadParts
 from spanwise.nn.inputs import Encoder
 from spanwise.nn.joint import JointHead
@@ -46,8 +47,8 @@ class Example:
         sizes = {"hidden_size": 12, "height": height, "pruning": 0.001}
         spec = JointSpec(span_features=features, grammar=grammar.to_json(), **sizes)
         self.head = JointHead(spec, HeadParts(labels, 8, words))
-        layers = one_layer(labels, "joint")
-        parts = {"labels": labels, "layers": layers, "intents": [], "dropout": 0.0}
+        layers = one_layer(labels.labels, "joint")
+        parts = {"labels": labels.labels, "layers": layers, "intents": [], "dropout": 0.0}
         self.architecture = Architecture.model_construct(encoder=None, head=spec, **parts)
         self.network = Network(self.architecture, encoder=Lookup(), head=self.head)
         self.units = {
@@ -75,7 +76,7 @@ class Example:
         return self
 
     def parse(self):
-        decode = Decoder(self.architecture)
+        decode = Decoder(self.architecture.label_set, self.architecture.head)
         (leaves,), phrases = decode(decode.prepared(TorchScorer(self.network).score(self.batch())))
         return leaves, phrases
 

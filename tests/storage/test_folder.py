@@ -112,7 +112,7 @@ root = pathlib.Path(spanwise.__file__).parent
 exempt = "torch_scorer", "classifiers", "__init__", "spacy"  # spaCy itself imports torch
 for path in root.rglob("*.py"):
     parts = path.relative_to(root).with_suffix("").parts
-    if parts[0] not in ("crf", "nn", "training") and parts[-1] not in exempt:
+    if parts[0] not in ("crf", "nn", "training", "exporting") and parts[-1] not in exempt:
         importlib.import_module(".".join(["spanwise", *parts]))
 spanwise.train, spanwise.load, spanwise.read
 print("torch" in sys.modules)

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 import torch
 
-from spanwise.architecture import Architecture, JointSpec, Layer
+from spanwise.architecture import JointSpec
+from spanwise.labels import Layer
 from spanwise.structures import Evidence, forest
 from spanwise.structures.candidates import propose
 from spanwise.structures.nested import NestedSpans
@@ -49,7 +50,6 @@ def trees(values, transitions):
     """Of height 0, where each atom's correction is 0.5. dp/forest's tests enumerate higher ones."""
     grammar = Grammar(["0", "1"], [], []).to_json()
     head = JointSpec(span_features=[], hidden_size=1, height=0, pruning=1.0, grammar=grammar)
-    architecture = Architecture.model_construct(head=head, labels=labels_of(*WIDTHS))
 
     def tree_tables(leaves, children):
         shapes = {"leaves": (len(leaves[0]), 1), "previous": (3, 1), "labels": (2, 1)}
@@ -60,7 +60,7 @@ def trees(values, transitions):
 
     every = (path_scores(values, transitions, item) for item in range(3))
     corrected = [{path: own[path] + 0.5 * len(path) for path in own} for own in every]
-    over = forest.build(Layer(name="trees", labels=[0, 1]), architecture)
+    over = forest.build(Layer(name="trees", labels=[0, 1]), labels_of(*WIDTHS), head)
     return over, {"tree_tables": tree_tables}, corrected
 
 

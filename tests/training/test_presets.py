@@ -5,12 +5,13 @@ from unittest.mock import patch
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import spanwise
 from spanwise import ConfigError, Doc, ModelError
 from spanwise.backends.torch_scorer import read_trainable
 from spanwise.config import TrainConfig
-from spanwise.storage.folder import read_manifest
+from spanwise.storage.folder import WEIGHTS, read_manifest
 from spanwise.training.data.corpora import Corpus
 from spanwise.training.presets import learns_from_all
 from spanwise.training.setup import set_up
@@ -34,6 +35,7 @@ def tuned(tmp_path_factory, trips, transformer):
         ({}, True, []),
         ({"hidden_size": 8}, True, ["endpoints"]),
         ({"span_features": ["attention"]}, True, ["attention"]),
+        ({"preset": "paper", "span_features": []}, True, []),
         ({"unit_scores": False}, False, ["endpoints"]),
         ({"preset": "paper", "unit_scores": True}, False, ["endpoints"]),
     ],
@@ -44,6 +46,22 @@ def test_a_setting_of_the_papers_network_keeps_it(trips, transformer, settings, 
     architecture = setup.featurizer.architecture
     assert (architecture.head.hybrid, architecture.head.span_features) == (hybrid, features)
     assert architecture.encoder.pooled == ("preset" not in settings)
+
+
+def test_a_compact_encoder_takes_the_hybrid_head_alone_with_a_gate_and_a_lexicon(tmp_path, trips):
+    (words := tmp_path / "words.txt").write_text("to\nfrom\n")
+    settings = {"span_features": [], "gate": 0.01, "lexicon": words, "epochs": 8}
+    model = spanwise.train(trips, out=tmp_path / "m", encoder="compact", **settings)
+    assert model.evaluate(trips).f1 > 0.9
+    names = load_file(tmp_path / "m" / WEIGHTS).keys()
+    parts = {name.split(".")[1] for name in names if name.startswith("head.")}
+    assert parts == {"gate", "hybrid", "transitions"}
+
+
+@pytest.mark.parametrize("settings", [{"height": 0}, {"unit_scores": False}, {"hidden_size": 8}])
+def test_a_head_without_span_features_is_refused_what_needs_them(trips, settings):
+    with pytest.raises(ConfigError, match="hybrid head alone"):
+        set_up(trips, TrainConfig(encoder="compact", span_features=[], **settings))
 
 
 @pytest.mark.parametrize("settings", [{"encoder": "compact"}, {"nested": True}, {"height": 0}, {}])

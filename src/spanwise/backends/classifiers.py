@@ -5,8 +5,9 @@ from pathlib import Path
 
 import torch
 
-from spanwise.architecture import Architecture, ImportedSpec, Label, TransformerSpec, one_layer
+from spanwise.architecture import Architecture, ImportedSpec, TransformerSpec
 from spanwise.errors import ModelError
+from spanwise.labels import Label, one_layer
 from spanwise.nn.network import Network, build_network
 from spanwise.nn.pretrained import load_pretrained
 from spanwise.storage.folder import CLASSIFIER_CONFIG, FORMAT_VERSION, Manifest, subwords_for

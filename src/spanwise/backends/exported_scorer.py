@@ -24,7 +24,7 @@ class ExportedScorer:
         self._again = partial(ExportedScorer, folder.resolve(), architecture, threads, gpu)
         self._folder, self.on_gpu = folder, gpu is not None
         self._outputs = {
-            "scores": len(architecture.column_labels),
+            "scores": len(architecture.label_set.columns),
             "intents": len(architecture.intents),
         }
         self._threshold = architecture.gate

@@ -33,7 +33,7 @@ class Engine:
             Tagger(*of_grain(featurizer, scorer, "fine")),
         )
         self._segmenter, self._splitter = Segmenter(featurizer, scorer), featurizer.splitter
-        self._flags = [str(label.name) for label in ordinary[0].architecture.labels]
+        self._flags = [str(label.name) for label in ordinary[0].labels.labels]
 
     def edges(self, text: str, dictionary: Dictionary | None) -> list[int]:
         """Where the pieces start and end."""

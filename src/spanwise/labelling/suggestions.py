@@ -98,7 +98,7 @@ def _structures(
     tagger: Tagger, featurizer: Featurizer, joined: JoinedTexts
 ) -> Iterator[tuple[DecodedBatch, Structure, Mask]]:
     """Each layer of each batch of windows, and which of its columns are not outside text."""
-    is_span = np.array([label.kind != "outside" for label in featurizer.architecture.column_labels])
+    is_span = ~featurizer.labels.is_kind("outside")
     for decoded in tagger.decoded(joined, None, None):
         scores = decoded.scores.up_to(decoded.cuts)
         for number, layer in enumerate(tagger.decoder.layers):

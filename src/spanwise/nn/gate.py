@@ -1,23 +1,21 @@
 """A cheap tagger whose probabilities prune the candidate spans before the head scores them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spanwise.architecture import Label
 from spanwise.jit.arrays import Indices
+from spanwise.labels import LabelSet
 from spanwise.structures.scores import LabelledSpans
 
 
 class Gate(nn.Module):
     """For each kind of span: whether a unit is outside one, begins one, or is inside one."""
 
-    def __init__(self, input_size: int, labels: Sequence[Label], threshold: float) -> None:
+    def __init__(self, input_size: int, labels: LabelSet, threshold: float) -> None:
         super().__init__()
-        kinds = sorted({label.kind for label in labels} - {"outside"}) or ["entity"]
-        self._kinds = np.array([[label.kind == kind for kind in kinds] for label in labels])
+        kinds = sorted({label.kind for label in labels.labels} - {"outside"}) or ["entity"]
+        self._kinds = np.column_stack([labels.is_kind(kind) for kind in kinds])
         self.threshold = threshold
         self.tag = nn.Linear(input_size, 3 * len(kinds))
 

@@ -1,11 +1,10 @@
 """What every head has in common: it turns unit states into a row of scores for each span."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from spanwise.architecture import Label
+from spanwise.labels import LabelSet
 from spanwise.nn.gate import Gate
 from spanwise.nn.inputs import SpanInputs, take
 from spanwise.nn.word_embeddings import WordEmbedding
@@ -14,7 +13,7 @@ from spanwise.nn.word_embeddings import WordEmbedding
 class HeadParts(NamedTuple):
     """What any head is given: the labels, the size of a unit's state, and a lexicon's words."""
 
-    labels: Sequence[Label]
+    labels: LabelSet
     input_size: int
     words: WordEmbedding | None = None
 

@@ -1,18 +1,41 @@
-"""Span scores that are linear in the states of all of a span's units."""
-
-from collections.abc import Sequence
+"""The hybrid head, whose span scores are linear in the states of all of a span's units."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from spanwise.architecture import Label
+from spanwise.architecture import SpanSpec
+from spanwise.labels import LabelSet
+from spanwise.nn.head import HeadParts
 from spanwise.nn.inputs import SpanInputs, take
+from spanwise.nn.span_head import NESTED_PRIOR, GatedHead, SpanHead
 
 _ROLES = 6
 """A unit is the first of a span's several, an inner one, the last or the only one, or it lies just
 before the span or just after it."""
 _INSIDE = 4
+
+
+class HybridHead(GatedHead):
+    """The hybrid scores alone. It reads no span features and no lexicon."""
+
+    def __init__(self, spec: SpanSpec, parts: HeadParts) -> None:
+        super().__init__(spec, parts)
+        self.hybrid = HybridScores(parts.input_size, parts.labels, nested=spec.nested)
+
+    def score_spans(self, states: Tensor, spans: SpanInputs) -> Tensor:
+        return self.hybrid(states, spans)
+
+
+class HybridSpanHead(SpanHead):
+    """The paper's scoring network, with the hybrid scores in place of its unit scores."""
+
+    def __init__(self, spec: SpanSpec, parts: HeadParts) -> None:
+        super().__init__(spec.model_copy(update={"unit_scores": False, "nested": False}), parts)
+        self.hybrid = HybridScores(parts.input_size, parts.labels, nested=spec.nested)
+
+    def score_spans(self, states: Tensor, spans: SpanInputs) -> Tensor:
+        return super().score_spans(states, spans) + self.hybrid(states, spans)
 
 
 class HybridScores(nn.Module):
@@ -26,18 +49,19 @@ class HybridScores(nn.Module):
 
     is_span: Tensor
 
-    def __init__(self, input_size: int, labels: Sequence[Label]) -> None:
+    def __init__(self, input_size: int, labels: LabelSet, *, nested: bool) -> None:
         super().__init__()
         # For each label: the roles, any role inside, and the mean. Without biases, the padding
         # after a span scores nothing, as the end of a batch's longest sentence does.
         self.own = nn.Linear(input_size, len(labels) * (_ROLES + 2), bias=False)
         self.shared = nn.Linear(input_size, _ROLES, bias=False)
-        widest = max(label.max_width for label in labels)
-        self.widths = nn.Parameter(torch.zeros(widest, len(labels)))
-        is_span = torch.tensor([float(label.kind != "outside") for label in labels])
+        self.widths = nn.Parameter(torch.zeros(labels.max_width, len(labels)))
+        is_span = torch.from_numpy(~labels.is_kind("outside")).float()
         self.register_buffer("is_span", is_span, persistent=False)
         for parameter in self.parameters():
             nn.init.zeros_(parameter)
+        if nested:
+            self.widths.data[:, torch.from_numpy(labels.is_kind("entity"))] = NESTED_PRIOR
 
     def forward(self, states: Tensor, spans: SpanInputs) -> Tensor:
         """[S, C] from states [B, N, size]. With running sums, all widths cost the same."""

@@ -25,8 +25,7 @@ class JointHead(Head):
         self.grammar = Grammar.from_json(spec.grammar)
         self.words = words
         self.dropout = nn.Dropout(0.0 if words is None else words.dropout)
-        max_width = max(label.max_width for label in labels)
-        sizes = len(labels), max_width, 0 if words is None else words.size
+        sizes = len(labels), labels.max_width, 0 if words is None else words.size
         self.pruner = _Pruner(input_size, *sizes)
         features = SpanFeatures(spec.span_features, input_size, spec.hidden_size)
         self.atoms = _AtomScorer(features, *sizes, spec.hidden_size)

@@ -11,10 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from spanwise.architecture import Architecture, TransformerSpec
+from spanwise.architecture import Architecture, SpanSpec, TransformerSpec
 from spanwise.jit.arrays import Indices
 from spanwise.nn.compact import CompactEncoder
 from spanwise.nn.head import Head, HeadParts
+from spanwise.nn.hybrid import HybridHead, HybridSpanHead
 from spanwise.nn.inputs import Encoder, Inputs, SpanInputs
 from spanwise.nn.joint import JointHead
 from spanwise.nn.lattice import LatticeEncoder
@@ -29,8 +30,15 @@ from spanwise.text.batch import Batch
 from spanwise.text.features import Featurizer
 from spanwise.text.vocabulary import Vocabulary
 
+
+def _span_head(spec: SpanSpec, parts: HeadParts) -> Head:
+    if not spec.hybrid:
+        return SpanHead(spec, parts)
+    return HybridSpanHead(spec, parts) if spec.span_features else HybridHead(spec, parts)
+
+
 HEADS: dict[str, Callable[[Any, HeadParts], Head]] = {
-    "span": SpanHead,
+    "span": _span_head,
     "joint": JointHead,
     "softmax": SoftmaxHead,
     "bio-crf": BioCRFHead,
@@ -47,8 +55,8 @@ class Network(nn.Module):
         self.encoder = encoder
         self.head = head
         self.has_transformer = isinstance(architecture.encoder, TransformerSpec)
-        uncalibrated = architecture.with_temperatures([1.0] * len(architecture.layers))
-        self.layers = layer_structures(uncalibrated)
+        uncalibrated = architecture.label_set.with_temperatures([1.0] * len(architecture.layers))
+        self.layers = layer_structures(uncalibrated, architecture.head)
         intents = len(architecture.intents)
         self.intent = nn.Linear(encoder.size, intents) if intents else None
         self.dropout = nn.Dropout(architecture.dropout)
@@ -142,7 +150,7 @@ def build_network(featurizer: Featurizer, *, encoder: Encoder | None = None) -> 
     """A network for a featurizer's batches. All is random except an ``encoder`` that is given."""
     architecture = featurizer.architecture
     encoder = encoder or _encoder(featurizer)
-    parts = HeadParts(architecture.labels, encoder.size, _words(featurizer, _WORD_SIZE))
+    parts = HeadParts(featurizer.labels, encoder.size, _words(featurizer, _WORD_SIZE))
     head = HEADS[architecture.head.kind](architecture.head, parts)
     return Network(architecture, encoder=encoder, head=head)
 

@@ -9,61 +9,55 @@ from spanwise.architecture import SpanSpec
 from spanwise.nn import fused_head
 from spanwise.nn.gate import Gate
 from spanwise.nn.head import Head, HeadParts, sum_tags
-from spanwise.nn.hybrid import HybridScores
 from spanwise.nn.inputs import SpanInputs
 from spanwise.nn.span_features import Endpoints, SpanFeatures
 
-_NESTED_PRIOR = -6.0
+NESTED_PRIOR = -6.0
+"""Nested spans hardly compete, so each starts as unlikely (Lin et al., 2017, sec. 4.1)."""
 
 
-class SpanHead(Head):
-    """``v . tanh(W_c span) + v_t . tanh(W_l span)``, and a matrix of label correlations.
-
-    With a single label, as in word segmentation, only the composition score remains.
-    ``unit_scores`` adds a linear score for each unit, as the first of its span or a later one.
-    A ``hybrid`` head has richer unit scores, and without ``span_features`` it has those alone.
-    """
+class GatedHead(Head):
+    """What the heads of a ``SpanSpec`` may have: a gate, and a matrix of label correlations."""
 
     def __init__(self, spec: SpanSpec, parts: HeadParts) -> None:
         super().__init__()
+        count = len(parts.labels)
+        self.gate = Gate(parts.input_size, parts.labels, spec.gate) if spec.gate else None
+        correlated = count > 1 and spec.label_correlation
+        self.transitions = nn.Parameter(torch.zeros(count, count)) if correlated else None
+
+    def transition_scores(self) -> Tensor | None:
+        return self.transitions
+
+
+class SpanHead(GatedHead):
+    """``v . tanh(W_c span) + v_t . tanh(W_l span)``, a composition score and a label score.
+
+    With a single label, as in word segmentation, only the composition score remains.
+    ``unit_scores`` adds a linear score for each unit, as the first of its span or a later one.
+    """
+
+    def __init__(self, spec: SpanSpec, parts: HeadParts) -> None:
+        super().__init__(spec, parts)
         labels, input_size, words = parts
         count, labelled = len(labels), len(labels) > 1
         both = spec.hidden_size * (1 + labelled)
-        self.gate = Gate(input_size, labels, spec.gate) if spec.gate else None
         self.features = SpanFeatures(spec.span_features, input_size, both)
         self.words = words
         self.word_projection = None if words is None else nn.Linear(words.size, both, bias=False)
-        if self.features:
-            self.composition = nn.Linear(spec.hidden_size, 1)
-            self.label = nn.Linear(spec.hidden_size, count) if labelled else None
-        correlated = labelled and spec.label_correlation
-        self.transitions = nn.Parameter(torch.zeros(count, count)) if correlated else None
-        has_tags = spec.unit_scores and not spec.hybrid
-        self.tag = nn.Linear(input_size, 2 * count) if has_tags else None
-        self.hybrid = HybridScores(input_size, labels) if spec.hybrid else None
+        self.composition = nn.Linear(spec.hidden_size, 1)
+        self.label = nn.Linear(spec.hidden_size, count) if labelled else None
+        self.tag = nn.Linear(input_size, 2 * count) if spec.unit_scores else None
         if spec.nested:
-            self._start_sparse(torch.tensor([label.kind == "entity" for label in labels]))
-
-    @torch.no_grad()
-    def _start_sparse(self, is_entity: Tensor) -> None:
-        """Nested spans hardly compete, so each starts as unlikely (Lin et al., 2017, sec. 4.1)."""
-        if self.hybrid is not None:
-            self.hybrid.widths[:, is_entity] = _NESTED_PRIOR
-            return
-        (self.label or self.composition).bias[is_entity] = _NESTED_PRIOR
-        if self.tag is not None:
-            self.tag.weight.zero_()
+            is_entity = torch.from_numpy(labels.is_kind("entity"))
+            (self.label or self.composition).bias.data[is_entity] = NESTED_PRIOR
+            if self.tag is not None:
+                nn.init.zeros_(self.tag.weight)
 
     def score_spans(self, states: Tensor, spans: SpanInputs) -> Tensor:
-        terms = []
-        if self.features:
-            fused = "endpoints" in self.features and fused_head.applies(states)
-            terms.append((self._fused_scores if fused else self._scores)(states, spans))
-        if self.tag is not None:
-            terms.append(sum_tags(self.tag(states), spans))
-        if self.hybrid is not None:
-            terms.append(self.hybrid(states, spans))
-        return sum(terms[1:], terms[0])
+        fused = "endpoints" in self.features and fused_head.applies(states)
+        scores = (self._fused_scores if fused else self._scores)(states, spans)
+        return scores if self.tag is None else scores + sum_tags(self.tag(states), spans)
 
     def _scores(self, states: Tensor, spans: SpanInputs) -> Tensor:
         hidden, *rest = self._terms(self.features.values(), states, spans)
@@ -96,6 +90,3 @@ class SpanHead(Head):
         if self.words is not None and self.word_projection is not None:
             terms.append(self.word_projection(self.words(spans.span_words)))
         return terms
-
-    def transition_scores(self) -> Tensor | None:
-        return self.transitions

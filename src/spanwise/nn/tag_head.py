@@ -82,7 +82,7 @@ class ImportedHead(Head):
     def __init__(self, spec: ImportedSpec, parts: HeadParts) -> None:
         super().__init__()
         self.tag = nn.Linear(parts.input_size, len(spec.tags))
-        table = torch.from_numpy(roles(spec.tags, parts.labels))
+        table = torch.from_numpy(roles(spec.tags, parts.labels.labels))
         self.register_buffer("roles", table, persistent=False)
 
     def score_spans(self, states: Tensor, spans: SpanInputs) -> Tensor:

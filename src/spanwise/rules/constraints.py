@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from spanwise.architecture import Architecture, Label
 from spanwise.errors import ConfigError
 from spanwise.jit.arrays import Indices, Mask
+from spanwise.labels import Label, LabelSet
 from spanwise.rules import score_changes
 from spanwise.rules.entries import Rule
 from spanwise.rules.matches import Matches
@@ -31,18 +31,18 @@ class RuleTable:
     """
 
     def __init__(
-        self, rules: Sequence[Rule], architecture: Architecture, others: Collection[str] = ()
+        self, rules: Sequence[Rule], labels: LabelSet, others: Collection[str] = ()
     ) -> None:
         self._given = {*others, *(rule.label for rule in rules if rule.weight > 0)}
-        self.labels = list(architecture.column_labels)
+        self.labels = labels.columns
         self._added: dict[Label, int] = {}
         self._names = np.array([label.name for label in self.labels], object)
-        self._is_entity = np.array([label.kind == "entity" for label in self.labels])
+        self._is_entity = labels.is_kind("entity")
         self.layer = np.zeros(len(self.labels), np.int64)
-        for number, layer in enumerate(architecture.layers):
-            self.layer[architecture.columns(layer)] = number
-        self.is_word = np.array([label.kind == "word" for label in self.labels])
-        self.nests = np.array([layer.nests for layer in architecture.layers])[self.layer]
+        for number, layer in enumerate(labels.layers):
+            self.layer[labels.columns_of(layer)] = number
+        self.is_word = labels.is_kind("word")
+        self.nests = np.array([layer.nests for layer in labels.layers])[self.layer]
         self.picks = np.zeros(len(rules), np.bool_)
         self.masks = np.zeros((len(rules), 3, len(self.labels)), np.bool_)
         self.renames = np.full(len(rules), -1)
@@ -54,7 +54,7 @@ class RuleTable:
             self._add(number, rule)
         self.labels += self._added
         self.nested_layers: Indices | None = None  # [R] the layer of each rule, or -1 for a word
-        if architecture.nested:
+        if labels.nested:
             columns = self.masks[:, 0].argmax(1)
             self.nested_layers = np.where(self.nests, self.layer, -1)[columns]
 

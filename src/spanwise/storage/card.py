@@ -19,7 +19,7 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
     if "imported" in training:
         facts = {
             "Made from": f"{_code([training['imported']])}, whose data, credit and licence apply",
-            "Labels": _code(label.name for label in architecture.labels if label.name is not None),
+            "Labels": _code(architecture.label_set.names),
         }
     else:
         facts = _of_training(architecture, training)
@@ -49,8 +49,8 @@ def dev_scores(training: Mapping[str, Any]) -> Mapping[str, float]:
 
 def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dict[str, str]:
     settings, best = training["settings"], dev_scores(training)
-    labels = [label.name for label in architecture.labels if label.name is not None]
-    head, span = architecture.head.kind, "nested span" if architecture.nested else "span"
+    labels = architecture.label_set.names
+    head, span = architecture.head.kind, "nested span" if architecture.label_set.nested else "span"
     facts = {
         "Encoder": _code([settings["init"] or settings["encoder"]]),
         "Head": f"{span}, {settings['loss']} loss" if head == "span" else head,

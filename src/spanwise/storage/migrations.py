@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from spanwise.architecture import Label, one_layer, words_and_entities
+from spanwise.labels import Label, one_layer, words_and_entities
 
 _HEAD_SETTINGS = {
     "span": ("span_features", "hidden_size", "label_correlation", "unit_scores", "gate"),

@@ -1,7 +1,7 @@
 """Structures: the distributions over sets of spans that a layer's scores can define.
 
-Each module that ``architecture.Layer`` names has a function ``build(layer, architecture)``, which
-gives the constructor of its structure. Torch is loaded only by the members that return tensors.
+Each module that ``labels.Layer`` names has a function ``build(layer, labels, head)``, which gives
+the constructor of its structure. Torch is loaded only by the members that return tensors.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from spanwise.architecture import Architecture
+from spanwise.architecture import HeadSpec
 from spanwise.config import Loss
 from spanwise.jit.arrays import Array, Doubles, Indices, Mask
+from spanwise.labels import LabelSet
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.text.grammar import GoldAnalysis
 
@@ -76,12 +77,12 @@ class LayerStructure(NamedTuple):
     over: Callable[[Scores], Structure]
 
 
-def layer_structures(architecture: Architecture) -> list[LayerStructure]:
+def layer_structures(labels: LabelSet, head: HeadSpec) -> list[LayerStructure]:
     """One for each layer. Only the modules in use are imported, as kernels take time to load."""
     return [
         LayerStructure(
-            np.array(architecture.columns(layer)),
-            import_module(f"{__name__}.{layer.structure}").build(layer, architecture),
+            np.array(labels.columns_of(layer)),
+            import_module(f"{__name__}.{layer.structure}").build(layer, labels, head),
         )
-        for layer in architecture.layers
+        for layer in labels.layers
     ]

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spanwise.architecture import Architecture, JointSpec, Layer
+from spanwise.architecture import HeadSpec, JointSpec
 from spanwise.config import Loss
 from spanwise.dp import forest
 from spanwise.dp.forest import fused_relu
 from spanwise.jit.arrays import Doubles, Indices, Mask
+from spanwise.labels import LabelSet, Layer
 from spanwise.structures import Marginals, Ranked
 from spanwise.structures.scores import LabelledSpans, Scores, Values, positions
 from spanwise.structures.segmentation import Segmentation, chart
@@ -31,15 +32,14 @@ _TRAINING_BUDGET = 1000
 """Hyperedges a position in training, where the gold atoms are kept whatever else is pruned."""
 
 
-def build(layer: Layer, architecture: Architecture) -> Callable[[Scores], "TreeSequence"]:
-    spec = architecture.head
-    assert isinstance(spec, JointSpec)
+def build(layer: Layer, labels: LabelSet, head: HeadSpec) -> Callable[[Scores], "TreeSequence"]:
+    assert isinstance(head, JointSpec)
     prune = partial(
         forest.build,
-        grammar=Grammar.from_json(spec.grammar),
-        height=spec.height,
-        rate=spec.pruning,
-        max_width=architecture.max_width,
+        grammar=Grammar.from_json(head.grammar),
+        height=head.height,
+        rate=head.pruning,
+        max_width=labels.max_width,
     )
     return partial(TreeSequence, prune=prune, temperature=layer.temperature)
 

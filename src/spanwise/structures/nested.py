@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spanwise.architecture import Architecture, Layer
+from spanwise.architecture import HeadSpec
 from spanwise.config import Loss
 from spanwise.dp import nested
 from spanwise.jit.arrays import Array, Doubles, Indices, Mask, Singles
+from spanwise.labels import LabelSet, Layer
 from spanwise.structures import Evidence, Marginals, Ranked
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.text.grammar import GoldAnalysis
@@ -21,7 +22,7 @@ FALSE_NEGATIVE_COST = 1.5
 """For the losses with a margin. F1 is best if recall is favoured, and falls as both grow."""
 
 
-def build(layer: Layer, architecture: Architecture) -> type["NestedSpans"]:
+def build(layer: Layer, labels: LabelSet, head: HeadSpec) -> type["NestedSpans"]:
     return NestedSpans
 
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spanwise.architecture import Architecture, Layer
+from spanwise.architecture import HeadSpec
 from spanwise.config import Loss
 from spanwise.dp import independent, sparse
 from spanwise.jit.arrays import Array, Doubles, Indices, Mask, Singles
+from spanwise.labels import LabelSet, Layer
 from spanwise.structures import Evidence, Marginals, Ranked
 from spanwise.structures.candidates import Candidates
 from spanwise.structures.scores import LabelledSpans, Scores
@@ -21,13 +22,12 @@ if TYPE_CHECKING:
     from spanwise.crf import SemiCRF
 
 
-def build(layer: Layer, architecture: Architecture) -> Callable[[Scores], "Segmentation"]:
+def build(layer: Layer, labels: LabelSet, head: HeadSpec) -> Callable[[Scores], "Segmentation"]:
     if layer.threshold is None:
         return Segmentation
     from spanwise.structures.minimum_risk import MinimumRiskSegmentation
 
-    labels = architecture.column_labels
-    is_outside = np.array([labels[at].kind == "outside" for at in architecture.columns(layer)])
+    is_outside = labels.is_kind("outside")[labels.columns_of(layer)]
     return partial(MinimumRiskSegmentation, threshold=layer.threshold, is_outside=is_outside)
 
 

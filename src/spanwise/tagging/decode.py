@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spanwise.architecture import Architecture
+from spanwise.architecture import HeadSpec
 from spanwise.jit.arrays import Mask
+from spanwise.labels import LabelSet
 from spanwise.structures import Structure, layer_structures
 from spanwise.structures.scores import Analyses, LabelledSpans, Scores, Values
 
@@ -13,13 +14,13 @@ from spanwise.structures.scores import Analyses, LabelledSpans, Scores, Values
 class Decoder:
     """Exact inference over the scores of one model."""
 
-    def __init__(self, architecture: Architecture) -> None:
-        self._architecture = architecture
-        self.layers = layer_structures(architecture)
-        self._is_entity = np.array([label.kind == "entity" for label in architecture.column_labels])
+    def __init__(self, labels: LabelSet, head: HeadSpec) -> None:
+        self._labels = labels
+        self.layers = layer_structures(labels, head)
+        self._is_entity = labels.is_kind("entity")
         self._inverse_temperatures = np.ones(len(self._is_entity), np.float32)
-        for layer in architecture.layers:
-            self._inverse_temperatures[architecture.columns(layer)] = 1 / layer.temperature
+        for layer in labels.layers:
+            self._inverse_temperatures[labels.columns_of(layer)] = 1 / layer.temperature
 
     def calibrated(self, scores: Scores) -> Scores:
         """A copy of a network's scores, divided by each layer's temperature."""
@@ -51,7 +52,7 @@ class Decoder:
     def barred(self, scores: Scores, earlier: Sequence[LabelledSpans]) -> Mask | None:
         """The cells of the next layer that the results of the earlier layers rule out."""
         number, candidates = len(earlier), scores.candidates
-        if (below := self._architecture.layers[number].aligned_to) is None:
+        if (below := self._labels.layers[number].aligned_to) is None:
             if scores.uncut is None:
                 return None
             return np.broadcast_to(scores.uncut[candidates.first, None], scores.values.shape)
@@ -60,8 +61,10 @@ class Decoder:
         cuts_a_segment = ~(starts.take(candidates.first) & ends.take(candidates.last))
         return cuts_a_segment[:, None] & self._is_entity[self.layers[number].columns]
 
-    def intents(self, scores: Values) -> list[tuple[str, float]]:
-        """Each sentence's likeliest intent, and its probability."""
-        probabilities = 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
-        names = (self._architecture.intents[best] for best in scores.argmax(1))
-        return list(zip(names, probabilities.tolist(), strict=True))
+
+def likeliest_intents(scores: Values, names: Sequence[str]) -> list[tuple[str, float]]:
+    """Each sentence's likeliest intent, and its probability."""
+    probabilities = 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
+    return list(
+        zip((names[best] for best in scores.argmax(1)), probabilities.tolist(), strict=True)
+    )

@@ -42,8 +42,8 @@ def pruning_loss(gold: Iterable[Doc], featurizer: Featurizer, scorer: Scorer) ->
 
     A sentence with a label that the model lacks has no gold path, and is not counted.
     """
-    architecture, decoder = featurizer.architecture, Decoder(featurizer.architecture)
-    numbers = label_numbers(architecture.labels)
+    decoder = Decoder(featurizer.labels, featurizer.architecture.head)
+    numbers = label_numbers(featurizer.labels.labels)
     sentences, paths = [], []
     for doc in gold:
         whole = align(doc, [doc.spans], featurizer.splitter, Changes())

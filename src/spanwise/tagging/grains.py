@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwise.architecture import Architecture, Layer
 from spanwise.backends import Scorer
 from spanwise.errors import ConfigError
 from spanwise.jit.arrays import Indices
+from spanwise.labels import LabelSet, Layer
 from spanwise.structures.scores import Scores
 from spanwise.structures.segmentation import Segmentation
 from spanwise.text.batch import Batch
@@ -17,7 +17,7 @@ from spanwise.text.features import Featurizer
 
 def of_grain(featurizer: Featurizer, scorer: Scorer, grain: str) -> tuple[Featurizer, Scorer]:
     """The fine words with the entities, or the ordinary words alone."""
-    whole = featurizer.architecture
+    whole = featurizer.labels
     if grain not in ("fine", "ordinary"):
         raise ConfigError(f"grain is {grain!r}. Choose from fine, ordinary.")
     if not whole.has_compounds:
@@ -27,12 +27,10 @@ def of_grain(featurizer: Featurizer, scorer: Scorer, grain: str) -> tuple[Featur
     layers = whole.layers[:-1] if grain == "fine" else whole.layers[-1:]
     columns = np.array(sorted(label for layer in layers for label in layer.labels))
     view = _SomeColumns if grain == "fine" else _OrdinaryWords
-    return featurizer.with_architecture(_of_layers(whole, layers)), view(
-        featurizer, scorer, columns
-    )
+    return featurizer.with_labels(_of_layers(whole, layers)), view(featurizer, scorer, columns)
 
 
-def _of_layers(whole: Architecture, layers: Sequence[Layer]) -> Architecture:
+def _of_layers(whole: LabelSet, layers: Sequence[Layer]) -> LabelSet:
     """With the labels of some layers alone, among which compounds are plain words."""
     kept = sorted(label for layer in layers for label in layer.labels)
     labels = [
@@ -43,7 +41,7 @@ def _of_layers(whole: Architecture, layers: Sequence[Layer]) -> Architecture:
         layer.model_copy(update={"labels": list(map(kept.index, layer.labels))}) for layer in layers
     ]
     renumbered[0] = renumbered[0].model_copy(update={"aligned_to": None})
-    return whole.model_copy(update={"labels": labels, "layers": renumbered})
+    return LabelSet(labels, renumbered)
 
 
 class _SomeColumns:
@@ -52,7 +50,7 @@ class _SomeColumns:
     def __init__(self, featurizer: Featurizer, scorer: Scorer, columns: Indices) -> None:
         self._scorer, self._columns = scorer, columns
         self._limits, self.on_gpu = featurizer.limits, scorer.on_gpu
-        self._words = np.array(featurizer.architecture.layers[0].labels)
+        self._words = np.array(featurizer.labels.layers[0].labels)
 
     def score(self, batch: Batch) -> Scores:
         return self._own(self._whole(batch))

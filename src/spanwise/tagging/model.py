@@ -41,7 +41,7 @@ class Model:
     @property
     def labels(self) -> list[str]:
         """The labels that a span may have."""
-        return sorted({label.name for label in self._architecture.labels if label.name is not None})
+        return sorted(set(self._featurizer.labels.names))
 
     @property
     def intents(self) -> list[str]:

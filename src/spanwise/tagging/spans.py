@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from spanwise.architecture import WINDOW, HeadSpec, Label
+from spanwise.architecture import WINDOW, HeadSpec
 from spanwise.doc import Phrase, Span
 from spanwise.jit.arrays import Indices, Mask
+from spanwise.labels import Label
 from spanwise.structures.scores import Analyses, LabelledSpans
 from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.units import Offsets

@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from spanwise.architecture import Label
 from spanwise.backends import Scorer
 from spanwise.doc import Alternative, Doc, Span
 from spanwise.errors import ConfigError
 from spanwise.jit.arrays import Indices, Mask
+from spanwise.labels import Label
 from spanwise.rules.constraints import Constraints, RuleTable
 from spanwise.rules.dictionary import Dictionary
 from spanwise.rules.entries import Rule
@@ -22,7 +22,7 @@ from spanwise.rules.long_matches import LongMatches
 from spanwise.rules.matches import Matcher, Matches
 from spanwise.structures.scores import Analyses, Scores
 from spanwise.tagging.alternatives import Hypothesis, extended, ranked
-from spanwise.tagging.decode import Decoder
+from spanwise.tagging.decode import Decoder, likeliest_intents
 from spanwise.tagging.prefetch import starmap_ahead
 from spanwise.tagging.spans import BatchOffsets, SpanBuilder, number_tokens
 from spanwise.tagging.windows import Windows
@@ -77,8 +77,8 @@ class Tagger:
 
     def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
         self._featurizer, self._scorer = featurizer, scorer
-        self.decoder = Decoder(featurizer.architecture)
-        self._builder = self._builder_of(featurizer.architecture.column_labels)
+        self.decoder = Decoder(featurizer.labels, featurizer.architecture.head)
+        self._builder = self._builder_of(featurizer.labels.columns)
         self._known = WeakKeyDictionary[Dictionary, _Rules]()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -119,7 +119,7 @@ class Tagger:
         kept = long = None
         if options.keep:
             matcher = rules.matcher if rules else Matcher(Dictionary(()))
-            nested = self._featurizer.architecture.nested
+            nested = self._featurizer.labels.nested
             kept = KeptSpans(docs, joined.origins, len(matcher.rules), nested=nested)
             rules = self._rules(matcher, kept.rules)
         if rules is not None:
@@ -190,7 +190,7 @@ class Tagger:
         return scores
 
     def _rules(self, matcher: Matcher, more: Sequence[Rule] = ()) -> _Rules:
-        table = RuleTable([*matcher.rules, *more], self._featurizer.architecture)
+        table = RuleTable([*matcher.rules, *more], self._featurizer.labels)
         return _Rules(matcher, table, self._builder_of(table.labels))
 
     def _builder_of(self, labels: Sequence[Label]) -> SpanBuilder:
@@ -216,7 +216,8 @@ class Tagger:
             for doc, phrases in zip(docs, builder.phrases(offsets, analyses.phrases), strict=True):
                 doc.phrases += phrases
         if scores.intents is not None:
-            intents = zip(docs, self.decoder.intents(scores.intents), strict=True)
+            names = self._featurizer.architecture.intents
+            intents = zip(docs, likeliest_intents(scores.intents, names), strict=True)
             for doc, intent in compress(intents, decoded.gives_intent.tolist()):
                 doc.intent, doc.intent_score = intent
 

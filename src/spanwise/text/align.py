@@ -9,9 +9,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from spanwise.architecture import WINDOW, Label, LabelKind
+from spanwise.architecture import WINDOW
 from spanwise.doc import Doc, Span, in_order, is_plain_word, outermost
 from spanwise.errors import DataWarning, located
+from spanwise.labels import Label, LabelKind
 from spanwise.text.concatenation import Splitter
 from spanwise.text.partial import Scope, scope_of
 from spanwise.text.units import Offsets

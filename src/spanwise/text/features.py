@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanwise.architecture import Architecture, is_word
+from spanwise.architecture import Architecture
 from spanwise.jit.arrays import Array, Indices
+from spanwise.labels import LabelSet, is_word
 from spanwise.text.batch import Batch
 from spanwise.text.concatenation import JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
@@ -52,6 +53,7 @@ class Featurizer:
         unit_by_unit: bool = False,
     ) -> None:
         self.architecture = architecture
+        self.labels = architecture.label_set
         self.symbols = symbols
         self.lexicon = lexicon if isinstance(lexicon, Lexicon) else None
         self.index = lexicon.index if isinstance(lexicon, Lexicon) else lexicon
@@ -66,20 +68,21 @@ class Featurizer:
         self.splitter = Splitter(
             architecture.units, architecture.whole_runs, architecture.simplify, merge
         )
-        self._spans_a_unit = 1 if architecture.gate else architecture.max_width
+        self._spans_a_unit = 1 if architecture.gate else self.labels.max_width
         small = architecture.encoder.kind == "compact" and architecture.gate
         self._batch_units = _KERNEL_BATCH_UNITS if small else _BATCH_UNITS
-        labels, characters = architecture.column_labels, architecture.units == "characters"
+        labels, characters = self.labels.columns, architecture.units == "characters"
         widths = np.array([label.max_width for label in labels])
         may_hold_spaces = [not (characters and is_word(label.kind)) for label in labels]
         self.limits = np.stack([widths, widths * may_hold_spaces])
 
     def with_temperatures(self, temperatures: Sequence[float]) -> "Featurizer":
         """The same, for a model that is calibrated otherwise."""
-        return self.with_architecture(self.architecture.with_temperatures(temperatures))
+        return self.with_labels(self.labels.with_temperatures(temperatures))
 
-    def with_architecture(self, architecture: Architecture) -> "Featurizer":
+    def with_labels(self, labels: LabelSet) -> "Featurizer":
         """The same vocabulary and lexicon, for other labels or layers."""
+        architecture = self.architecture.with_labels(labels)
         return Featurizer(architecture, self.symbols, self.lexicon or self.index)
 
     def with_boundaries(self, boundaries: str) -> "Featurizer":

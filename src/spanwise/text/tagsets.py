@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from spanwise.architecture import Label
 from spanwise.jit.arrays import Singles
+from spanwise.labels import Label
 
 OUTSIDE = "O"
 UNTYPED = "ENTITY"

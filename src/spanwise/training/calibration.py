@@ -51,8 +51,8 @@ def fit_temperatures(
     Several layers of entities share one, and so do the two grains of words. A layer with
     too few mistakes gets what ``default`` returns.
     """
-    layers = len(featurizer.architecture.layers)
-    upper = int(featurizer.architecture.layers[-1].aligned_to is not None)
+    layers = len(featurizer.labels.layers)
+    upper = int(featurizer.labels.layers[-1].aligned_to is not None)
     losses, mistakes = np.zeros((2, 1 + upper, len(_TEMPERATURES)))
     for trial, (score, is_right, is_word) in _trials(featurizer, scorer, dev):
         chance = np.where(is_right, score, 1 - score).clip(1 - _SUREST, _SUREST)
@@ -62,7 +62,7 @@ def fit_temperatures(
     enough = mistakes[:, 0] >= _FEWEST_MISTAKES
     fitted = [_lowest(each) if fit else default() for each, fit in zip(losses, enough, strict=True)]
     temperatures = [fitted[min(layer, upper)] for layer in range(layers)]
-    if featurizer.architecture.has_compounds:
+    if featurizer.labels.has_compounds:
         temperatures[-1] = fitted[0]
     return temperatures
 
@@ -85,7 +85,7 @@ def _trials(
     featurizer: Featurizer, scorer: Scorer, docs: Sequence[Doc]
 ) -> Iterator[tuple[int, np.ndarray]]:
     """For each block of documents and each temperature: its number, and the guesses' columns."""
-    layers = len(featurizer.architecture.layers)
+    layers = len(featurizer.labels.layers)
     docs = docs[:: 1 + sum(len(doc.text) for doc in docs) // _MOST_CHARACTERS]
     for at in range(0, len(docs), _BLOCK):
         block, cached = docs[at : at + _BLOCK], _CachedScorer(scorer)

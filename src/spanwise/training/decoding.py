@@ -39,7 +39,7 @@ def settle_decoding(
     if not is_tuned or setup.settings["loss"] in UNCALIBRATED_LOSSES:
         return featurizer, scores
     threshold = round(max(scores.get("f1", 0.0) / 2, _LOWEST_THRESHOLD), 3)
-    other = featurizer.with_architecture(featurizer.architecture.with_threshold(threshold))
+    other = featurizer.with_labels(featurizer.labels.with_threshold(threshold))
     found = scores | validate(Model(other, scorer), dev_sets, SINGLE_PROCESS, layered=False)
     is_sound = found["f1"] >= scores["f1"] - _TOLERATED_LOSS if dev else temperatures[0] > 1
     return (other, found) if is_sound else (featurizer, scores)

@@ -28,7 +28,7 @@ def choose_preset(config: TrainConfig, docs: Sequence[Doc]) -> Preset:
         return config.preset or ("tuned" if suits else "paper")
     earlier = parse_manifest(folder).architecture
     was_tuned = isinstance(earlier.encoder, TransformerSpec) and earlier.encoder.pooled
-    stays_flat = earlier.head.kind != "joint" and not earlier.nested
+    stays_flat = earlier.head.kind != "joint" and not earlier.label_set.nested
     preset: Preset = "tuned" if suits and was_tuned and stays_flat else "paper"
     if config.preset not in (None, preset):
         raise ConfigError("preset comes from the model that --init names. Leave preset out.")

@@ -136,7 +136,7 @@ def _unlabelled(docs: Sequence[Doc]) -> list[Doc]:
 
 def _describe(setup: Setup) -> None:
     architecture, settings = setup.featurizer.architecture, setup.settings
-    labels = sum(label.name is not None for label in architecture.labels)
+    labels = len(architecture.label_set.names)
     size = sum(parameter.numel() for parameter in setup.network.parameters())
     intents = f", {len(architecture.intents)} intents" if architecture.intents else ""
     _log.info(

@@ -60,6 +60,8 @@ def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | No
     ) | given
     encoder, head = encoder_kind(chosen), chosen["head"]
     _refuse_inapplicable(given, head, encoder)
+    if given.get("span_features") == []:
+        chosen |= _of_hybrid_alone(chosen, given)
     if chosen.get("hybrid") and not chosen["unit_scores"]:
         raise ConfigError("unit_scores comes from the model that --init names. Leave it out.")
     if "hidden_size" in given and chosen.get("span_features") == []:
@@ -134,6 +136,18 @@ def _of_tuned(chosen: Settings, documents: int) -> Settings:
     needs_network = "hidden_size" in chosen or chosen.get("lexicon", "none") != "none"
     features: Settings = {} if needs_network else {"span_features": []}
     return {"unit_scores": True, "hybrid": True} | features | chosen
+
+
+def _of_hybrid_alone(chosen: Settings, given: Settings) -> Settings:
+    """Without span features, the hybrid scores are all that the head has."""
+    cause = "span_features = [] leaves the hybrid head alone"
+    if chosen["head"] != "span" or given.get("unit_scores") is False:
+        raise ConfigError(f'{cause}, which needs head = "span" and unit scores. Name a feature.')
+    if "hidden_size" in given:
+        raise ConfigError(f"{cause}, on which hidden_size has no effect. Leave it out.")
+    if encoder_kind(chosen) == "transformer" and chosen.get("lexicon", "none") != "none":
+        raise ConfigError(f"{cause}, and a transformer reads no lexicon. Leave the lexicon out.")
+    return {"unit_scores": True, "hybrid": True}
 
 
 def _of_nested(chosen: Settings, given: Settings, has_words: bool) -> Settings:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import torch
 
-from spanwise.architecture import Architecture, Label, Layer, one_layer, words_and_entities
+from spanwise.architecture import Architecture
 from spanwise.backends.torch_scorer import read_trainable
 from spanwise.config import Loss, TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, located
+from spanwise.labels import Label, Layer, one_layer, words_and_entities
 from spanwise.nn.network import Network, build_network
 from spanwise.storage.folder import find_folder
 from spanwise.text.align import Aligned, Changes, align, stretches
@@ -147,7 +148,7 @@ def _prepare(
         data = [align(doc, [spans], splitter, changes, nested=nested) for doc, spans in own]
     if settings.get("compounds"):
         add_compounds(data, splitter, changes, nested=nested)
-    elif init and init.has_compounds:
+    elif init and init.label_set.has_compounds:
         raise ConfigError("The model that --init names has compounds. Set compounds = true.")
     intents = sorted({doc.intent for doc in docs if doc.intent is not None and settings["intent"]})
     check_targets(data, intents=bool(intents), characters=characters)

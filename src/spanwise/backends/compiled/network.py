@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 
 from spanwise.backends.compiled import compact, integers, linear
-from spanwise.jit.arrays import Array
+from spanwise.jit.arrays import Array, Arrays
 from spanwise.storage.folder import damaged
 
 TABLES = ("units", "words", "span_words")

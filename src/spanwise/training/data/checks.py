@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Sequence
 
-from spanwise.architecture import Label
 from spanwise.doc import Doc
 from spanwise.errors import DataError, DataWarning, located
+from spanwise.labels import Label
 from spanwise.text.align import Aligned
 from spanwise.text.concatenation import Splitter
 from spanwise.text.partial import choices_of, scope_of

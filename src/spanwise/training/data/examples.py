@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwise.architecture import Architecture, Layer
+from spanwise.architecture import Architecture
 from spanwise.config import Loss
 from spanwise.doc import Doc
+from spanwise.labels import LabelSet, Layer
 from spanwise.nn.targets import ExactTarget, PartialTarget, SoftTarget, Target
 from spanwise.text.align import Aligned, Segment, label_numbers, numbered
 from spanwise.text.features import Featurizer, Sentence
@@ -48,7 +49,7 @@ def make_examples(
     """``data`` has been fitted to the featurizer's labels. A joint model's comes with ``trees``."""
     architecture = featurizer.architecture
     intents: dict[str | None, int] = {name: at for at, name in enumerate(architecture.intents)}
-    makers = [_TargetMaker(architecture, layer, loss) for layer in architecture.layers]
+    makers = [_TargetMaker(featurizer.labels, layer, loss) for layer in featurizer.labels.layers]
     examples = []
     for at, each in enumerate(data):
         if trees is None:
@@ -64,12 +65,12 @@ def make_examples(
 class _TargetMaker:
     """Chooses the kind of target that a document gives one layer, and builds it."""
 
-    def __init__(self, architecture: Architecture, layer: Layer, loss: Loss) -> None:
-        self._loss, self._copies = loss, architecture.columns_per_label
+    def __init__(self, labels: LabelSet, layer: Layer, loss: Loss) -> None:
+        self._loss, self._copies = loss, labels.columns_per_label
         self._nests = layer.nests
-        self._labels = [architecture.labels[number] for number in layer.labels]
+        self._labels = [labels.labels[number] for number in layer.labels]
         self._numbers = label_numbers(self._labels)
-        self._columns = np.full(len(architecture.labels), -1)
+        self._columns = np.full(len(labels), -1)
         self._columns[layer.labels] = range(len(layer.labels))
 
     def __call__(self, each: Aligned, segments: Sequence[Segment]) -> Target:

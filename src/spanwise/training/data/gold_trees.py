@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from spanwise.architecture import Architecture, JointSpec, Label
+from spanwise.architecture import Architecture, JointSpec
 from spanwise.errors import DataError
+from spanwise.labels import Label
 from spanwise.text.align import Aligned, label_numbers, numbered
 from spanwise.text.grammar import GoldAnalysis, Grammar
 from spanwise.text.trees import TreeCounts, prepare

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Literal
 
-from spanwise.architecture import WINDOW, Label, LabelKind, is_word
+from spanwise.architecture import WINDOW
+from spanwise.labels import Label, LabelKind, is_word
 from spanwise.text.align import Aligned, Changes, Segment, with_outside
 from spanwise.text.partial import choices_of
 

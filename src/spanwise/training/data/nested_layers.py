@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 
-from spanwise.architecture import Architecture, Label, Layer
+from spanwise.architecture import Architecture
+from spanwise.labels import Label, Layer
 from spanwise.text.align import Aligned, Changes, Segment
 
 _log = logging.getLogger("spanwise")

@@ -47,7 +47,7 @@ def run(
         _save(_outputs(teacher, taught, how["progress"]), stored)
     labelled = [_labelled(*pair, teacher) for pair in zip(taught, _read(stored), strict=True)]
     config = config.model_copy(update={"units": architecture.units, "loss": "likelihood"})
-    if architecture.nested:
+    if architecture.label_set.nested:
         config = config.model_copy(update={"nested": True})
     _train(TeacherInfo(teacher.name, architecture), labelled, gold, dev, config, workspace, **how)
 

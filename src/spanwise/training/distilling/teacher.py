@@ -39,7 +39,7 @@ class Teacher:
         lexicon = own.lexicon or own.index
         self.featurizer = Featurizer(own.architecture, own.symbols, lexicon, unit_by_unit=True)
         self.architecture = self.featurizer.architecture
-        self._decoder = Decoder(self.architecture)
+        self._decoder = Decoder(self.featurizer.labels, self.architecture.head)
         self._widest = config.max_width if isinstance(config.max_width, int) else WINDOW
 
     def teach(self, passages: Sequence[Doc]) -> Iterator[tuple[int, TeacherOutput]]:
@@ -64,7 +64,7 @@ class Teacher:
     def _of_layer(self, number: int, scores: Scores) -> Iterator[tuple[Array, ...]]:
         """Each sentence's marginals of spans and of transitions, and its best spans."""
         layer, candidates = self._decoder.layers[number], scores.candidates
-        label = layer.columns // self.architecture.columns_per_label
+        label = layer.columns // self.featurizer.labels.columns_per_label
         structure = self._decoder.structure(number, scores)
         best, likely = structure.decode()[0], structure.marginals().spans >= UNLIKELY
         likely[candidates.rows(best.first, best.last), best.column] = True

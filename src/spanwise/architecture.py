@@ -28,7 +28,7 @@ class TransformerSpec(Spec):
     cases: bool = False
 
 
-class CompactSpec(_Spec):
+class CompactSpec(Spec):
     """An encoder that is trained from scratch, with a convolution for each of the ``dilations``.
 
     With ``layout`` it also reads the whitespace before each unit, and the unit's script and length,
@@ -95,7 +95,7 @@ EncoderSpec = TransformerSpec | CompactSpec | LatticeSpec
 HeadSpec = SpanSpec | JointSpec | TaggerSpec | ImportedSpec
 
 
-class RedactionDefaults(_Spec):
+class RedactionDefaults(Spec):
     """How a model redacts unless it is told otherwise.
 
     Its entities are hidden, except for those ``on_request``. ``scripts`` are the Unicode scripts
@@ -107,7 +107,7 @@ class RedactionDefaults(_Spec):
     scripts: list[str] = []
 
 
-class Architecture(_Spec):
+class Architecture(Spec):
     """How a model reads text, how its network is shaped, and what it predicts."""
 
     units: Units
@@ -135,9 +135,8 @@ class Architecture(_Spec):
     def _layers_hold_the_labels(self) -> Self:
         held = {label for layer in self.layers for label in layer.labels}
         unused = {at for at, label in enumerate(self.labels) if label.kind == "outside"}
-        unused = (
-            unused if self.label_set.nested else set()
-        )  # it is left over from a flat model's --init
+        if not self.label_set.nested:  # only a nested model may inherit one from a flat model
+            unused = set()
         if not held or held | unused != set(range(len(self.labels))):
             raise ValueError("the layers do not hold exactly the model's labels")
         return self

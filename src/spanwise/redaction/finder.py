@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from spanwise.architecture import Label
 from spanwise.errors import ConfigError
+from spanwise.jit.arrays import Indices
+from spanwise.labels import Label
 from spanwise.redaction import recognisers
 from spanwise.redaction.coverage import Coverage
 from spanwise.redaction.repeats import repeats
@@ -22,7 +23,7 @@ from spanwise.rules.validators import PHONE_REGIONS
 from spanwise.tagging.decode import Decoder
 from spanwise.tagging.tagger import Tagger
 from spanwise.tagging.windows import LOOKAHEAD
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.features import Featurizer
 
 THRESHOLD, IMPORTED_THRESHOLD = 0.2, 0.002
@@ -60,15 +61,15 @@ class Finder:
         kinds = recognisers.LABELS * builtin if isinstance(builtin, bool) else _names(builtin)
         self._recognisers = recognisers.recognisers(kinds, _names(regions))
         self._tagger, self._splitter, self._threshold = tagger, featurizer.splitter, threshold
-        self._decoder = Decoder(featurizer.architecture)
+        self._decoder = Decoder(featurizer.labels, featurizer.architecture.head)
         dictionary = dictionary or Dictionary(())
-        rules, own = dictionary._rules, featurizer.architecture.column_labels
+        rules, own = dictionary._rules, featurizer.labels.columns
         weighed = np.array(
             [np.isfinite(rule.weight) and not rule.joins for rule in rules], np.bool_
         )
         self._outright = Matcher(dictionary, ~weighed) if not weighed.all() else None
         self._weighed = Matcher(dictionary, weighed) if weighed.any() else None
-        self._table = RuleTable(rules, featurizer.architecture, kinds) if rules else None
+        self._table = RuleTable(rules, featurizer.labels, kinds) if rules else None
         self._columns = [label.name for label in (self._table.labels if self._table else own)]
         added = {name for name in self._columns[len(own) :] if name}
         if labels is None and defaults:

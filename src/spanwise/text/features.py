@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanwise.architecture import Architecture
-from spanwise.jit.arrays import Array, Indices
+from spanwise.jit.arrays import Array, Ids, Indices
 from spanwise.labels import LabelSet, is_word
 from spanwise.text.batch import Batch
 from spanwise.text.concatenation import JoinedTexts, Splitter, as_array
@@ -132,7 +132,7 @@ class Featurizer:
         steps, simplify = np.arange(lengths.max()), self.architecture.simplify
         units = firsts[:, None] + np.minimum(steps, lengths[:, None] - 1)
         ids: Array
-        places = word_rows = None
+        chunks, places, word_rows = joined.chunks.take(units), None, None
         if isinstance(self.symbols, Subwords):
             encoded = self._subwords(self.symbols, joined, firsts, lengths)
             ids, places = self.symbols.batch(list(encoded))
@@ -140,10 +140,10 @@ class Featurizer:
             ids = self.symbols.read(joined, units, simplify=simplify)
         if self.index is not None:
             points, ends = joined.folded(simplify)
-            batch["word_rows"] = self.index.find(points, joined.starts, ends, firsts, lengths)
+            word_rows = self.index.find(points, joined.starts, ends, firsts, lengths)
             if isinstance(self.symbols, Vocabulary) and self.symbols.layout:
-                _drop_spaced_words(batch["word_rows"], batch["chunks"])
-        return batch
+                _drop_spaced_words(word_rows, chunks)
+        return Batch(lengths, chunks, self.limits, units, ids, places, word_rows)
 
     def _subwords(
         self, symbols: Subwords, joined: JoinedTexts, firsts: Indices, lengths: Indices
@@ -161,7 +161,7 @@ class Featurizer:
         return ([unit_form(unit, simplify=simplify) for unit in run] for run in runs)
 
 
-def _drop_spaced_words(rows: NDArray[np.int32], chunks: Indices) -> None:
+def _drop_spaced_words(rows: Ids, chunks: Indices) -> None:
     """Clear the rows [B, N, W] of the lexicon's words that have whitespace inside."""
     for extra in range(1, rows.shape[2]):
         rows[:, :-extra, extra] *= chunks[:, extra:] == chunks[:, :-extra]

@@ -57,4 +57,5 @@ nav:
   - Reference:
       - api.md
       - reference.md
+      - changelog.md
       - architecture.md

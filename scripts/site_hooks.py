@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 # From a path in the repository to that in the site.
 OUTSIDE = {
     "README.md": "index.md",
+    "CHANGELOG.md": "changelog.md",
     "examples/README.md": "samples.md",
     **{path.name: f"{path.name}.txt" for path in ROOT.glob("LICENSE*")},
     **{

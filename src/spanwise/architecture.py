@@ -18,7 +18,8 @@ class TransformerSpec(Spec):
     """A Hugging Face encoder that reads ``window`` sub-words at once, special tokens included.
 
     A unit's state is the last layer's at its first sub-word, or if ``pooled`` the mean over its
-    sub-words and the upper layers. ``cases`` restores the case that the tokenizer takes away.
+    sub-words and the upper layers. ``cases`` restores the case that the tokenizer takes away. A
+    sentence's state is that of its first token, or of its last if the encoder is ``causal``.
     """
 
     kind: Literal["transformer"] = "transformer"
@@ -26,6 +27,7 @@ class TransformerSpec(Spec):
     window: int
     pooled: bool = False
     cases: bool = False
+    causal: bool = False
 
 
 class CompactSpec(Spec):

@@ -5,14 +5,22 @@ import shutil
 
 import pytest
 import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer, ModernBertConfig
+from tokenizers import ByteLevelBPETokenizer
+from transformers import (
+    AutoModelForTokenClassification,
+    AutoTokenizer,
+    ModernBertConfig,
+    PreTrainedTokenizerFast,
+)
 
 import spanwise
 from spanwise.architecture import ImportedSpec
+from spanwise.backends.classifiers import read_classifier
 from spanwise.labels import Label, LabelSet
 from spanwise.nn.head import HeadParts
 from spanwise.nn.tag_head import ImportedHead
 from spanwise.structures.segmentation import Segmentation
+from spanwise.tagging import open_folder
 from spanwise.text.tagsets import classifier_tags
 from tests.data import pairs
 from tests.spans import batch_of, scores_of
@@ -97,6 +105,51 @@ def test_a_spelling_changes_no_span_and_prefixes_alone_mark_words(tmp_path, tran
     begins = original(ids).logits[0, 2:-1].argmax(1) == 0
     assert " ".join(word.text for word in found[2].words) == "book a flight to rio"
     assert len(found[2].words) == 1 + begins.sum()
+
+
+@pytest.mark.parametrize("prefix_space", [False, True])
+def test_it_gets_the_ids_that_it_was_trained_on(tmp_path, transformer, prefix_space):
+    original = save_classifier(transformer, tmp_path / "m", ["A", "B", "C"], modern=True)
+    text = "Vale (Oslo),  é 南京 -ish"
+    learnt = ByteLevelBPETokenizer(add_prefix_space=prefix_space)
+    learnt.train_from_iterator([text, "Oslo Vale"] * 2, show_progress=False)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=learnt, add_prefix_space=prefix_space)
+    original.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    for part in original, tokenizer:
+        part.save_pretrained(tmp_path / "bytes")
+    words = [
+        "Vale",
+        "(",
+        "Oslo",
+        *([")", ","] if prefix_space else ["),"]),
+        "é",
+        "南京",
+        "-",
+        "ish",
+    ]
+    given = tokenizer(words if prefix_space else text, is_split_into_words=prefix_space)
+    featurizer, _ = open_folder(tmp_path / "bytes", None, None)
+    batch = featurizer.batch([featurizer.encode(text, list(featurizer.splitter.offsets(text)))])
+    assert batch.ids.tolist() == [given.input_ids]
+    found = spanwise.load(tmp_path / "bytes")(text).words
+    assert [word.text for word in found] == words
+    shares = original(torch.tensor([given.input_ids])).logits[0].softmax(1).amax(1).tolist()
+    firsts = [
+        given.word_to_tokens(at).start if prefix_space else given.char_to_token(word.start)
+        for at, word in enumerate(found)
+    ]
+    assert [word.score for word in found] == pytest.approx([shares[i] for i in firsts], abs=1e-4)
+
+
+def test_large_weights_stay_in_half_precision(tmp_path, transformer, monkeypatch):
+    original = save_classifier(transformer, tmp_path / "m", ["NOUN", "VERB", "X"])
+    original.bfloat16().save_pretrained(tmp_path / "m")
+    expected = [word.score for word in spanwise.load(tmp_path / "m")(TEXT).words]
+    assert read_classifier(tmp_path / "m")[2].encoder.model.dtype == torch.float32
+    monkeypatch.setattr("spanwise.nn.transformer._LARGE_BYTES", 1000)
+    assert read_classifier(tmp_path / "m")[2].encoder.model.dtype == torch.bfloat16
+    found = spanwise.load(tmp_path / "m")(TEXT).words
+    assert [word.score for word in found] == pytest.approx(expected, abs=0.05)
 
 
 def test_it_is_exported_and_obeys_a_dictionary(tmp_path, transformer):

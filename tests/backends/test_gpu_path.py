@@ -70,4 +70,7 @@ def test_an_export_never_falls_back_to_the_cpu_in_silence(monkeypatch):
     refused(STORED / "joint-exported", "gpu", "There is no device 'gpu'")
     refused(STORED / "joint-exported", "cuda", "Replace it with onnxruntime-gpu")
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    preloaded = []
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: preloaded.append(True))
     refused(STORED / "joint-exported", "cuda:1", "Check CUDA and GPU 1")
+    assert preloaded

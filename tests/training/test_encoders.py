@@ -1,5 +1,7 @@
 """The well-known encoders, with their own tokenizers and architectures but tiny random weights."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -7,6 +9,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 import spanwise
 from spanwise.config import TrainConfig
 from spanwise.nn.inputs import Inputs
+from spanwise.nn.transformer import TransformerEncoder
 from spanwise.training.setup import set_up
 from tests.data import marked, pairs
 
@@ -79,3 +82,20 @@ def test_an_encoder_with_unusual_layers_is_pooled(tmp_path, transformer, kind, s
     )
     batch = setup.featurizer.batch([setup.examples[0].sentence])
     assert setup.network.encode(Inputs.of(batch, "cpu"))[0].shape == (1, 29, 8)
+
+
+def test_a_causal_encoder_learns_intents_from_the_end_of_a_sentence(tmp_path, transformer):
+    tokenizer = AutoTokenizer.from_pretrained(transformer)
+    config = AutoConfig.for_model("gpt2", vocab_size=len(tokenizer), n_embd=16, n_layer=1, n_head=2)
+    torch.manual_seed(0)
+    for part in AutoModel.from_config(config), tokenizer:
+        part.save_pretrained(tmp_path / "gpt")
+    docs = [
+        replace(marked(f"book a flight {end}", city="Oslo"), intent=intent)
+        for end, intent in [("to Oslo", "go"), ("from Oslo to the", "leave")]
+    ]
+    settings = {"epochs": 40, "learning_rate": 0.01, "head_learning_rate": 0.02, "dropout": 0.0}
+    spanwise.train(docs, dev=docs, out=tmp_path / "m", encoder=tmp_path / "gpt", **settings)
+    found = spanwise.load(tmp_path / "m").pipe(doc.text for doc in docs)
+    assert [doc.intent for doc in found] == ["go", "leave"]
+    assert not TransformerEncoder.pretrained(str(transformer)).is_causal()

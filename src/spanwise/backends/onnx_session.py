@@ -52,6 +52,7 @@ class Session:
         providers: list[Any] = ["CPUExecutionProvider"]
         if gpu is not None:
             _require_cuda(onnxruntime.get_available_providers(), "Replace it with onnxruntime-gpu")
+            onnxruntime.preload_dlls()  # Without torch, nothing else finds pip's CUDA libraries.
             providers.insert(0, (_CUDA, {"device_id": gpu}))
         try:
             self._session = onnxruntime.InferenceSession(

@@ -45,9 +45,9 @@ _PROBE_ROWS = 1024
 def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool) -> None:
     """Export the model in a folder to the workspace's destination."""
     manifest, featurizer, network = read_trainable(folder)
-    if sum(each.nbytes for each in network.parameters()) > _LARGEST_FILE:
+    if sum(4 * each.numel() for each in network.parameters()) > _LARGEST_FILE:
         raise ModelError(f"{folder} is over ONNX's limit of 2 GiB. Use spanwise distill.")
-    architecture, original = featurizer.architecture, TorchScorer(network)
+    architecture, original = featurizer.architecture, TorchScorer(network.float())
     docs = samples(architecture.units) if dev is None else dev
     basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
     words = None if featurizer.lexicon is None else SharedWords(featurizer.lexicon)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,10 +20,13 @@ _POOLED_SCALE = 0.4
 """The size of a pooled state's numbers, which the head's learning rate is chosen for."""
 _CASE_SCALE = 5.0
 """The case embedding starts from nothing, and so learns this much faster than the rest."""
+_LARGE_BYTES = 2**30
+"""A classifier with more weights than this runs as it is stored, mapped from its files. A copy in
+float32 of weights in half precision would triple its memory."""
 
 
 class TransformerEncoder(Encoder):
-    """See ``TransformerSpec`` for a unit's state. A sentence's is that of the opening token."""
+    """See ``TransformerSpec`` for the states of a unit and of a sentence."""
 
     def __init__(self, model: Any, *after: nn.Module) -> None:
         """``after`` are the layers that a classifier has between the model and its last."""
@@ -37,6 +41,15 @@ class TransformerEncoder(Encoder):
     def can_add_cases(self) -> bool:
         """Whether its sub-word embeddings are a plain table."""
         return isinstance(self.model.get_input_embeddings(), nn.Embedding)
+
+    @torch.no_grad()
+    def is_causal(self) -> bool:
+        """Whether a state depends only on the tokens up to its own, as in GPT-2."""
+        ids = torch.tensor([[5, 6, 7, 8], [5, 9, 10, 11]])
+        with _quiet():
+            found = self.model(input_ids=ids, attention_mask=torch.ones_like(ids))
+        first, second = found.last_hidden_state[:, 0]
+        return torch.allclose(first, second, rtol=0, atol=1e-7 * first.abs().max().item())
 
     def adapted(self, spec: TransformerSpec) -> "TransformerEncoder":
         """Add what a spec has beyond the Hugging Face model, and return this encoder."""
@@ -81,7 +94,7 @@ class TransformerEncoder(Encoder):
             given = {"inputs_embeds": self.model.get_input_embeddings()(inputs.ids) + cases}
         found = self.model(**given, attention_mask=inputs.id_mask, output_hidden_states=self.pooled)
         if not self.pooled:
-            return self.after(found.last_hidden_state)
+            return self.after(found.last_hidden_state).float()
         # Inside, BigBird's sequences are padded further, and Funnel's are shortened.
         length = inputs.ids.shape[1]
         layers = [x[:, :length] for x in found.hidden_states[1:] if x.shape[1] >= length]
@@ -102,10 +115,12 @@ class TransformerEncoder(Encoder):
 
 
 def load_classifier(name: str) -> tuple[TransformerEncoder, nn.Linear]:
-    """The encoder of a token classifier, and its last layer."""
+    """The encoder of the token classifier in a folder, and its last layer."""
+    stored = list(Path(name).glob("*.safetensors")) or list(Path(name).glob("pytorch_model*.bin"))
+    dtype = "auto" if sum(file.stat().st_size for file in stored) > _LARGE_BYTES else "float32"
     with _quiet():
         model, report = AutoModelForTokenClassification.from_pretrained(
-            name, output_loading_info=True, dtype="float32", trust_remote_code=False
+            name, output_loading_info=True, dtype=dtype, trust_remote_code=False
         )
     _check_whole(report)
     rest = {key: part for key, part in model.named_children() if list(part.parameters())}
@@ -115,7 +130,7 @@ def load_classifier(name: str) -> tuple[TransformerEncoder, nn.Linear]:
     )
     if not isinstance(last, nn.Linear):
         raise ValueError("it does not end in a linear layer.")
-    return TransformerEncoder(model.base_model, *before), last
+    return TransformerEncoder(model.base_model, *before), last.float()
 
 
 def _check_whole(report: dict[str, Any]) -> None:

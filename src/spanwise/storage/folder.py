@@ -190,9 +190,8 @@ def read_featurizer(folder: Path, manifest: Manifest) -> Featurizer:
 def subwords_for(spec: TransformerSpec, units: Units, tokenizer_json: str) -> Subwords:
     """The sub-word tokenizer of a transformer model."""
     pad_id, spaced = spec.config.get("pad_token_id") or 0, units == "words"
-    return Subwords(
-        tokenizer_json, spaced=spaced, window=spec.window, pad_id=pad_id, cases=spec.cases
-    )
+    options = spec.model_dump(include={"window", "cases", "causal"})
+    return Subwords(tokenizer_json, spaced=spaced, pad_id=pad_id, **options)
 
 
 def write_description(folder: Path, featurizer: Featurizer, training: Mapping[str, Any]) -> None:

@@ -12,7 +12,7 @@ class SubwordPlaces(NamedTuple):
     id_mask: Indices  # [rows, length]: 1 for a real sub-word, and 0 for padding
     unit_index: Indices  # [B, N]: each unit's first sub-word
     unit_last: Indices  # [B, N]: each unit's last sub-word in the same row
-    sentence_index: Indices  # [B]: the special token that opens each sentence
+    sentence_index: Indices  # [B]: the token whose state stands for each sentence
     cases: Indices | None  # [rows, length]: the case of each sub-word's unit
 
 

@@ -10,12 +10,12 @@ from spanwise.architecture import Architecture
 from spanwise.jit.arrays import Array, Ids, Indices
 from spanwise.labels import LabelSet, is_word
 from spanwise.text.batch import Batch
+from spanwise.text.classifier_input import ClassifierInput
 from spanwise.text.concatenation import JoinedTexts, Splitter, as_array
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.normalise import unit_form
 from spanwise.text.subwords import Subwords
 from spanwise.text.units import Offsets
-from spanwise.text.unspaced import UnspacedRuns
 from spanwise.text.vocabulary import Vocabulary
 
 _BATCH_UNITS = 1024
@@ -58,13 +58,10 @@ class Featurizer:
         self.lexicon = lexicon if isinstance(lexicon, Lexicon) else None
         self.index = lexicon.index if isinstance(lexicon, Lexicon) else lexicon
         self._runs = None
-        if (
-            architecture.head.kind == "imported"
-            and isinstance(symbols, Subwords)
-            and not unit_by_unit
-        ):
-            self._runs = UnspacedRuns(symbols)
-        merge = self._runs.merge if self._runs else None
+        if architecture.head.kind == "imported" and isinstance(symbols, Subwords):
+            runs = ClassifierInput(symbols)
+            self._runs = runs if runs.verbatim or not unit_by_unit else None
+        merge = self._runs.merge if self._runs and not unit_by_unit else None
         self.splitter = Splitter(
             architecture.units, architecture.whole_runs, architecture.simplify, merge
         )

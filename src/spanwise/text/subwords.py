@@ -24,15 +24,23 @@ class Subwords:
     """Encodes each unit alone, so gold tokens and raw text look alike to the network.
 
     With ``cases``, the ids from ``encode`` hold their unit's case in their upper bits, and
-    ``batch`` takes the two apart.
+    ``batch`` takes the two apart. A ``causal`` encoder has seen a sentence only at its last id.
     """
 
     def __init__(
-        self, tokenizer_json: str, *, spaced: bool, window: int, pad_id: int, cases: bool = False
+        self,
+        tokenizer_json: str,
+        *,
+        spaced: bool,
+        window: int,
+        pad_id: int,
+        cases: bool = False,
+        causal: bool = False,
     ) -> None:
         self.stored = tokenizer_json
         self._options: dict[str, Any] = {"spaced": spaced, "window": window, "pad_id": pad_id}
         self._options["cases"] = self._cases = cases
+        self._options["causal"] = self._causal = causal
         self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -53,18 +61,24 @@ class Subwords:
         """Whether the tokenizer gives a word the same ids with and without capitals."""
         return self._ids("The") == self._ids("the")
 
+    @property
+    def reads_spaces(self) -> bool:
+        """Whether a space changes the next word's ids, and the tokenizer adds none by itself."""
+        alone, spaced = (self.as_trained("the", spaced=each)[0] for each in (False, True))
+        return alone != spaced
+
     def encode(self, forms: Sequence[str]) -> tuple[Indices, Indices]:
         """The sub-word ids of a sentence, and the place among them of each unit's first."""
         pieces = [self._pieces(form) for form in forms]
         sizes = np.array([len(ids) for ids in pieces], np.int64)
         return np.fromiter(chain.from_iterable(pieces), np.int64), np.cumsum(sizes) - sizes
 
-    def as_trained(self, text: str) -> tuple[list[int], Indices]:
-        """The tokenizer's own ids for a word or a run of words, and their offsets [pieces, 2]."""
-        found = self._tokenizer.encode(self._prefix + text, add_special_tokens=False)
+    def as_trained(self, text: str, *, spaced: bool) -> tuple[list[int], Indices]:
+        """The tokenizer's own ids for a text, perhaps after a space, and their offsets [ids, 2]."""
+        found = self._tokenizer.encode(" " * spaced + text, add_special_tokens=False)
         if not found.ids:
             return [self._unknown], np.array([[0, len(text)]])
-        return found.ids, np.array(found.offsets) - len(self._prefix)
+        return found.ids, np.array(found.offsets) - spaced
 
     def count(self, forms: Sequence[str]) -> int:
         """How many sub-words a sentence has."""
@@ -87,6 +101,8 @@ class Subwords:
             unit_last[item, : len(first)] = shift + ends - 1
             sentence_index[item] = len(rows) * length
             rows += [[*self._opening, *ids[at : at + room], *self._closing] for at in starts]
+            if self._causal:
+                sentence_index[item] = (len(rows) - 1) * length + len(rows[-1]) - 1
         mask = np.arange(length) < np.array([len(row) for row in rows])[:, None]
         padded = np.full(mask.shape, self._pad_id, np.int64)
         padded[mask] = list(chain.from_iterable(rows))

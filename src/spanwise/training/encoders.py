@@ -76,6 +76,7 @@ def _transformer(
         pretrained = load_pretrained(name)
         loaded, tokenizer = pretrained.encoder, pretrained.tokenizer_json
         spec = spec_of("transformer", settings, config=loaded.settings(), window=pretrained.limit)
+        spec = spec.model_copy(update={"causal": loaded.is_causal()})
         if settings["preset"] == "tuned":
             cases = subwords_for(spec, settings["units"], tokenizer).folds_case
             spec = spec.model_copy(update={"pooled": True, "cases": cases and loaded.can_add_cases})

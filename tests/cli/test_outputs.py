@@ -93,7 +93,7 @@ def test_a_process_that_is_told_to_end_leaves_no_draft(name):
     program = f"""
 import signal
 from pathlib import Path
-from spanwise.formats.atomic_write import replacing
+from spanwise.atomic_write import replacing
 signal.signal(signal.{name}, signal.SIG_DFL)
 with replacing(Path("r.jsonl")):
     signal.raise_signal(signal.{name})

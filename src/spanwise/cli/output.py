@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from spanwise import formats
+from spanwise.atomic_write import replacing
 from spanwise.doc import Doc
 from spanwise.documents import Change, Inputs
 from spanwise.errors import ConfigError
-from spanwise.formats.atomic_write import replacing
 from spanwise.formats.reading import members
 from spanwise.formats.span_tables import write_table
 from spanwise.formats.span_tables.layout import Block, Columns

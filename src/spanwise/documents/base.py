@@ -7,11 +7,11 @@ from itertools import islice, tee
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Self
 
+from spanwise.atomic_write import write_texts
 from spanwise.doc import Doc
 from spanwise.documents.catalogue import format_of, reader_of
 from spanwise.documents.file import File
 from spanwise.errors import DataError, Source
-from spanwise.formats.atomic_write import write_texts
 from spanwise.formats.lines import STDIN
 from spanwise.formats.options import Notes, quote
 from spanwise.formats.span_tables.layout import Block, Columns, blocks_of, columns_of

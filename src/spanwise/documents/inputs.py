@@ -6,6 +6,7 @@ from os import fspath
 from pathlib import Path
 from typing import BinaryIO
 
+from spanwise.atomic_write import drafting
 from spanwise.doc import Doc
 from spanwise.documents.base import PER, Change, Input, TextOptions
 from spanwise.documents.catalogue import READERS, format_of, reader_of
@@ -15,7 +16,6 @@ from spanwise.documents.plain import PlainText
 from spanwise.documents.records import Labelled, is_record
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.annotation import brat
-from spanwise.formats.atomic_write import drafting
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name
 from spanwise.formats.columns import seq
 from spanwise.formats.lines import STDIN, check_encoding

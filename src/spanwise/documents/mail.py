@@ -9,12 +9,12 @@ from html.parser import HTMLParser
 from pathlib import Path
 from typing import BinaryIO
 
+from spanwise.atomic_write import write_texts
 from spanwise.doc import Doc
 from spanwise.documents.base import Change, Input
 from spanwise.documents.file import BOM
 from spanwise.documents.plain import PlainText
 from spanwise.errors import DataError
-from spanwise.formats.atomic_write import write_texts
 from spanwise.formats.lines import SURROGATE
 from spanwise.formats.span_tables.layout import Columns
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import BinaryIO
 
+from spanwise.atomic_write import write_texts
 from spanwise.doc import Doc
 from spanwise.documents.base import Change, Input, Stretch, TextInput
 from spanwise.documents.file import unmarked
 from spanwise.errors import ConfigError, DataError
-from spanwise.formats.atomic_write import write_texts
 from spanwise.formats.lines import Line
 from spanwise.formats.options import ReadOptions, quote
 from spanwise.formats.reading import read_quietly

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from spanwise.atomic_write import check_writable, replacing, write_files, write_texts
 from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError
 from spanwise.formats.annotation import brat
-from spanwise.formats.atomic_write import check_writable, replacing, write_files, write_texts
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
 from spanwise.formats.columns import seq
 from spanwise.formats.lines import SURROGATE

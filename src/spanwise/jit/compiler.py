@@ -10,7 +10,6 @@ import hashlib
 import logging
 import pickle
 import sys
-import uuid
 from collections.abc import Callable
 from functools import cache
 from inspect import isfunction
@@ -21,6 +20,8 @@ import numba
 from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 from numba.misc.appdirs import user_cache_dir
+
+from spanwise.atomic_write import replacing
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -96,7 +97,6 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         for path in self._paths(signature, result.codegen):
             with contextlib.suppress(OSError):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                unfinished = path.with_suffix(f".{uuid.uuid4().hex}")
-                unfinished.write_bytes(serialize.dumps(result._reduce()))
-                unfinished.replace(path)
+                with replacing(path) as stream:
+                    stream.write(serialize.dumps(result._reduce()))
                 return

@@ -15,6 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from spanwise.atomic_write import drafting
 from spanwise.config import Loss
 from spanwise.errors import ModelError
 from spanwise.storage.folder import (
@@ -181,22 +182,15 @@ class Workspace:
             ) from None
 
     def _save(self, tensors: Mapping[str, Tensor], path: Path, metadata: dict[str, str]) -> None:
-        scratch = self.root / "writing"
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        draft = scratch / path.name
+        for left_by_a_kill in self.root.glob(".*tmp*"):
+            left_by_a_kill.unlink()
+        plain = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
         try:
-            plain = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
-            save_file(plain, draft, metadata)
-            draft.chmod(scratch.stat().st_mode & 0o666)  # safetensors makes it private
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            draft.replace(path)
+            with drafting() as drafts, drafts.named(path) as draft:
+                save_file(plain, draft, metadata)
         except SafetensorError as error:
             remedy = "If the disk is full, free some space and run again with --resume."
             raise ModelError(f"Could not write {path}: {error}. {remedy}") from None
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _entries(folder: Path) -> set[str]:

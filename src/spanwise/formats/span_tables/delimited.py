@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from spanwise.formats.atomic_write import write_texts
+from spanwise.atomic_write import write_texts
 from spanwise.formats.span_tables.layout import (
     SPAN_COLUMNS,
     Block,

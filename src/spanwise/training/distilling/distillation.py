@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from spanwise.atomic_write import replacing
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc, Span, in_order
 from spanwise.errors import DataError
@@ -130,9 +131,8 @@ def _save(outputs: Sequence[TeacherOutput], path: Path) -> None:
     for name, parts in zip(TeacherOutput._fields, zip(*outputs, strict=True), strict=True):
         arrays[name] = np.ascontiguousarray(np.concatenate(parts))
         arrays[f"{name}/ends"] = np.cumsum([len(part) for part in parts])
-    draft = path.with_suffix(".draft")
-    draft.write_bytes(safetensors.numpy.save(arrays))
-    draft.replace(path)
+    with replacing(path) as stream:
+        stream.write(safetensors.numpy.save(arrays))
 
 
 def _read(path: Path) -> list[TeacherOutput]:

@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import secrets
-import shutil
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,16 +30,22 @@ class Drafts:
 
     @contextmanager
     def open(self, path: Path) -> Iterator[BinaryIO]:
-        """The stream that will become the file at ``path``. A link to it stays a link."""
+        """The stream that will become the file at ``path``."""
+        with self.named(path) as draft, draft.open("wb") as stream:
+            yield stream
+
+    @contextmanager
+    def named(self, path: Path) -> Iterator[Path]:
+        """The name of the file that will take the place of ``path``. A link to it stays a link."""
         check_writable(path)
         target = path.resolve()
         draft = self._drafts[target] = target.with_name(f".spanwise-{secrets.token_hex(6)}.tmp")
         try:
-            with draft.open("xb") as stream:
-                if path.exists():
-                    shutil.copymode(path, draft)
-                yield stream
-                stream.flush()
+            draft.touch(exist_ok=False)
+            draft.chmod(mode := (path if path.exists() else draft).stat().st_mode)
+            yield draft
+            draft.chmod(mode)  # A library may have put a private file in the draft's place.
+            with draft.open("r+b") as stream:
                 os.fsync(stream.fileno())
         except OSError as error:
             if error.errno is None or error.filename not in (None, str(draft)):

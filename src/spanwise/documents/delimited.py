@@ -1,23 +1,20 @@
 """CSV and TSV as spreadsheets, databases and scripts save them. Every cell is a string."""
 
-import csv
 import io
 import re
-from collections import deque
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from spanwise.documents.base import Stretch, TextInput, find_column, no_column
 from spanwise.documents.file import unmarked
-from spanwise.errors import DataError, Source
-from spanwise.formats.lines import MAX_LINE, Line
+from spanwise.errors import DataError
+from spanwise.formats import quoting
+from spanwise.formats.lines import Line
 from spanwise.formats.span_tables.layout import Columns
 
 _DELIMITERS = ",;\t|"
-_NO_DELIMITER = "\udcff"
-"""For a table of one column. No line holds a lone surrogate."""
 _MOST_TITLE_LINES = 30
 _SEPARATOR_LINE = re.compile(r'"?sep=."?\s*', re.IGNORECASE)
 
@@ -35,13 +32,6 @@ class _Header(NamedTuple):
     is_padded: bool
 
 
-class _Row(NamedTuple):
-    stored: str
-    cells: list[str]
-    source: Source
-    is_literal: bool = False
-
-
 class Delimited(TextInput):
     """The header is the first row that names the text column, and it shows the delimiter."""
 
@@ -53,7 +43,7 @@ class Delimited(TextInput):
         header = self._header
         mark, lines = unmarked(self.file.lines())
         yield mark + "".join(line.text for line in islice(lines, header.line - 1)), None
-        rows = _rows(lines, header)
+        rows = quoting.rows(lines, header.delimiter, header.is_padded, len(header.names))
         yield next(rows).stored, None
         for row in rows:
             if not any(map(str.strip, row.cells)):
@@ -65,18 +55,22 @@ class Delimited(TextInput):
     def replaced(self, stored: str, old: str, new: str) -> str:
         header = self._header
         lines = (Line(text, self.file.source) for text in io.StringIO(stored, newline=""))
-        row = next(_rows(lines, header))
+        row = next(quoting.rows(lines, header.delimiter, header.is_padded, len(header.names)))
         start = end = -1
         for cell in row.cells[: header.column + 1]:
             start = end + 1
             while header.is_padded and not row.is_literal and stored.startswith(" ", start):
                 start += 1
             is_quoted = not row.is_literal and stored.startswith('"', start)
-            end = start + len(_quoted(cell) if is_quoted else cell)
+            end = start + len(quoting.quoted(cell) if is_quoted else cell)
         needs_quotes = re.search(f'[\r\n{header.delimiter}]|^"', new) and not old.startswith('"')
-        return stored[:start] + (_quoted(new) if is_quoted or needs_quotes else new) + stored[end:]
+        return (
+            stored[:start]
+            + (quoting.quoted(new) if is_quoted or needs_quotes else new)
+            + stored[end:]
+        )
 
-    def _fitted(self, row: _Row) -> list[str]:
+    def _fitted(self, row: quoting.Row) -> list[str]:
         """A cell for each column. Some writers leave out a row's last cells when they are empty."""
         count = len(self._header.names)
         if len(row.cells) == count:
@@ -93,7 +87,6 @@ class Delimited(TextInput):
 
     @cached_property
     def _header(self) -> _Header:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
         lines = list(islice(unmarked(self.file.peek())[1], _MOST_TITLE_LINES))
         texts = [line.text for line in lines]
         filled = [at for at, text in enumerate(texts) if text.strip(_DELIMITERS + ' "\r\n')]
@@ -102,7 +95,7 @@ class Delimited(TextInput):
             raise DataError("the table is empty; check the path and the contents", self.file.source)
         widest: list[str] = []
         for at in filled:
-            readings = [(_first_cells(texts[at:], each), each) for each in _DELIMITERS]
+            readings = [(_first_cells(lines[at:], each), each) for each in _DELIMITERS]
             for cells, delimiter in sorted(readings, key=lambda reading: -len(reading[0])):
                 column = find_column(list(map(_bare_name, cells)), self.options.text_column)
                 # A row that is no wider than one above it is data, whatever it holds.
@@ -110,7 +103,7 @@ class Delimited(TextInput):
                     if at != filled[0]:
                         above = lines[filled[0]].source
                         self.options.notes.add("the lines above the header are not read", above)
-                    delimiter = delimiter if len(cells) > 1 else _NO_DELIMITER
+                    delimiter = delimiter if len(cells) > 1 else quoting.NO_DELIMITER
                     is_padded = len(cells) > 1 and all(cell[:1] == " " for cell in cells[1:])
                     return _Header(at + 1, delimiter, _names(cells), column, is_padded)
             widest = max(widest, *(_names(cells) for cells, _ in readings), key=len)
@@ -118,10 +111,10 @@ class Delimited(TextInput):
         raise DataError(f"{message}, or add a header row that names the columns", self.file.source)
 
 
-def _first_cells(texts: list[str], delimiter: str) -> list[str]:
+def _first_cells(lines: list[Line], delimiter: str) -> list[str]:
     try:
-        return next(csv.reader(texts, delimiter=delimiter, strict=True))
-    except csv.Error:
+        return next(quoting.rows(lines, delimiter, False)).cells
+    except DataError:
         return []
 
 
@@ -140,48 +133,3 @@ def _names(cells: list[str]) -> list[str]:
             name = f"{name}_{place}"
         names[name] = None
     return list(names)
-
-
-def _rows(lines: Iterator[Line], header: _Header) -> Iterator[_Row]:
-    """Parse rows, each with the lines that it came from.
-
-    Tab-separated files are often written with no quoting at all. There, a line that quoting makes
-    no sense of is taken as it stands, if that gives the right number of cells.
-    """
-    delimiter, count = header.delimiter, len(header.names)
-    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=header.is_padded, strict=True)
-    taken: list[Line] = []
-    put_back: deque[Line] = deque()
-
-    def take() -> str | None:
-        if (line := put_back.popleft() if put_back else next(lines, None)) is not None:
-            taken.append(line)
-        return None if line is None else line.text
-
-    while True:
-        try:
-            for cells in parse(iter(take, None)):
-                if len(cells) != count and '"' in taken[0].text and _bare(taken, delimiter, count):
-                    raise csv.Error
-                yield _Row("".join([line.text for line in taken]), cells, taken[0].source)
-                taken.clear()
-            return
-        except csv.Error:
-            if (bare := _bare(taken, delimiter, count)) is None:
-                raise DataError(
-                    "a quoted cell does not end with its quote, or has over "
-                    f'{MAX_LINE:,} characters; write each quote inside it twice, as ""',
-                    taken[0].source,
-                ) from None
-            yield _Row(taken[0].text, bare, taken[0].source, is_literal=True)
-            put_back.extendleft(reversed(taken[1:]))
-            taken.clear()
-
-
-def _bare(lines: list[Line], delimiter: str, count: int) -> list[str] | None:
-    cells = lines[0].text.rstrip("\r\n").split(delimiter)
-    return cells if delimiter in ("\t", _NO_DELIMITER) and len(cells) == count else None
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from spanwise.errors import Source
+from spanwise.formats.quoting import bare
 from spanwise.formats.word_lists import refuse_spreadsheet
 from spanwise.rules.entries import Entry
 from spanwise.rules.files import jieba
 from spanwise.rules.files.fields import parse_fields, parse_weight
 from spanwise.rules.files.wrong_separators import check_separators
 
-_QUOTED = regex.compile(r'"((?:[^"]|"")+)"')
 _PARTED = regex.compile(r"[\s,;，；|]")
 
 
@@ -54,12 +54,6 @@ def _is_jiebas(line: str, is_mixed: bool) -> bool:
 def _listed(line: str, source: Source, separator: str, *, unquote: bool) -> Entry:
     cells = [cell.strip() for cell in line.split("\t")]
     if unquote and '"' in line:
-        cells = list(map(unquoted, cells))
+        cells = [bare(cell).strip() for cell in cells]
     label, weight = parse_fields(list(filter(None, cells[1:])), source, separator)
     return Entry(cells[0], label, weight, source=source)
-
-
-def unquoted(cell: str) -> str:
-    """A spreadsheet quotes a cell that holds a comma or a quote, and doubles its quotes."""
-    match = _QUOTED.fullmatch(cell)
-    return cell if match is None else match[1].replace('""', '"').strip()

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from spanwise.errors import DataError, Source, quote
+from spanwise.formats.quoting import bare
 from spanwise.rules.files.fields import parse_fields, parse_weight
-from spanwise.rules.files.lists import unquoted
 from spanwise.rules.files.wrong_separators import slip_message
 from spanwise.rules.patterns import Pattern
 from spanwise.rules.validators import CHECKS
@@ -29,7 +29,7 @@ def _pattern(line: str, source: Source, separator: str) -> Pattern:
     expression, *cells = (cell.strip() for cell in line.split("\t"))
     fields: list[str] = []
     options: dict[str, str] = {}
-    for cell in map(unquoted, filter(None, cells)):
+    for cell in (bare(cell).strip() for cell in cells if cell):
         if option := _OPTION.fullmatch(cell):
             options[option[1].lower()] = option[2]
         elif fields and cell.lower() in CHECKS:

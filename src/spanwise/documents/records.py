@@ -1,7 +1,6 @@
 """JSON Lines, and the texts of labelled files."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import BinaryIO
@@ -14,12 +13,9 @@ from spanwise.errors import ConfigError, DataError
 from spanwise.formats.lines import Line
 from spanwise.formats.options import ReadOptions, quote
 from spanwise.formats.reading import read_quietly
-from spanwise.formats.records import jsonl
+from spanwise.formats.records import scanning
 from spanwise.formats.records.fields import encode, meta_of
 from spanwise.formats.span_tables.layout import Columns, columns_of
-
-_DECODER = json.JSONDecoder()
-_BETWEEN = re.compile(r"[\s:,]*")
 
 
 class JsonLines(TextInput):
@@ -44,7 +40,7 @@ class JsonLines(TextInput):
             yield line.text, None if line.text.isspace() else self._record(line)
 
     def _record(self, line: Line) -> Doc:
-        record = jsonl.parse(Line(line.text.rstrip("\r\n"), line.source), ())
+        record, _ = next(scanning.objects([line]))
         if not isinstance(text := record.get(self._key, 0), str | None):
             keys = ", ".join(quote(key) for key, each in record.items() if isinstance(each, str))
             raise DataError(
@@ -57,11 +53,9 @@ class JsonLines(TextInput):
     def replaced(self, stored: str, old: str, new: str) -> str:
         """Only the value is spelt anew, so numbers, spacing and escapes elsewhere stay."""
         value = json.dumps(new) if stored.isascii() else encode({"": new}, None)[5:-1]
-        places = _members(stored)
-        for start, end in reversed(
-            [(start, end) for key, start, end in places if key == self._key]
-        ):
-            stored = stored[:start] + value + stored[end:]
+        for path, start, end, is_key in reversed(list(scanning.scalars(stored))):
+            if path == (self._key,) and not is_key:
+                stored = stored[:start] + value + stored[end:]
         return stored
 
 
@@ -106,18 +100,3 @@ def is_record(text: str, key: str) -> bool:
         return text.lstrip().startswith("{") and key in json.loads(text)
     except (ValueError, RecursionError):
         return False
-
-
-def _members(stored: str) -> Iterator[tuple[str, int, int]]:
-    """Each key of a valid JSON object, and where its value starts and ends."""
-
-    def skip(at: int) -> int:
-        match = _BETWEEN.match(stored, at)
-        return match.end() if match else at
-
-    at = stored.index("{") + 1
-    while stored[at := skip(at)] != "}":
-        key, at = _DECODER.raw_decode(stored, at)
-        start = skip(at)
-        at = _DECODER.raw_decode(stored, start)[1]
-        yield key, start, at

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import PurePath
 
 from spanwise.errors import DataError, Source
@@ -66,8 +66,12 @@ def _json_format(lines: Sequence[Line]) -> str:
 
 def _line_records(lines: Sequence[Line]) -> Iterator[Record]:
     """The objects with a text that fill a line each, up to the first line that is none."""
+    outside_arrays = takewhile(lambda line: not line.text.lstrip().startswith("["), lines)
     with suppress(DataError):
-        yield from (jsonl.parse(line, ("text", "data")) for line in lines if line.text.strip())
+        for record, _ in (each for line in outside_arrays for each in scanning.objects([line])):
+            if not any(isinstance(record.get(key), str) for key in ("text", "data")):
+                return
+            yield record
 
 
 def _by_shape(rows: list[str], lines: Sequence[Line]) -> str | None:

@@ -1,22 +1,19 @@
 """Read and write Spanwise's own JSON Lines, which can hold everything in a document."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Alternative, Doc, Phrase, Span, in_order
-from spanwise.errors import DataError, Source
+from spanwise.errors import Source
 from spanwise.formats.annotation.standoff import is_word_aligned, note_parted_accent
 from spanwise.formats.lines import Line
 from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
 from spanwise.formats.records import prodigy, record_keys, scanning
-from spanwise.formats.records.fields import Fields, Record, cause, decode, encode, meta_of
+from spanwise.formats.records.fields import Fields, Record, encode, meta_of
 from spanwise.formats.spacing import Offsets, align, trim
 
 _KEYS = {"text", "spans", "tokens", "intent", "intent_score", "phrases", "alternatives"}
 _SPAN_KEYS = {"start", "end", "label", "text", "score", "word", "words"}
 _FOREIGN_KEYS = ("label", "labels", "entities", "annotations", "ner_tags", "tags")
-_ARRAY = "this is a JSON array; write one object on each line, as jq -c '.[]' does"
 
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
@@ -62,29 +59,6 @@ def write(docs: Iterable[Doc], writing: WriteOptions) -> Iterator[str]:
         yield encode(to_record(doc), doc.source) + "\n"
 
 
-def parse(line: Line, text_keys: Sequence[str] = ("text",)) -> Record:
-    """One record, which has a string under one of ``text_keys``, if any are given."""
-    try:
-        record, end = decode(line.text, line.source, len(line.text) - len(line.text.lstrip()))
-        if line.text[end:].strip():
-            raise json.JSONDecodeError("Extra data", line.text, end)
-    except DataError:
-        raise
-    except ValueError as error:
-        raise DataError(_not_json(line.text, error), line.source) from None
-    if isinstance(record, list):
-        raise DataError(_ARRAY, line.source)
-    if not isinstance(record, dict) or (
-        text_keys and not any(isinstance(record.get(key), str) for key in text_keys)
-    ):
-        raise DataError(
-            'the record has no string under "text"; write one object such as '
-            '{"text": "..."} on each line',
-            line.source,
-        )
-    return record
-
-
 def to_record(doc: Doc) -> Record:
     """A document as plain values. Keys that do not apply are left out."""
     record: Record = {"text": doc.text, "spans": [_span_record(span) for span in doc.spans]}
@@ -117,14 +91,6 @@ def _span_record(span: Span) -> Record:
 def _phrase_record(phrase: Phrase) -> Record:
     record = {"start": phrase.start, "end": phrase.end, "label": phrase.label}
     return record | _present({"score": phrase.score, "head": phrase.head})
-
-
-def _not_json(text: str, error: ValueError) -> str:
-    if re.match(r"\s*\[\s*(\{|$)", text):
-        return _ARRAY
-    if text.strip() == "{":
-        return "the record is spread over several lines; put it on one, as jq -c . does"
-    return f"this is not JSON ({cause(error)}); write one whole JSON object on each line"
 
 
 class DocRecord(Fields):

@@ -1,5 +1,6 @@
 """Find the records of a JSON file, and the lines that they start on, however it is laid out."""
 
+import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -14,15 +15,22 @@ from spanwise.formats.records.fields import Record, cause, decode
 _VISIBLE = re.compile(r"\S|\Z")
 # A list that starts with a string is a record of its own: spaCy's pair of text and annotations.
 _ARRAY = re.compile(r'\[(?!\s*")')
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+"|[-+.\w]++)(\s*+:)?|[][{},]')
 
 
 def values(lines: Sequence[Line]) -> Iterator[tuple[Any, Source]]:
     """The items of an array, or else the values that follow one another, as in JSON Lines."""
-    text = "\n".join(line.text for line in lines).rstrip()
-    line_ends = list(accumulate(len(line.text) + 1 for line in lines))
+    ended = [Line(text + "\n", source) for text, source in lines]
+    return ((value, source) for value, source, _ in scan(ended))
+
+
+def scan(lines: Sequence[Line]) -> Iterator[tuple[Any, Source, int]]:
+    """As ``values``, for lines with their ends. Each value comes with the offset of its end."""
+    text = "".join([line.text for line in lines]).rstrip()
+    line_ends = list(accumulate(len(line.text) for line in lines))
 
     def line(at: int) -> Line:
-        return lines[bisect_right(line_ends, at)]
+        return lines[min(bisect_right(line_ends, at), len(lines) - 1)]
 
     at, in_array = _skip(text, 0), False
     while in_array or at < len(text):
@@ -39,7 +47,7 @@ def values(lines: Sequence[Line]) -> Iterator[tuple[Any, Source]]:
                 place = line(at if is_one_line else getattr(error, "pos", at)).source
                 message = f"this is not JSON ({cause(error)}); mend it, or export the file again"
                 raise DataError(message, place) from None
-            yield value, line(at).source
+            yield value, line(at).source, end
             at = _skip(text, end)
         if in_array:
             if not text.startswith((",", "]"), at):
@@ -54,6 +62,25 @@ def objects(lines: Sequence[Line]) -> Iterator[tuple[Record, Source]]:
         if not isinstance(value, dict):
             raise DataError(f"{quote(value)} is not an object; write each as {{...}}", source)
         yield value, source
+
+
+def scalars(text: str) -> Iterator[tuple[tuple[str | int, ...], int, int, bool]]:
+    """The strings, numbers and keys in JSON that ``scan`` has accepted.
+
+    Each has the keys and indices that lead to it, its start and end, and whether it is a key.
+    """
+    path: list[Any] = []
+    for match in _TOKEN.finditer(text):
+        if (mark := match[0]) in "{[":
+            path.append(0 if mark == "[" else "")
+        elif mark in "}]":
+            del path[-1:]
+        elif mark != ",":
+            if match[2]:
+                path[-1] = json.loads(match[1])
+            yield tuple(path), *match.span(1), bool(match[2])
+        elif path and isinstance(path[-1], int):
+            path[-1] += 1
 
 
 def _skip(text: str, at: int) -> int:

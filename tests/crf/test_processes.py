@@ -23,8 +23,9 @@ from tests.crf.oracle import Case, make_case
 PROGRAM = """
 import numpy as np
 from spanwise.dp.semimarkov import log_partition
-from spanwise.dp.semimarkov import unlabelled
-print(log_partition(np.ones((1, 3, 1, 1)), None, [3])[0], not unlabelled.forward.stats.cache_misses)
+from spanwise.dp.semimarkov import single_label
+score = log_partition(np.ones((1, 3, 1, 1)), None, [3])[0]
+print(score, not single_label.forward.stats.cache_misses)
 """
 
 

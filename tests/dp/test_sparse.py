@@ -6,7 +6,11 @@ import math
 import numpy as np
 import pytest
 
-from spanwise.dp import independent, sparse
+from spanwise.dp import sparse
+from spanwise.structures.candidates import propose
+from spanwise.structures.scores import Scores
+from spanwise.structures.segmentation import Segmentation
+from tests.spans import batch_of
 
 
 def paths(spans, labels, start, end):
@@ -21,8 +25,8 @@ def paths(spans, labels, start, end):
 
 
 @pytest.mark.parametrize("seed", range(24))
-@pytest.mark.parametrize("kernels", [sparse, independent])
-def test_the_best_path_and_its_posteriors(seed, kernels):
+@pytest.mark.parametrize("linked", [True, False])
+def test_the_best_path_and_its_posteriors(seed, linked):
     random = np.random.default_rng(seed)
     length, labels = [(5, 3), (6, 1), (2, 19), (3, 5)][seed % 4]
     lengths = np.array([random.integers(1, length + 1), length, 1])
@@ -34,7 +38,7 @@ def test_the_best_path_and_its_posteriors(seed, kernels):
     ]
     scores = random.normal(size=(len(spans), labels)).astype(np.float32) * [1, 4, 300][seed % 3]
     scores[:, 1:][random.random((len(spans), labels - 1)) < 0.3] = -np.inf
-    steps = random.normal(size=(labels, labels)) * (kernels is sparse)
+    steps = random.normal(size=(labels, labels)) * linked
 
     def score(path):
         links = sum(steps[left[1], right[1]] for left, right in itertools.pairwise(path))
@@ -49,17 +53,24 @@ def test_the_best_path_and_its_posteriors(seed, kernels):
             cells.append(cell)
             own = sum(weight for path, weight in zip(every, weights, strict=True) if cell in path)
             expected.append(own / sum(weights))
-    given = *np.array(spans).T.copy(), scores, *[steps] * (kernels is sparse), lengths, length
-    found = kernels.viterbi(*given)
+    given = (
+        *np.array(spans).T.copy(),
+        scores,
+        steps if linked else np.empty((0, 0)),
+        lengths,
+        length,
+    )
+    found = sparse.viterbi(*given)
     assert list(zip(*found, strict=True)) == cells
-    assert kernels.posteriors(*given, *found) == pytest.approx(expected, abs=1e-4)
+    assert sparse.posteriors(*given, *found) == pytest.approx(expected, abs=1e-4)
 
 
-def test_independent_labels_over_a_whole_window_of_ties():
-    """The number of paths is far beyond a float's range."""
-    first = np.arange(512).repeat(2)[:-1]
-    given = first, first + np.arange(len(first)) % 2, np.zeros((len(first), 40), np.float32)
-    sizes = np.array([512]), 512
-    path = independent.viterbi(*given, *sizes)
-    expected = sparse.posteriors(*given, np.zeros((40, 40)), *sizes, *path)
-    assert independent.posteriors(*given, *sizes, *path) == pytest.approx(expected, rel=1e-4)
+@pytest.mark.parametrize("spread", [None, 1, 200])
+def test_a_whole_window_of_ties_has_the_posteriors_of_the_dense_chart(spread):
+    """The number of paths is far beyond a float's range, and so are the widest transitions."""
+    candidates = propose(batch_of([512], [2] * 40), None, 0.0)
+    steps = spread and spread * np.random.default_rng(0).normal(size=(40, 40)).astype(np.float32)
+    values = np.zeros((len(candidates.first), 40), np.float32)
+    structure = Segmentation(Scores(candidates, values, steps))
+    path = structure.best()
+    assert structure.posteriors(*path) == pytest.approx(structure.marginals().spans[path], rel=1e-3)

@@ -2,7 +2,7 @@
 
     first, last  [S]     the indices of each span's first and last unit in the flattened [B * N]
     scores       [S, C]  ``-inf`` forbids
-    transitions  [C, C]  in float64, indexed ``[previous, next]``
+    transitions  [C, C]  in float64, indexed ``[previous, next]``; or [0, 0] for none
 
 Spans are in order of their first unit. The work follows their number, so it shrinks with pruning.
 """
@@ -13,8 +13,6 @@ from spanwise.jit.arrays import Doubles, Indices, Singles
 from spanwise.jit.compiler import kernel
 from spanwise.jit.fastexp import FLOOR, NEVER, decay, exp, log
 from spanwise.jit.lanes import LANES, largest, like, load, maximum, splat, store, total
-
-_Arguments = tuple[Indices, Indices, Singles, Doubles, Indices, int]  # those of `viterbi`
 
 # A float32 weight is 0 below exp(-87). The transitions into and out of a span can each raise its
 # probability by the exponential of their range, so up to this range such a span is negligible.
@@ -47,15 +45,17 @@ def viterbi(
     for item in range(len(lengths) - 1, -1, -1):
         base = item * length
         for t in range(lengths[item]):
+            tops = splat(NEVER)
             for c in range(0, labels, LANES):
                 top, span = splat(NEVER), heads[base + t]
                 while span >= 0:
                     before = load(entering, (first[span] - base, c), NEVER)
                     top, span = maximum(top, before + load(scores, (span, c), NEVER)), chain[span]
                 store(ending, (t, c), top)
+                tops = maximum(tops, top)
             for c in range(0, labels, LANES):
-                top = splat(NEVER)
-                for p in range(labels):
+                top = splat(NEVER if len(transitions) else largest(tops))
+                for p in range(len(transitions)):
                     top = maximum(top, load(transitions, (p, c), NEVER) + ending[t, p])
                 store(entering, (t + 1, c), top)
         t, following = lengths[item] - 1, -1
@@ -75,10 +75,18 @@ def viterbi(
                 raise ValueError("the scores allow no path")
             count -= 1
             spans[count], columns[count] = chosen, label
-            t, following = first[chosen] - base - 1, label
+            t, following = first[chosen] - base - 1, label if len(transitions) else -1
     return spans[count:], columns[count:]
 
 
+@kernel
+def suits(transitions: Doubles) -> bool:
+    """Whether the transitions lie close enough together for ``posteriors`` to be exact."""
+    cells = transitions.ravel()
+    return len(cells) == 0 or max(cells) - min(cells) <= _SCALED_RANGE
+
+
+@kernel
 def posteriors(
     first: Indices,
     last: Indices,
@@ -89,55 +97,16 @@ def posteriors(
     spans: Indices,
     columns: Indices,
 ) -> Doubles:
-    """The marginal probability of each of ``spans``, which are in order, with its label."""
-    run = _scaled_posteriors if _range(transitions) <= _SCALED_RANGE else _log_posteriors
-    return run((first, last, scores, transitions, lengths, length), spans, columns)
+    """The marginal probability of each of ``spans``, which are in order, with its label.
 
-
-@kernel
-def _range(transitions: Doubles) -> float:
-    return max(transitions.ravel()) - min(transitions.ravel())
-
-
-@kernel
-def _log_posteriors(given: _Arguments, spans: Indices, columns: Indices) -> Doubles:
-    """Forward-backward in log space: slow, but right for any transitions."""
-    first, last, scores, transitions, lengths, length = given
-    ending = np.full((len(lengths) * length, scores.shape[1]), NEVER)
-    entering, leaving, starting = ending.copy(), ending.copy(), ending.copy()
-    for s, i in enumerate(first):
-        if s == 0 or i != first[s - 1]:
-            entering[i] = _log_step(ending[i - 1], transitions) if i % length else np.zeros(1)
-        ending[last[s]] = np.logaddexp(ending[last[s]], entering[i] + scores[s])
-    for s in range(len(first) - 1, -1, -1):
-        i, j = first[s], last[s]
-        inner = j % length + 1 < lengths[j // length]
-        leaving[j] = _log_step(starting[j + 1], transitions.T) if inner else np.zeros(1)
-        starting[i] = np.logaddexp(starting[i], leaving[j] + scores[s])
-    result = np.empty(len(spans))
-    for k, s in enumerate(spans):
-        c, start = columns[k], first[s] // length * length
-        log_z = _log_step(starting[start], np.zeros((scores.shape[1], 1)))[0]
-        result[k] = exp(min(entering[first[s], c] + scores[s, c] + leaving[last[s], c] - log_z, 0))
-    return result
-
-
-@kernel
-def _log_step(row: Doubles, transitions: Doubles) -> Doubles:
-    result = row[0] + transitions[0]
-    for p in range(1, len(row)):
-        result = np.logaddexp(result, row[p] + transitions[p])
-    return result
-
-
-@kernel
-def _scaled_posteriors(given: _Arguments, spans: Indices, columns: Indices) -> Doubles:
-    """Forward-backward on probabilities that are rescaled at each boundary: one ``exp`` a score."""
-    first, last, scores, transitions, lengths, length = given
-    labels, peak, done = scores.shape[1], max(transitions.ravel()), 0
+    Forward-backward runs on probabilities that are rescaled at each boundary, so that a score costs
+    one ``exp``. See ``suits`` for the transitions that this can take.
+    """
+    labels, done = scores.shape[1], 0
+    peak = max(transitions.ravel()) if len(transitions) else 0.0
     heads, chain = _by_end(last, len(lengths) * length)
-    factors, flipped = np.empty((labels, labels)), np.empty((labels, labels))
-    for p in range(labels):
+    factors, flipped = np.empty_like(transitions), np.empty_like(transitions)
+    for p in range(len(transitions)):
         for c in range(labels):
             factors[p, c] = flipped[c, p] = exp(transitions[p, c] - peak)
     weights, result = np.empty_like(scores), np.empty(len(spans))
@@ -189,9 +158,12 @@ def _scaled_posteriors(given: _Arguments, spans: Indices, columns: Indices) -> D
 
 @kernel
 def _step(source: Doubles, row: int, factors: Doubles, scale: float, out: Doubles, to: int) -> None:
-    """``out[to] = scale * source[row] @ factors``."""
-    for c in range(0, len(factors), LANES):
-        sums = splat(0.0)
+    """``out[to] = scale * source[row] @ factors``. Empty factors stand for a matrix of ones."""
+    whole = splat(0.0)
+    for c in range(0, 0 if len(factors) else out.shape[1], LANES):
+        whole += load(source, (row, c), 0.0)
+    for c in range(0, out.shape[1], LANES):
+        sums = splat(total(whole))
         for p in range(len(factors)):
             sums += load(factors, (p, c), 0.0) * source[row, p]
         store(out, (to, c), sums * scale)

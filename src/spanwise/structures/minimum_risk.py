@@ -1,8 +1,7 @@
-"""A segmentation that is decoded by its spans' probabilities, and not by its own."""
+"""A segmentation that is decoded by the probabilities of single spans, not of whole analyses."""
 
 import numpy as np
 
-from spanwise.dp import independent
 from spanwise.jit.arrays import Mask
 from spanwise.structures.scores import LabelledSpans, Scores
 from spanwise.structures.segmentation import Segmentation
@@ -34,7 +33,5 @@ class MinimumRiskSegmentation(Segmentation):
         chances, gains = np.zeros(is_legal.shape), np.full(is_legal.shape, -np.inf, np.float32)
         chances[cells], gains[cells] = found, gain
         first, last = candidates.first, candidates.last
-        rows, columns = independent.viterbi(
-            first, last, gains, candidates.lengths, candidates.length
-        )
+        rows, columns = Segmentation(Scores(candidates, gains)).best()
         return LabelledSpans(first[rows], last[rows], columns, chances[rows, columns]), None

@@ -8,7 +8,7 @@ import numpy as np
 
 from spanwise.architecture import HeadSpec
 from spanwise.config import Loss
-from spanwise.dp import independent, sparse
+from spanwise.dp import sparse
 from spanwise.jit.arrays import Array, Doubles, Indices, Mask, Singles
 from spanwise.labels import LabelSet, Layer
 from spanwise.structures import Evidence, Marginals, Ranked
@@ -48,19 +48,16 @@ class Segmentation:
 
     def posteriors(self, rows: Indices, columns: Indices) -> Doubles:
         """The probability of some cells of the scores, whose rows are in order."""
-        candidates = self.scores.candidates
-        spans = candidates.first, candidates.last, self.scores.values
-        sizes = candidates.lengths, candidates.length
-        if self.scores.transitions is None:
-            return independent.posteriors(*spans, *sizes, rows, columns)
-        return sparse.posteriors(*spans, self._transitions(), *sizes, rows, columns)
+        candidates, transitions = self.scores.candidates, self._transitions()
+        if not sparse.suits(transitions):
+            return self.marginals().spans[rows, columns].astype(np.float64)
+        spans = candidates.first, candidates.last, self.scores.values, transitions
+        return sparse.posteriors(*spans, candidates.lengths, candidates.length, rows, columns)
 
     def best(self, barred: Mask | None = None) -> tuple[Indices, Indices]:
         """The rows and columns of the best analysis, without its probabilities."""
         candidates = self.scores.candidates
         spans = candidates.first, candidates.last, self._without(barred).values
-        if self.scores.transitions is None:
-            return independent.viterbi(*spans, candidates.lengths, candidates.length)
         return sparse.viterbi(*spans, self._transitions(), candidates.lengths, candidates.length)
 
     def marginals(self) -> Marginals:
@@ -131,11 +128,13 @@ class Segmentation:
         return self.scores if barred is None else self.scores.within(~barred)
 
     def _transitions(self) -> Doubles:
-        transitions, count = self.scores.transitions, self.scores.values.shape[1]
-        return np.zeros((count, count)) if transitions is None else transitions.astype(np.float64)
+        transitions = self.scores.transitions
+        return np.empty((0, 0)) if transitions is None else transitions.astype(np.float64)
 
     def _arguments(self, barred: Mask | None) -> tuple[Array, Array, Indices]:
-        return chart(self._without(barred)), self._transitions(), self.scores.candidates.lengths
+        transitions, count = self._transitions(), self.scores.values.shape[1]
+        transitions = transitions if len(transitions) else np.zeros((count, count))
+        return chart(self._without(barred)), transitions, self.scores.candidates.lengths
 
 
 def chart(scores: Scores) -> Singles:

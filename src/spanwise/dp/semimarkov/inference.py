@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanwise.dp.semimarkov import maxima, sums, unlabelled
+from spanwise.dp.semimarkov import maxima, single_label, sums
 from spanwise.dp.semimarkov.arguments import Chart, KernelArguments, Paths
 from spanwise.dp.semimarkov.trace import trace
 from spanwise.jit.arrays import Indices, Reals
@@ -39,7 +39,7 @@ def sum_chart(given: KernelArguments, kept: Reals | None = None) -> Chart:
     if given.labelled:
         given.run(sums.forward, chart, np.empty_like(given.scores[:0]) if kept is None else kept)
     else:
-        given.run(unlabelled.forward, chart, True)
+        given.run(single_label.forward, chart, True)
     return chart
 
 
@@ -48,7 +48,7 @@ def max_chart(given: KernelArguments) -> Chart:
     if given.labelled:
         given.run(maxima.forward, chart, cheap=True)
     else:
-        given.run(unlabelled.forward, chart, False, cheap=True)
+        given.run(single_label.forward, chart, False, cheap=True)
     return chart
 
 
@@ -69,7 +69,7 @@ def expectations(
     """
     labels = len(given.transitions) if count else 0
     counts = np.zeros((len(weights), labels, labels))
-    backward = sums.backward if given.labelled else unlabelled.backward
+    backward = sums.backward if given.labelled else single_label.backward
     given.run(backward, chart, weights, kept, counts)
     np.minimum(counts, given.scores.shape[1], out=counts)  # rounding, with scores like -1e30
     counts[np.isnan(chart.totals)] = np.nan

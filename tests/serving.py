@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
 
+import uvicorn
+
 from spanwise.server import process
 from spanwise.server.app import create_app
 from spanwise.server.limits import Limits
@@ -54,7 +56,8 @@ def wait_until(condition):
 
 @contextmanager
 def serving(model, *, name="model", token=None, dictionary=None, port=0, **limits):
-    server = process.server_for(create_app(model, name, Limits(**limits), token, dictionary))
+    app = create_app(model, name, Limits(**limits), token, dictionary)
+    server = uvicorn.Server(process.configure(lambda: app))
     with process.bind("127.0.0.1", port) as listener:
         client = Client(process.url_of(listener))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

@@ -134,29 +134,50 @@ def test_the_command_listens_locally_and_finishes_its_requests_on_sigterm(
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_workers_share_the_port_and_the_metrics_and_a_killed_one_is_replaced():
     with command("--model", "assistant", "--workers", 2) as (server, client):
-
-        def workers():
-            children = psutil.Process(server.pid).children()
-            return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
-
-        assert client.tag("Play some jazz").status == 200
-        [first] = workers()
+        wait_until(lambda: len(workers_of(server)) == 2)
+        first, second = workers_of(server)
+        with paused(second):
+            assert client.tag("Play some jazz").status == 200
+            wait_until(lambda: client.metric('spanwise_requests_total{status="200"}') == 1)
         first.kill()
         assert (
-            server.stderr.readline()
-            == f"warning: Worker {first.pid} was killed, and is replaced.\n"
+            server.stderr.readline() == f"warning: Worker {first.pid} has died, and is replaced.\n"
         )
-        wait_until(workers)
-        [second] = workers()
-        assert client.tag("Play some jazz").status == 200
+        [third] = set(workers_of(server)) - {second}
+        with paused(second):
+            assert client.tag("Play some jazz").json()["docs"][0]["intent"] == "PlayMusic"
         wait_until(lambda: client.metric('spanwise_requests_total{status="200"}') == 2)
-        server.send_signal(signal.SIGSTOP)  # so that the worker must answer
-        assert client.tag("Play some jazz").json()["docs"][0]["intent"] == "PlayMusic"
-        server.send_signal(signal.SIGCONT)
-        wait_until(lambda: client.metric('spanwise_requests_total{status="200"}') == 3)
         server.terminate()
         assert (server.wait(PATIENCE), server.stderr.read()) == (0, "")
         assert not second.is_running()
+        assert not third.is_running()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_workers_give_up_the_port_when_their_supervisor_is_killed():
+    with command("--model", "assistant", "--workers", 2) as (server, client):
+        assert client.tag("Play some jazz").status == 200
+        server.kill()
+        wait_until(lambda: refuses_connections(client))
+
+
+def test_uvicorn_is_told_of_the_workers():
+    assert process.configure(dict, workers=2).use_subprocess
+
+
+def workers_of(server):
+    children = psutil.Process(server.pid).children()
+    return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+
+
+@contextmanager
+def paused(worker):
+    """Another worker must then answer."""
+    worker.suspend()
+    try:
+        yield
+    finally:
+        worker.resume()
 
 
 def test_the_command_refuses_a_taken_port_and_an_unfit_token_before_it_loads_a_model():

@@ -31,8 +31,8 @@ def read_dictionary(
     encoding: str = "utf-8",
     ignore_case: bool = False,
 ) -> "spanwise.Dictionary | None":
-    """One dictionary of the files that are given, if there are any."""
-    from spanwise.rules.dictionary import read_files  # the runtime would slow --help
+    """Compile the two files into one dictionary. Return ``None`` if neither is given."""
+    from spanwise.rules.dictionary import read_files  # importing Numba would slow --help
 
     if format and dictionary is None:
         raise ConfigError("--dictionary-format goes with --dictionary. Give one.")

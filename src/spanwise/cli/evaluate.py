@@ -120,7 +120,7 @@ def _check_sources(
 
 
 def _read_predicted(path: Path, format: str | None, encoding: str, column: int | None) -> list[Doc]:
-    """JSON Lines is UTF-8, as tag writes it, whatever the gold data's encoding."""
+    """Read predictions. ``tag`` writes JSON Lines in UTF-8, whatever the gold data's encoding."""
     is_json = (format or by_suffix(path)) == "jsonl"
     reading = ReadOptions("utf-8" if is_json else encoding, column, are_predictions=True)
     return read_with(path, format, reading)

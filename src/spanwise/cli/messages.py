@@ -59,7 +59,7 @@ def _describe(error: Exception) -> str:
 
 
 def _drop_unwritable_output() -> None:
-    """Python flushes standard output at exit, and would fail a second time, aloud."""
+    """Discard output that cannot be written, or Python would print a second error at exit."""
     try:
         sys.stdout.flush()
     except OSError:

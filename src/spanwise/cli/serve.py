@@ -60,7 +60,6 @@ def serve(
     with _shared_metrics() if workers > 1 else nullcontext():
         from spanwise.backends.cores import usable_cores
         from spanwise.server import loading, process
-        from spanwise.server.workers import beside
 
         if threads is None and workers > 1:
             threads = max(1, usable_cores() // workers)
@@ -75,12 +74,15 @@ def serve(
             device=device,
         )
         with process.bind(host, port) as listener:
-            server = settings.build_server()
+            app = settings.build_app()  # so that a fault is reported once, before any worker starts
             if token is None and not ip_address(listener.getsockname()[0]).is_loopback:
                 say("warning: anyone who can reach this machine may use the server; set --token")
             say(f"Serving {model} at {process.url_of(listener)}")
-            with beside(server, workers - 1, settings.build_server, listener):
-                server.run([listener])
+            if workers == 1:
+                process.serve(app, listener)
+            else:
+                del app
+                process.supervise(settings.build_app, listener, workers)
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from pathlib import Path
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.extras import require
-from spanwise.formats.sources import File, documents
 from spanwise.storage.folder import find_folder, unfinished_folder
 from spanwise.tagging import Model, load
+from spanwise.training.data.sources import File, documents
 
 
 def export(

@@ -24,8 +24,6 @@ from spanwise.doc import Doc, Phrase, Span
 from spanwise.errors import ConfigError, DataWarning, SpanwiseError
 from spanwise.integrations.stored_model import StoredModel
 
-__all__: list[str] = []
-
 
 @Language.factory(
     "spanwise",
@@ -46,7 +44,7 @@ def make_component(
     revision: str | None = None,
     patterns: str | None = None,
 ) -> "Component":
-    """What ``nlp.add_pipe("spanwise", config={"model": ...})`` calls."""
+    """Make the component for ``nlp.add_pipe("spanwise", config={"model": ...})``."""
     stored = StoredModel(
         model, dictionary, ignore_case, threads, device, revision, patterns=patterns
     )
@@ -68,7 +66,7 @@ def make_tokenizer(
     revision: str | None = None,
     patterns: str | None = None,
 ) -> Callable[[Language], "Tokenizer"]:
-    """What a pipeline's ``[nlp.tokenizer]`` section calls."""
+    """Make the tokenizer that a pipeline's ``[nlp.tokenizer]`` section names."""
     stored = StoredModel(
         model, dictionary, ignore_case, threads, device, revision, patterns=patterns
     )
@@ -112,7 +110,7 @@ class Component(_WithModel):
         return ()
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
-        """What ``nlp.evaluate`` shows: the scores of spaCy's own ``ner`` and ``spancat``."""
+        """Give ``nlp.evaluate`` the same scores as spaCy's own ``ner`` and ``spancat`` do."""
         examples, key = list(examples), self._key
         scores = get_ner_prf(examples)
         if any(key in example.reference.spans for example in examples):

@@ -19,7 +19,10 @@ _MODEL, _DICTIONARY, _PATTERNS = "model", "dictionary.txt", "patterns.txt"
 
 @dataclass(slots=True)
 class StoredModel:
-    """Loads on first use, as a saved pipeline names files that its own copies will replace.
+    """A model and its dictionary, which are loaded on first use.
+
+    They cannot be loaded sooner, because a saved pipeline's settings name the original files, which
+    may be gone. ``at`` then points to the pipeline's own copies.
 
     Another process loads the model again, and gives it one thread: neither ONNX Runtime's threads
     nor torch's survive a fork, and the process has siblings to share the cores with.
@@ -31,8 +34,8 @@ class StoredModel:
     threads: int | None = None
     device: str | None = None
     revision: str | None = None
-    home: int = field(default_factory=os.getpid)
-    patterns: str | None = None  # last, as pickles give the fields by position
+    home: int = field(default_factory=os.getpid)  # the process that made this
+    patterns: str | None = None  # last, because stored pickles give the fields by position
     # A child keeps its parent's model, since freeing that would wait for threads that are gone.
     _loaded: dict[int, tuple["Model", "Dictionary | None"]] = field(
         default_factory=dict, init=False
@@ -50,7 +53,7 @@ class StoredModel:
         return self._load()[0].labels
 
     def pipe(self, texts: Iterable[str], **options: Any) -> Iterator[Doc]:
-        """``Model.pipe``, with the dictionary and the patterns."""
+        """Tag texts as ``Model.pipe`` does, with the dictionary and the patterns."""
         model, dictionary = self._load()
         return model.pipe(texts, dictionary=dictionary, **options)
 
@@ -70,7 +73,7 @@ class StoredModel:
                 (path / name).write_bytes(Path(given).read_bytes())
 
     def at(self, path: Path) -> "StoredModel":
-        """The copy that ``save`` made, loaded."""
+        """Load the copy that ``save`` made in this folder."""
         folder, *files = (path.resolve() / name for name in (_MODEL, _DICTIONARY, _PATTERNS))
         if not folder.is_dir():
             raise ModelError(f"{folder} is missing. Copy or save the whole pipeline again.")

@@ -112,7 +112,7 @@ def drain_refused_bodies(app: ASGIApp) -> ASGIApp:
 
 
 def _describe(error: ValidationError) -> str:
-    """The first fault and its place. The value is not repeated, as it may be large."""
+    """Name the first fault and its place. The value is not repeated, as it may be large."""
     fault = error.errors(include_input=False)[0]
     message = fault["msg"].removeprefix("Value error, ").removesuffix(".") + "."
     if not fault["loc"] and fault["type"] != "value_error":

@@ -41,7 +41,7 @@ class Redaction:
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """Requests with equal ones share a call; a dictionary equals itself."""
+    """Requests with equal options share a call. Two dictionaries are equal only if they are one."""
 
     dictionary: Dictionary | None = None
     top_k: int | None = None
@@ -85,7 +85,7 @@ class Batcher:
             )
 
     def submit(self, texts: list[Doc], options: Options) -> asyncio.Future[list[Doc]]:
-        """Cancelling the answer withdraws the texts."""
+        """Queue the texts, and return their future answer. Cancelling it withdraws them."""
         self.check_room()
         job = _Job(texts, options, asyncio.get_running_loop().create_future())
         job.answer.add_done_callback(lambda _: self._withdraw(job))
@@ -118,14 +118,14 @@ class Batcher:
             await self._linger(self.waiting + len(batch), loop.time() - began)
 
     async def _linger(self, expected: int, batch_seconds: float) -> None:
-        """Let the clients that were just answered ask again. Else they form two small batches."""
+        """Wait briefly for the clients just answered to ask again, so the next batch is full."""
         clock = asyncio.get_running_loop().time
         end = clock() + min(_LINGER_SHARE * batch_seconds, _LONGEST_LINGER)
         while self.waiting < min(expected, _ENOUGH_JOBS) and clock() + _TICK < end:
             await asyncio.sleep(_TICK)
 
     def _take(self) -> list[_Job]:
-        """The oldest job, and the later ones that have its options and fit."""
+        """Take a batch from the queue: the oldest job, and later ones with the same options."""
         batch, others = [self._jobs.popleft()], []
         characters = batch[0].characters
         while self._jobs and characters < _BATCH_CHARACTERS:

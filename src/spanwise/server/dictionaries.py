@@ -13,7 +13,7 @@ _PATTERN_BAR = re.compile(r"\s[|｜](?:\s|$)")
 
 
 def typed_entries(content: str) -> Iterator[Entry | Pattern]:
-    """As in a file, but a bar may stand for the tab, which on a page moves the focus."""
+    """Parse entries typed on the page, where a bar may stand for a tab, as Tab moves the focus."""
     return parse_entries(_lines(content, _ENTRY_BAR, "The dictionary"), None, "bar")
 
 
@@ -42,7 +42,10 @@ def compile_patterns(patterns: Iterable[Entry | Pattern], characters: int) -> Di
 
 
 def together(*parts: Dictionary | None) -> Dictionary | None:
-    """The later ones go first. One part is given back itself, so its requests share a batch."""
+    """Join dictionaries, of which a later one overrides an earlier one.
+
+    A single dictionary is returned as it is, so that the requests which use it share a batch.
+    """
     filled = [part for part in parts if part]
     return sum(filled[1:], filled[0]) if filled else None
 

@@ -20,7 +20,7 @@ SHUTDOWN_SECONDS = 60
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """Those that flags set. ``body`` is in bytes, and ``queue`` counts waiting requests."""
+    """The limits that flags set. ``body`` is in bytes, and ``queue`` counts waiting requests."""
 
     body: int = 1 << 20
     texts: int = 1000

@@ -4,11 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-import uvicorn
+from fastapi import FastAPI
 
 import spanwise
 from spanwise.rules.dictionary import read_files
-from spanwise.server import process
 from spanwise.server.app import create_app
 from spanwise.server.limits import Limits
 from spanwise.storage.folder import CARD, find_folder
@@ -26,8 +25,7 @@ class Settings:
     threads: int | None
     device: str | None
 
-    def build_server(self) -> uvicorn.Server:
-        """This also sets up the process for serving."""
+    def build_app(self) -> FastAPI:
         entries = read_files(self.dictionary, self.patterns)
         folder = find_folder(self.model)
         model = spanwise.load(folder, threads=self.threads, device=self.device)
@@ -36,10 +34,7 @@ class Settings:
         model("Ready to tag.", dictionary=["tag"], top_k=2)
         model.redact("Ready on 415 555 0132.", model.labels[:1])
         name = folder.resolve().name if Path(self.model).is_dir() else self.model
-        app = create_app(model, name, self.limits, self.token, entries, version_of(folder))
-        server = process.server_for(app)
-        process.prepare_process(server)
-        return server
+        return create_app(model, name, self.limits, self.token, entries, version_of(folder))
 
 
 def version_of(folder: Path) -> str:

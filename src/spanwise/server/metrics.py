@@ -22,7 +22,7 @@ class Metrics:
 
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
-        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # the sum of the workers' files in it
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # each worker keeps its counts in that folder
             self.registry = CollectorRegistry()
             multiprocess.MultiProcessCollector(self.registry)
         else:

@@ -1,18 +1,27 @@
-"""The server's process: bind the socket, run uvicorn, and shut down gracefully."""
+"""The server's processes: bind the socket, run uvicorn or its workers, and shut down gracefully."""
 
 import asyncio
 import gc
 import logging
+import multiprocessing
 import signal
 import socket
 import warnings
+from collections.abc import Callable
+from functools import partial
+from threading import Thread
 
 import uvicorn
 from fastapi import FastAPI
+from prometheus_client.multiprocess import mark_process_dead
+from uvicorn.config import STARTUP_FAILURE
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.supervisors import Multiprocess
 
-from spanwise.errors import ConfigError, DataWarning
+from spanwise.errors import ConfigError, DataWarning, SpanwiseError
 from spanwise.server.limits import HEADER_SECONDS, SHUTDOWN_SECONDS
+
+_log = logging.getLogger("spanwise")
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -57,9 +66,12 @@ class _HeaderTimeoutProtocol(HttpToolsProtocol):
             self.transport.close()
 
 
-def server_for(app: FastAPI) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
+def configure(build: Callable[[], FastAPI], workers: int = 1) -> uvicorn.Config:
+    """uvicorn must know of the workers, or on Windows its event loop cannot share the socket."""
+    return uvicorn.Config(
+        build,
+        factory=True,
+        workers=workers,
         log_level="warning",
         access_log=False,
         http=_HeaderTimeoutProtocol,
@@ -67,16 +79,65 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         lifespan="off",
         proxy_headers=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=SHUTDOWN_SECONDS,  # a busy worker must not pass for a hung one
     )
-    return uvicorn.Server(config)
 
 
-def prepare_process(server: uvicorn.Server) -> None:
-    """Settings that suit only a process which does nothing but serve."""
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    """Answer requests in this process, until a signal stops it."""
+    server = uvicorn.Server(configure(lambda: app))
     # uvicorn raises the signal again once it has finished. With this handler, the exit status is 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
-    # Notes on clients' dictionaries would fill the log, and Python remembers each warning's text.
+    _prepare_process()
+    server.run([listener])
+
+
+def supervise(build: Callable[[], FastAPI], listener: socket.socket, workers: int) -> None:
+    """Answer requests in new processes. Each calls ``build``, which must pickle."""
+    gc.collect()  # frees the model with which the settings were checked
+    supervisor = _Supervisor(configure(partial(_start_worker, build), workers), [listener])
+    supervisor.run()
+    if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+        raise SpanwiseError("A worker could not start, so the server has stopped.")
+
+
+class _Supervisor(Multiprocess):
+    """Also takes a dead worker's queue out of the metrics, and stops listening as it shuts down."""
+
+    def keep_subprocess_alive(self) -> None:
+        before = {worker.pid for worker in self.processes}
+        super().keep_subprocess_alive()
+        for pid in before - {worker.pid for worker in self.processes}:
+            mark_process_dead(pid)
+            _log.warning(f"Worker {pid} has died, and is replaced.")
+
+    def terminate_all(self) -> None:
+        self.sockets[0].close()
+        super().terminate_all()
+
+
+def _start_worker(build: Callable[[], FastAPI]) -> FastAPI:
+    Thread(target=_stop_with_parent, daemon=True).start()
+    try:
+        app = build()
+    except Exception as error:
+        _log.error(f"error: {error}")
+        raise SystemExit(STARTUP_FAILURE) from None  # any other status would start it again
+    _prepare_process()
+    return app
+
+
+def _stop_with_parent() -> None:
+    """A supervisor that is killed cannot stop its workers, which would keep the port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)
+
+
+def _prepare_process() -> None:
+    """Make the settings that suit only a process which does nothing but serve."""
+    # Warnings about clients' dictionaries would fill the log, and Python remembers each one's text.
     warnings.simplefilter("ignore", DataWarning)
-    logging.getLogger("spanwise").setLevel(logging.WARNING)
+    _log.setLevel(logging.WARNING)
     # A full collection would otherwise walk all of Numba's objects, while every request waits.
     gc.freeze()

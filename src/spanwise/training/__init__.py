@@ -8,9 +8,9 @@ from typing import Any
 from spanwise.config import load_config
 from spanwise.doc import Doc
 from spanwise.extras import require
-from spanwise.formats.sources import File
 from spanwise.tagging import Model, load
 from spanwise.training.data.corpora import Data, parts_of, read_corpora
+from spanwise.training.data.sources import File
 from spanwise.training.distributed import ProcessGroup
 from spanwise.training.fingerprints import request_of
 

@@ -9,9 +9,9 @@ from typing import Any
 from spanwise.config import CorpusConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
-from spanwise.formats.records.datasets import is_table
-from spanwise.formats.sources import File, check_overlays, documents
+from spanwise.integrations.datasets import is_table
 from spanwise.text.partial import KEY, AnyOf, scope_of
+from spanwise.training.data.sources import File, check_overlays, documents
 
 Data = File | Iterable[Doc] | Iterable[File] | Mapping[str, File | Iterable[Doc]]
 """One corpus, several files, or several corpora by name."""

@@ -11,10 +11,10 @@ from spanwise.doc import Doc
 from spanwise.documents import read_texts
 from spanwise.errors import ConfigError
 from spanwise.extras import require
-from spanwise.formats.sources import File, check_overlays, documents
 from spanwise.storage.folder import CLASSIFIER_CONFIG, MANIFEST, find_folder, is_classifier
 from spanwise.tagging import Model, load
 from spanwise.training.data.corpora import Corpus, Data, parts_of, read_corpora
+from spanwise.training.data.sources import File, check_overlays, documents
 from spanwise.training.distributed import ProcessGroup
 from spanwise.training.fingerprints import request_of
 

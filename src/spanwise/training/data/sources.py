@@ -7,7 +7,7 @@ from typing import Any
 from spanwise.doc import Doc, check_offsets, unfolded
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats import read
-from spanwise.formats.records.datasets import is_table, read_table
+from spanwise.integrations.datasets import is_table, read_table
 
 File = str | PathLike[str]
 

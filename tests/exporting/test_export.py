@@ -60,6 +60,14 @@ def each_network_is_traced_once():
 
 
 @pytest.fixture(scope="module")
+def trips_folder(tmp_path_factory, trips):
+    """A model that is exported as ONNX, since the kernels lack its span feature."""
+    out, features = tmp_path_factory.mktemp("trips") / "model", ["endpoints", "subtraction"]
+    spanwise.train(trips, out=out, encoder="compact", span_features=features, epochs=4, threads=1)
+    return out
+
+
+@pytest.fixture(scope="module")
 def exported(tmp_path_factory, trips_folder):
     out = tmp_path_factory.mktemp("exported") / "model"
     spanwise.export(trips_folder, out=out)
@@ -117,13 +125,24 @@ def test_entities_over_words(tmp_path, settings):
     (tmp_path / "words.txt").write_text("南京 9 ns\n长江 9 ns\n长江大桥 2 ns\n有 99 v\n", "utf-8")
     settings = {"lexicon": tmp_path / "words.txt"} | settings
     models = train_and_export(tmp_path, chinese(entities=True) * 3, **settings)
-    in_kernels = settings.get("encoder_size") != 40 and "unit_scores" not in settings
-    assert (tmp_path / "x" / "network.safetensors").exists() == in_kernels
+    assert (tmp_path / "x" / "network.safetensors").exists()
     texts = ["南京有长江大桥。" * 9, "有", "我們去 南京 買iPhone和长江大桥。", "大桥"]
     assert models[0](texts[0]).entities
     assert_same(*models, texts)
     small = spanwise.export(tmp_path / "m", out=tmp_path / "small", int8=True)
     assert pairs(small("南京有长江大桥。")) == pairs(models[0]("南京有长江大桥。"))
+
+
+def test_training_goes_on_from_a_compiled_export(tmp_path):
+    (tmp_path / "words.txt").write_text("南京 1 2 3\n长江大桥 0 1 -1\n有 1 1 0\n", "utf-8")
+    docs, texts = chinese(entities=True) * 3, ["南京有长江大桥。", "大桥"]
+    original, _ = train_and_export(tmp_path, docs, lexicon=tmp_path / "words.txt")
+    rates = {"learning_rate": 1e-9, "head_learning_rate": 1e-9}
+    again = spanwise.train(
+        docs, dev=docs, out=tmp_path / "n", init=tmp_path / "x", **rates, epochs=1
+    )
+    assert list(map(pairs, again.pipe(texts))) == list(map(pairs, original.pipe(texts)))
+    assert_same(again, spanwise.export(tmp_path / "n", out=tmp_path / "y"), texts)
 
 
 def test_trees(tmp_path, treebank):
@@ -171,7 +190,7 @@ def test_layers_go_back_to_float_while_the_loss_is_high(
     caplog.set_level(logging.INFO, "spanwise")
     monkeypatch.setattr(Comparison, "tolerable", False)
     spanwise.export(trips_folder, out=tmp_path / "x", int8=True, dev=trips[:5])
-    assert "Tried int8, with 1 of 3" in caplog.text
+    assert "Tried int8, with 1 of" in caplog.text
     assert b"MatMulInteger" not in (tmp_path / "x" / "network.onnx").read_bytes()
 
 

@@ -7,7 +7,7 @@ import torch
 
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.lattice import LatticeEncoder, LatticeLSTM
-from spanwise.nn.word_embeddings import WordEmbedding, WordSpans
+from spanwise.nn.word_embeddings import LearntWords, WordSpans
 from spanwise.text.lexicon import LONGEST_WORD, Lexicon
 from spanwise.text.vocabulary import FEATURES_A_UNIT
 
@@ -79,7 +79,7 @@ def test_the_second_network_reads_the_mirrored_sentence():
     lengths = [7, 4, 1]
     places = random_words(random.Random(0), lengths, 0.4)
     lexicon = Lexicon(["ab", "cd", "efg"], [1, 2, 3], ["n", "v", "n"], "", learnt=2)
-    table = WordEmbedding(lexicon, size=4, dropout=0)
+    table = LearntWords(lexicon, size=4, dropout=0)
     encoder = LatticeEncoder(vocabulary_size=9, embedding_size=4, size=6, words=table, dropout=0)
     encoder.double().eval()
     rows = torch.zeros(3, 7, LONGEST_WORD, dtype=torch.long)

@@ -14,7 +14,9 @@ from spanwise.crf.cuda import fast_cuda
 from spanwise.errors import ConfigError, ModelError
 from spanwise.nn.inputs import Inputs
 from spanwise.nn.network import Network, build_network
+from spanwise.storage.compact_weights import in_floats, read_compact_weights
 from spanwise.storage.folder import (
+    GRAPH,
     WEIGHTS,
     Manifest,
     damaged,
@@ -68,13 +70,16 @@ class TorchScorer:
 def read_trainable(
     folder: Path, manifest: Manifest | None = None
 ) -> tuple[Manifest, Featurizer, Network]:
-    """All of a model that has not been exported. A ``manifest`` spares checking its files again."""
+    """A model whose network is in torch. Of exported models, only a compiled one can be rebuilt.
+
+    A ``manifest`` spares checking the files again.
+    """
     if is_classifier(folder):
         from spanwise.backends.classifiers import read_classifier  # transformers is slow to import
 
         return read_classifier(folder)
     manifest = manifest or read_manifest(folder)
-    if manifest.exported:
+    if GRAPH in manifest.files:
         raise ModelError(f"{folder} is exported, and only tags. Give the model that it came from.")
     featurizer = read_featurizer(folder, manifest)
     return manifest, featurizer, read_network(folder, featurizer)
@@ -85,10 +90,17 @@ def read_network(folder: Path, featurizer: Featurizer) -> Network:
     with torch.random.fork_rng(devices=[]):  # loading a model leaves the caller's seed alone
         network = build_network(featurizer)
     try:
-        network.load_state_dict(load_file(folder / WEIGHTS))
+        network.load_state_dict(_weights(folder, featurizer))
     except (SafetensorError, RuntimeError) as error:
         raise damaged(folder / WEIGHTS, str(error).splitlines()[0].rstrip(":")) from error
     return network.eval()
+
+
+def _weights(folder: Path, featurizer: Featurizer) -> dict[str, Tensor]:
+    if (folder / WEIGHTS).exists():
+        return load_file(folder / WEIGHTS)
+    arrays = in_floats(read_compact_weights(folder, featurizer.architecture))
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
 def choose_device(name: str | None, threads: int | None) -> torch.device:

@@ -9,20 +9,22 @@ from spanwise.text.lexicon import Lexicon, WordIndex
 
 
 class SharedWords:
-    """A lexicon in which the words that a network cannot tell apart have one row."""
+    """A lexicon in which the words that a network cannot tell apart have one row.
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        own = len(lexicon.words) if lexicon.vector_size else lexicon.learnt
-        kinds = zip(lexicon.lengths(), lexicon.buckets, lexicon.tags, strict=True)
-        rows: dict[object, int] = {}
-        shared, originals = [0], [0]
-        for at, kind in enumerate(kinds):
-            shared.append(rows.setdefault(at if at < own else kind, len(rows) + 1))
-            if shared[-1] == len(originals):
-                originals.append(at + 1)
-        self._originals = torch.tensor(originals)
-        renumbered = np.array(shared, np.min_scalar_type(len(rows)))[lexicon.index.rows]
-        self.index = WordIndex(lexicon.index.keys, renumbered, lexicon.joiner)
+    Rows are numbered in the order of the words' hashes. So where each word has its own, as with
+    given vectors, the numbers need not be stored. Without a ``lexicon``, they are shared already.
+    """
+
+    def __init__(self, lexicon: Lexicon | None, index: WordIndex) -> None:
+        kinds: list[object] = index.rows.tolist()
+        if lexicon is not None and not lexicon.vector_size:
+            known = [None, *zip(lexicon.lengths(), lexicon.buckets, lexicon.tags, strict=True)]
+            kinds = [row if row <= lexicon.learnt else known[row] for row in index.rows.tolist()]
+        originals = dict(zip(kinds, index.rows.tolist(), strict=True))
+        numbers = {kind: number for number, kind in enumerate(originals, 1)}
+        self._originals = torch.tensor([0, *originals.values()])
+        rows = np.array([numbers[kind] for kind in kinds], np.min_scalar_type(len(numbers)))
+        self.index = WordIndex(index.keys, rows, index.joiner)
 
     def table(self, embedding: WordEmbedding) -> Tensor:
         """The embedding of each row."""

@@ -6,27 +6,29 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import onnx
-import safetensors.numpy
 
 from spanwise.architecture import Architecture
-from spanwise.backends.exported_scorer import ExportedScorer
+from spanwise.backends.compiled.network import CompiledScorer
+from spanwise.backends.compiled.packing import suits_kernels
+from spanwise.backends.onnx_scorer import OnnxScorer
 from spanwise.backends.onnx_session import Session
 from spanwise.backends.torch_scorer import TorchScorer, read_trainable
 from spanwise.doc import Doc
 from spanwise.errors import ModelError
 from spanwise.exporting.comparison import Baseline, check_scores, probe
-from spanwise.exporting.packing import pack_weights, suits_kernels, with_int8_tables
 from spanwise.exporting.quantise import Calibration, calibrate, float_choices, products, quantise
 from spanwise.exporting.samples import samples
 from spanwise.exporting.shared_words import SharedWords
 from spanwise.exporting.tracing import convert
 from spanwise.jit.arrays import Arrays, Singles
+from spanwise.nn.network import Network
+from spanwise.nn.word_embeddings import WordEmbedding
 from spanwise.storage.card import model_card
+from spanwise.storage.compact_weights import write_compact_weights
 from spanwise.storage.folder import (
     CARD,
     GRAPH,
     MANIFEST,
-    PACKED_WEIGHTS,
     SPAN_GRAPH,
     write_description,
 )
@@ -45,24 +47,26 @@ _PROBE_ROWS = 1024
 def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool) -> None:
     """Export the model in a folder to the workspace's destination."""
     manifest, featurizer, network = read_trainable(folder)
+    if manifest.exported:
+        raise ModelError(f"{folder} is exported already. Give the model that it came from.")
     if sum(4 * each.numel() for each in network.parameters()) > _LARGEST_FILE:
         raise ModelError(f"{folder} is over ONNX's limit of 2 GiB. Use spanwise distill.")
     architecture, original = featurizer.architecture, TorchScorer(network.float())
     docs = samples(architecture.units) if dev is None else dev
     basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
-    words = None if featurizer.lexicon is None else SharedWords(featurizer.lexicon)
+    words = None if featurizer.index is None else SharedWords(featurizer.lexicon, featurizer.index)
     exported = Featurizer(architecture, featurizer.symbols, None if words is None else words.index)
     place, batch = workspace.model, probe(docs, exported)
     _log.info(f"Converting {folder}.")
     workspace.start_afresh()
-    if suits_kernels(architecture):
-        attempts = _for_kernels(pack_weights(network, words), place)
+    if is_compiled := suits_kernels(architecture):
+        attempts = _for_kernels(folded_weights(network, words), place)
     else:
         graphs = convert(network, words, probe(samples(architecture.units), exported))
         attempts = _for_onnx(graphs, place, architecture, batch)
     unquantised = next(attempts)
-    converted = ExportedScorer(place, architecture, None).score(batch)
-    check_scores(original.score(probe(docs, featurizer)), converted)
+    converted = (CompiledScorer if is_compiled else OnnxScorer)(place, architecture)
+    check_scores(original.score(probe(docs, featurizer)), converted.score(batch))
     baseline = Baseline(Model(featurizer, original), docs, basis)
     for precision in attempts if int8 else [unquantised]:
         write_description(place, exported, manifest.training)
@@ -82,12 +86,21 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
         _log.info("To measure the loss on your own labelled data, and limit it, give --dev.")
 
 
+def folded_weights(network: Network, words: SharedWords | None) -> Arrays:
+    """A network's weights, with each embedding of the lexicon multiplied out into one table."""
+    weights = network.state_dict()
+    for name, module in network.named_modules():
+        if isinstance(module, WordEmbedding) and words is not None:
+            weights = {k: v for k, v in weights.items() if not k.startswith(f"{name}.")}
+            weights[f"{name}.table"] = words.table(module)
+    return {name: each.numpy(force=True) for name, each in weights.items()}
+
+
 def _for_kernels(arrays: Arrays, place: Path) -> Iterator[str]:
     """Store the network in float and then in int8, and name each precision."""
-    (place / PACKED_WEIGHTS).write_bytes(safetensors.numpy.save(arrays))
-    yield "float32"
-    (place / PACKED_WEIGHTS).write_bytes(safetensors.numpy.save(with_int8_tables(arrays)))
-    yield "int8 tables and 16-bit layers"
+    for int8, precision in (False, "float32"), (True, "int8 tables and 16-bit layers"):
+        write_compact_weights(place, arrays, int8=int8)
+        yield precision
 
 
 def _for_onnx(
@@ -97,7 +110,7 @@ def _for_onnx(
     _save(graphs, place)
     yield "float32"
     layers: dict[str, Calibration] = {}
-    inputs = ExportedScorer(place, architecture, None).encode(batch)[0]
+    inputs = OnnxScorer(place, architecture).encode(batch)[0]
     for name in GRAPH, SPAN_GRAPH:
         layers |= calibrate(graphs[name], _product_inputs(graphs[name], inputs, place / name))
     for kept in float_choices(layers):

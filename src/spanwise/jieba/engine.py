@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from spanwise.backends.exported_scorer import ExportedScorer
 from spanwise.jieba.segmenter import Segmenter
 from spanwise.jit.arrays import Indices
 from spanwise.rules.dictionary import Dictionary
@@ -26,13 +25,12 @@ class Engine:
 
     def __init__(self) -> None:
         featurizer, scorer = open_folder(BUNDLED / "zh", None, None)
-        assert isinstance(scorer, ExportedScorer)
         ordinary = of_grain(featurizer, scorer, "ordinary")
         self._ordinary, self._fine = (
             Tagger(*ordinary),
             Tagger(*of_grain(featurizer, scorer, "fine")),
         )
-        self._segmenter, self._splitter = Segmenter(featurizer, scorer), featurizer.splitter
+        self._segmenter, self._splitter = Segmenter(featurizer), featurizer.splitter
         self._flags = [str(label.name) for label in ordinary[0].labels.labels]
 
     def edges(self, text: str, dictionary: Dictionary | None) -> list[int]:

@@ -11,9 +11,10 @@ import numpy as np
 
 from spanwise.architecture import WINDOW
 from spanwise.backends.compiled.compact import encode, score_spans
-from spanwise.backends.exported_scorer import ExportedScorer
+from spanwise.backends.compiled.former import CompiledNetwork
 from spanwise.jit.arrays import Ids, Indices, Mask, Singles
 from spanwise.jit.compiler import inline, kernel
+from spanwise.storage.folder import BUNDLED, PACKED_WEIGHTS
 from spanwise.structures.candidates import enumerate_spans
 from spanwise.text.code_points import Points, PointTable, code_points
 from spanwise.text.concatenation import MAY_COMPOSE, JoinedTexts
@@ -39,11 +40,13 @@ _DOUBT = 0.002
 class Segmenter:
     """For a compiled model with two grains, a gate and a lexicon, and without transitions."""
 
-    def __init__(self, featurizer: Featurizer, scorer: ExportedScorer) -> None:
-        architecture, network = featurizer.architecture, scorer.compiled
+    def __init__(self, featurizer: Featurizer) -> None:
+        architecture, network = (
+            featurizer.architecture,
+            CompiledNetwork(BUNDLED / "zh" / PACKED_WEIGHTS),
+        )
         assert isinstance(featurizer.symbols, Vocabulary)
         assert featurizer.index is not None
-        assert network is not None
         self._vocabulary, self._simplify = featurizer.symbols, architecture.simplify
         self._characters = PointTable(self._describe, np.int32, _IDS + FEATURES_A_UNIT)
         self._tables = self._characters.known, self._characters.values, architecture.splits_symbols

@@ -41,6 +41,13 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
+def entry(function: Callable[..., Any], source: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that only enters the code that ``jit.tracing`` makes of ``source``."""
+    compiled = numba.njit(**_OPTIONS, _nrt=False, no_cfunc_wrapper=True)(function)
+    compiled._cache = _Cache(source)
+    return cast(Callable[..., Any], compiled)
+
+
 def inline(function: F) -> F:
     """Compile a helper into the kernels that call it. It must not make or return an array.
 

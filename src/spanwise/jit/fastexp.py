@@ -119,6 +119,12 @@ def _log(builder: Any, x: Any, form: _Format) -> Any:
     return emit.replace(emit.fma(k, emit.real(_LN2_HIGH), small), x, "==", 0.0, -math.inf)
 
 
+def emit_exp(builder: Any, x: Any) -> Any:
+    """The code of `exp`, for a traced kernel."""
+    is_single = getattr(x.type, "element", x.type) == ir.FloatType()
+    return _exp(builder, x, _FORMATS[types.float32 if is_single else types.float64])
+
+
 def _typed(emit: Any, x: Any) -> Any:
     form = _FORMATS.get(x.dtype if isinstance(x, Lanes) else x)
     return form and (x(x), lambda _, builder, __, values: emit(builder, values[0], form))

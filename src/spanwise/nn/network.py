@@ -22,7 +22,7 @@ from spanwise.nn.lattice import LatticeEncoder
 from spanwise.nn.span_head import SpanHead
 from spanwise.nn.tag_head import BioCRFHead, ImportedHead, SoftmaxHead
 from spanwise.nn.targets import ExactTarget, Target, required_spans
-from spanwise.nn.word_embeddings import WordEmbedding
+from spanwise.nn.word_embeddings import FixedWords, LearntWords, WordEmbedding
 from spanwise.structures import layer_structures
 from spanwise.structures.candidates import propose, span_inputs
 from spanwise.structures.scores import LabelledSpans, Positions, Scores
@@ -156,9 +156,11 @@ def build_network(featurizer: Featurizer, *, encoder: Encoder | None = None) -> 
 
 
 def _words(featurizer: Featurizer, size: int) -> WordEmbedding | None:
-    if featurizer.lexicon is None:
+    if featurizer.index is None:
         return None
-    return WordEmbedding(featurizer.lexicon, size=size, dropout=featurizer.architecture.dropout)
+    if featurizer.lexicon is None:
+        return FixedWords(int(featurizer.index.rows.max()) + 1, size=size)
+    return LearntWords(featurizer.lexicon, size=size, dropout=featurizer.architecture.dropout)
 
 
 def _encoder(featurizer: Featurizer) -> Encoder:

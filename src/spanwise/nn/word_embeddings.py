@@ -12,10 +12,30 @@ _LENGTH_CLASSES = 5
 
 
 class WordEmbedding(nn.Module):
+    """Gives a vector of ``size`` for each row of a lexicon. That of row 0, "no word", is zero."""
+
+    size: int
+
+
+class FixedWords(WordEmbedding):
+    """The table of an exported model, which further training leaves as it is."""
+
+    table: Tensor
+
+    def __init__(self, rows: int, *, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.register_buffer("table", torch.zeros(rows, size, dtype=torch.float16))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.table[rows].float()
+
+
+class LearntWords(WordEmbedding):
     """The sum of what is known of a word: length and frequency, tag, identity and given vector.
 
-    Row 0, "no word", is the zero vector. In training a word's identity is often withheld, so that
-    the network also learns from words like those that it will meet only later.
+    In training a word's identity is often withheld, so that the network also learns from words like
+    those that it will meet only later.
     """
 
     classes: Tensor

@@ -174,10 +174,10 @@ def read_featurizer(folder: Path, manifest: Manifest) -> Featurizer:
         else:
             symbols = Vocabulary(json.loads((folder / _VOCABULARY).read_bytes()))
         lexicon: Lexicon | WordIndex | None = None
-        if architecture.lexicon and manifest.exported:
+        if architecture.lexicon and _WORD_INDEX in manifest.files:
             stored = safetensors.numpy.load((folder / _WORD_INDEX).read_bytes())
             joiner = " " if architecture.units == "words" else ""
-            lexicon = WordIndex(stored["keys"], stored["rows"], joiner)
+            lexicon = WordIndex(stored["keys"], stored.get("rows"), joiner)
         elif architecture.lexicon:
             lexicon = Lexicon(**json.loads((folder / _LEXICON).read_bytes()))
     except OSError:
@@ -201,8 +201,7 @@ def write_description(folder: Path, featurizer: Featurizer, training: Mapping[st
     if featurizer.lexicon is not None:
         contents[_LEXICON] = featurizer.lexicon.stored
     elif (index := featurizer.index) is not None:
-        arrays = {"keys": index.keys, "rows": index.rows}
-        (folder / _WORD_INDEX).write_bytes(safetensors.numpy.save(arrays))
+        (folder / _WORD_INDEX).write_bytes(safetensors.numpy.save(index.stored))
     for name, content in contents.items():
         # One line each, so a checkout that converts line ends leaves the size as it is.
         compact = json.dumps(json.loads(content), ensure_ascii=False, separators=(",", ":"))

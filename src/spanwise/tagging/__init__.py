@@ -9,7 +9,14 @@ from spanwise.backends import Scorer
 from spanwise.config import Boundaries
 from spanwise.errors import ConfigError
 from spanwise.extras import require
-from spanwise.storage.folder import find_folder, is_classifier, read_featurizer, read_manifest
+from spanwise.storage.folder import (
+    PACKED_WEIGHTS,
+    Manifest,
+    find_folder,
+    is_classifier,
+    read_featurizer,
+    read_manifest,
+)
 from spanwise.tagging.grains import of_grain
 from spanwise.tagging.model import Model
 from spanwise.text.features import Featurizer
@@ -56,14 +63,7 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
         raise ConfigError(f"threads is {threads}. Give 1 or more.")
     manifest = None if is_classifier(folder) else read_manifest(folder)
     if manifest is not None and manifest.exported:
-        from spanwise.backends.exported_scorer import ExportedScorer
-
-        named = re.fullmatch(r"cpu|(cuda)(?::([0-9]+))?", str(device or "cpu"))
-        if named is None:
-            raise ConfigError(f"There is no device {device!r}. Give cpu, cuda or cuda:N.")
-        gpu = int(named[2] or 0) if named[1] else None
-        scorer = ExportedScorer(folder, manifest.architecture, threads, gpu)
-        return read_featurizer(folder, manifest), scorer
+        return read_featurizer(folder, manifest), _exported(folder, manifest, threads, device)
     is_own = manifest is not None and manifest.architecture.encoder.kind != "transformer"
     needs = ["torch"] if is_own else ["torch", "transformers"]
     require("train", f"The model {folder}, which is not exported,", *needs)
@@ -72,3 +72,20 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
     where = choose_device(device, threads)
     _, featurizer, network = read_trainable(folder, manifest)
     return featurizer, TorchScorer(network.to(where))
+
+
+def _exported(folder: Path, manifest: Manifest, threads: int | None, device: str | None) -> Scorer:
+    """Only the backend that is needed is imported, since each takes a while to load."""
+    named = re.fullmatch(r"cpu|(cuda)(?::([0-9]+))?", str(device or "cpu"))
+    if named is None:
+        raise ConfigError(f"There is no device {device!r}. Give cpu, cuda or cuda:N.")
+    gpu = int(named[2] or 0) if named[1] else None
+    if PACKED_WEIGHTS not in manifest.files:
+        from spanwise.backends.onnx_scorer import OnnxScorer
+
+        return OnnxScorer(folder, manifest.architecture, threads, gpu)
+    if gpu is not None:
+        raise ConfigError(f"{folder} is compiled for the CPU alone. Leave device out.")
+    from spanwise.backends.compiled.network import CompiledScorer
+
+    return CompiledScorer(folder, manifest.architecture)

@@ -23,11 +23,21 @@ FREQUENCY_BUCKETS = 16
 
 
 class WordIndex:
-    """All that tagging needs of a lexicon: its words' sorted hashes, and the row of each."""
+    """All that tagging needs of a lexicon: its words' sorted hashes, and the row of each.
 
-    def __init__(self, keys: hashing.Keys, rows: NDArray[Any], joiner: str) -> None:
-        self.keys, self.rows, self.joiner = keys, rows, joiner
-        self.tables = keys, hashing.bucket_table(keys), rows.astype(np.uint32)
+    Without ``rows``, they count from 1 in the order of the hashes.
+    """
+
+    def __init__(self, keys: hashing.Keys, rows: NDArray[Any] | None, joiner: str) -> None:
+        self.keys, self.joiner = keys, joiner
+        self.rows = np.arange(1, len(keys) + 1) if rows is None else rows
+        self.tables = keys, hashing.bucket_table(keys), self.rows.astype(np.uint32)
+
+    @property
+    def stored(self) -> dict[str, NDArray[Any]]:
+        """The constructor's arrays."""
+        are_in_order = np.array_equal(self.rows, np.arange(1, len(self.keys) + 1))
+        return {"keys": self.keys} | ({} if are_in_order else {"rows": self.rows})
 
     def find(
         self, folded: Points, starts: Indices, ends: Indices, firsts: Indices, lengths: Indices

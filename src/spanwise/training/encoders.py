@@ -13,7 +13,7 @@ from spanwise.storage.folder import MANIFEST, subwords_for
 from spanwise.text.align import Aligned
 from spanwise.text.concatenation import Splitter
 from spanwise.text.features import Featurizer
-from spanwise.text.lexicon import Lexicon
+from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import GAPS, Vocabulary
 from spanwise.training.data.lexicons import read_lexicon, report_matches
@@ -30,7 +30,7 @@ class EncoderPlan(NamedTuple):
 
     spec: EncoderSpec
     symbols: Subwords | Vocabulary
-    lexicon: Lexicon | None
+    lexicon: Lexicon | WordIndex | None
     pretrained: Encoder | None = None
 
 
@@ -47,7 +47,7 @@ def plan_encoder(
     def sentences(step: int = 1) -> Iterator[list[str]]:
         return (splitter.forms(each.doc.text, each.units) for each in data[::step])
 
-    lexicon = None if earlier is None else earlier.lexicon
+    lexicon = None if earlier is None else earlier.lexicon or earlier.index
     if earlier is None and settings["lexicon"] != "none":
         lexicon = read_lexicon(settings["lexicon"], splitter, encoding)
         report_matches(lexicon, list(sentences(1 + len(data) // _SAMPLE)), settings["lexicon"])

@@ -1,63 +1,111 @@
-"""Run an exported compact network over characters with the kernels of ``compact``."""
+"""Run an exported compact network with the compiled kernels."""
 
+import threading
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import safetensors.numpy
 
-from spanwise.backends.compiled import compact, integers, linear
-from spanwise.jit.arrays import Array, Arrays
-from spanwise.storage.folder import damaged
-
-TABLES = ("units", "words", "span_words")
-SCALES = "/steps"
-"""A table in int8 has this beside it: the scale of each row."""
-IN_INTEGERS = "integer_layers"
-"""A network that has this key is multiplied in integers where the processor is quicker so."""
-_LAYERS = ("edges", "mixes", "gate", "hidden", "output")
-_ENCODER = ("units", "words", "edges", "edge_biases", "norms", "mixes", "gaps", "gate")
-_HEAD = ("span_words", "hidden", "output")
-_CACHE_LINE = 64
+from spanwise.architecture import WINDOW, Architecture
+from spanwise.backends.compiled import encoder, heads
+from spanwise.backends.compiled.packing import Packing
+from spanwise.backends.compiled.products import TILE, Linear, aligned
+from spanwise.jit.arrays import Arrays, Singles
+from spanwise.jit.lanes import LANES
+from spanwise.storage.compact_weights import read_compact_weights
+from spanwise.storage.folder import PACKED_WEIGHTS, damaged
+from spanwise.structures.candidates import Candidates, propose, span_inputs
+from spanwise.structures.scores import Scores
+from spanwise.text.batch import Batch
 
 
-class CompiledNetwork:
-    """Gives what the graphs of an ONNX export give."""
+class _Encoded(NamedTuple):
+    outputs: Singles  # [B * N and some spare rows, outputs of the readout]
+    gate: Singles
+    states: Singles | None
+    pooled: Singles | None
 
-    def __init__(self, path: Path) -> None:
+
+class CompiledScorer:
+    """Scores batches on one core. It is thread-safe."""
+
+    on_gpu = False
+
+    def __init__(self, folder: Path, architecture: Architecture) -> None:
+        self._arguments, self._threshold = (folder.resolve(), architecture), architecture.gate
+        weights = read_compact_weights(folder, architecture)
         try:
-            arrays = safetensors.numpy.load(path.read_bytes())
-        except safetensors.SafetensorError as error:
-            raise damaged(path, error) from None
-        for name in TABLES:
-            if name + SCALES in arrays:
-                arrays[name] = arrays[name] * arrays[name + SCALES]
-        if IN_INTEGERS in arrays and integers.AVAILABLE:
-            arrays |= {name: linear.in_integers(arrays[name]) for name in _LAYERS}
-        kinds, labels = arrays["counts"].tolist()
-        self.encoder = *(_aligned(arrays[name]) for name in _ENCODER), kinds
-        self.head = *(_aligned(arrays[name]) for name in _HEAD), labels
-        self._constants = {name: arrays[name] for name in ["transitions"] if name in arrays}
+            self._parts = parts = Packing(weights, architecture)
+        except (KeyError, ValueError):
+            raise damaged(folder / PACKED_WEIGHTS, "it is not the manifest's network") from None
+        self._intents: Arrays = {k: weights[k] for k in weights if k.startswith("intent.")}
+        found = parts.columns, len(weights.get("intent.bias", ()))
+        if found != (len(architecture.label_set.columns), len(architecture.intents)):
+            raise damaged(folder, "its manifest lists other labels than its network has")
+        self._width = max(map(_width, _layers((parts.encoder, parts.endpoints)))) + LANES
+        self._local = threading.local()
 
-    def encode(self, inputs: Arrays) -> Arrays:
-        ids, rows = inputs["ids"], inputs.get("word_rows")
-        rows = np.empty((*ids.shape[:2], 0), np.int32) if rows is None else rows
-        arguments: Any = ids, rows, inputs["lengths"], *self.encoder
-        states, gate = compact.encode(*arguments)
-        return {"states": states, "gate": gate}
+    def __reduce__(self) -> tuple[object, ...]:
+        return CompiledScorer, self._arguments
 
-    def score_spans(self, inputs: Arrays) -> Arrays:
-        states, first, rows = inputs["states"], inputs["first"], inputs.get("span_words")
-        rows = np.zeros(len(first), np.int32) if rows is None else rows
-        flat = states.reshape(-1, states.shape[2])
-        arguments: Any = flat, first, inputs["last"], rows, *self.head
-        return {"scores": compact.score_spans(*arguments)} | self._constants
+    def score(self, batch: Batch) -> Scores:
+        scratch = self._scratch(batch.ids.shape[1])
+        encoded, intents = self._encode(batch, scratch), None
+        candidates = propose(batch, encoded.gate, self._threshold)
+        if encoded.pooled is not None:
+            weight, bias = self._intents["intent.weight"], self._intents["intent.bias"]
+            intents = (encoded.pooled[:, None, : weight.shape[1]] * weight).sum(2) + bias
+        values = self._values(batch, encoded, candidates, scratch)
+        return Scores(candidates, values, self._parts.transitions, None, intents)
+
+    def _encode(self, batch: Batch, scratch: Singles) -> _Encoded:
+        parts, (items, length, _) = self._parts, batch.ids.shape
+        size, readout = parts.encoder.norms.shape[2], parts.encoder.readout.outputs.shape[1]
+        encoded = _Encoded(
+            np.empty((items * length + TILE, readout), np.float32),
+            np.zeros((items, length, parts.kinds, encoder.GATE_TAGS), np.float32),
+            None if parts.endpoints is None else np.empty((items * length, size), np.float32),
+            np.empty((items, size), np.float32) if self._intents else None,
+        )
+        encoder.encode(parts.encoder, batch.ids, batch.word_rows, batch.lengths, scratch, *encoded)
+        return encoded
+
+    def _values(
+        self, batch: Batch, encoded: _Encoded, candidates: Candidates, scratch: Singles
+    ) -> Singles:
+        parts, spans, terms = self._parts, (candidates.first, candidates.last), []
+        if parts.roles is not None:
+            terms.append(values := _rows(len(spans[0]), parts.columns))
+            sizes = batch.lengths, candidates.length
+            heads.score_roles(parts.roles, encoded.outputs, *sizes, *spans, scratch, values)
+        if parts.endpoints is not None:
+            terms.append(values := _rows(len(spans[0]), parts.columns))
+            words = span_inputs(batch, *spans).get("span_words")
+            heads.score_endpoints(parts.endpoints, encoded.states, *spans, words, scratch, values)
+        return sum(terms[1:], terms[0])
+
+    def _scratch(self, length: int) -> Singles:
+        """The calling thread's own room for a sentence's layers."""
+        rows = max(length, WINDOW) + 2 * self._parts.encoder.margin + TILE
+        scratch = getattr(self._local, "scratch", None)
+        if scratch is None or scratch.shape[1] < rows:
+            scratch = aligned(np.zeros((encoder.BUFFERS, rows, self._width), np.float32))
+            self._local.scratch = scratch
+        return scratch
 
 
-def _aligned(array: Array) -> Array:
-    """A copy that starts on a cache line, so that no load of lanes straddles two."""
-    raw = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    copy = raw[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
+def _rows(count: int, columns: int) -> Singles:
+    """[count, columns], with spare cells after it."""
+    return np.empty(count * columns + LANES, np.float32)[:-LANES].reshape(count, columns)
+
+
+def _layers(part: object) -> list[Linear]:
+    if isinstance(part, Linear):
+        return [part]
+    return [layer for each in part for layer in _layers(each)] if isinstance(part, tuple) else []
+
+
+def _width(layer: Linear) -> int:
+    """At least the number of a layer's inputs from one row, and of its outputs."""
+    inputs = layer.weights.shape[-2] * (2 if layer.weights.dtype == np.int32 else 1)
+    return int(max(inputs, layer.outputs.shape[-1]))

@@ -1,44 +1,36 @@
-"""Score spans with an exported network, which ONNX Runtime or the compiled kernels run."""
+"""Score spans with a network that is exported as ONNX graphs."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spanwise.architecture import Architecture
-from spanwise.backends.compiled.network import CompiledNetwork
-from spanwise.errors import ConfigError
+from spanwise.backends.onnx_session import Session
 from spanwise.jit.arrays import Arrays
-from spanwise.storage.folder import FOREST_GRAPH, GRAPH, PACKED_WEIGHTS, SPAN_GRAPH, damaged
+from spanwise.storage.folder import FOREST_GRAPH, GRAPH, SPAN_GRAPH, damaged
 from spanwise.structures.candidates import Candidates, propose, span_inputs
 from spanwise.structures.scores import Positions, Scores
 from spanwise.text.batch import Batch
 
 
-class ExportedScorer:
+class OnnxScorer:
     """Scores batches on the CPU, or on the numbered ``gpu``. It is thread-safe."""
 
     def __init__(
-        self, folder: Path, architecture: Architecture, threads: int | None, gpu: int | None = None
+        self,
+        folder: Path,
+        architecture: Architecture,
+        threads: int | None = None,
+        gpu: int | None = None,
     ) -> None:
-        self._again = partial(ExportedScorer, folder.resolve(), architecture, threads, gpu)
+        self._again = partial(OnnxScorer, folder.resolve(), architecture, threads, gpu)
         self._folder, self.on_gpu = folder, gpu is not None
         self._outputs = {
             "scores": len(architecture.label_set.columns),
             "intents": len(architecture.intents),
         }
         self._threshold = architecture.gate
-        self._network: Callable[[Arrays], Arrays]
-        self._spans: Callable[[Arrays], Arrays]
-        self._forest = self.compiled = None
-        if (folder / PACKED_WEIGHTS).exists():
-            if self.on_gpu:
-                raise ConfigError(f"{folder} is compiled for the CPU alone. Leave device out.")
-            network = self.compiled = CompiledNetwork(folder / PACKED_WEIGHTS)
-            self._network, self._spans = network.encode, network.score_spans
-            return
-        from spanwise.backends.onnx_session import Session  # the kernels start sooner without it
-
+        self._forest = None
         self._network = Session(folder / GRAPH, threads, gpu)
         self._spans = Session(folder / SPAN_GRAPH, threads, gpu)
         if architecture.head.kind == "joint":

@@ -25,37 +25,37 @@ plugins:
             filters: ["!^_", "^__call__$"]
 nav:
   - Home: index.md
-  - Start here:
-      - Tutorial: tutorial.md
-      - from-spacy.md
-      - from-jieba.md
-      - from-pytorch-crf.md
-      - samples.md
-  - Tagging:
-      - tagging.md
-      - tables.md
-      - dictionaries.md
+  - Redact:
       - redaction.md
+      - tables.md
+  - Extract:
+      - tagging.md
+      - dictionaries.md
       - confidence.md
       - reports.md
-  - Training:
+      - serving.md
+      - integrations.md
+      - from-spacy.md
+  - Cut Chinese:
+      - from-jieba.md
+      - joint.md
+  - Train:
+      - Tutorial: tutorial.md
+      - samples.md
       - formats.md
       - checking.md
       - suggestions.md
       - training.md
       - nested.md
       - scoring.md
-  - Production:
       - deployment.md
-      - serving.md
-      - integrations.md
-  - Methods:
-      - method.md
-      - joint.md
+  - Use the CRF layer:
       - crf.md
-      - results.md
+      - from-pytorch-crf.md
   - Reference:
       - api.md
       - reference.md
+      - method.md
+      - results.md
       - changelog.md
       - architecture.md

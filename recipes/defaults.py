@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from statistics import fmean
 
-from figures import pooled, spread
+from figures import spread
 from records import SEEDS, Record, Results, Table
 
 _FEW = {
@@ -20,7 +20,6 @@ _CORPORA = {
     "MIT movie": "mit-movie",
 }
 _HEADS = {"Spans": "span", "Token softmax": "softmax", "BIO-CRF": "bio-crf"}
-_LENGTHS = {"1": ["1"], "2 to 4": ["2", "3", "4"], "5 to 10": ["5-10"], "11 or more": ["11+"]}
 
 
 def few_examples(results: Results) -> Table:
@@ -65,16 +64,6 @@ def whole_corpora(results: Results) -> Table:
         return [run[split]["f1"] for run in runs for split in ("test", "dev")]
 
     return _compared(scores_of, _test_and_dev)
-
-
-def by_length(results: Results) -> Table:
-    """Of MIT movie, which alone has many long spans."""
-    rows = [["Tokens in the span", *_LENGTHS]]
-    for name, head in _HEADS.items():
-        runs = _of_head(results, "mit-movie", head)
-        scores = ([pooled(run["test"], keys).f1 for run in runs] for keys in _LENGTHS.values())
-        rows.append([name, *(spread(each, 1) for each in scores)])
-    return rows
 
 
 def _compared(

@@ -21,7 +21,6 @@ _TABLES = {
     "starter": defaults.starter,
     "heads": defaults.heads,
     "whole corpora": defaults.whole_corpora,
-    "by length": defaults.by_length,
     "nested": accuracy.nested,
     "licensed": accuracy.licensed,
     "ablations": ablations.ablations,

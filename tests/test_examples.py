@@ -28,12 +28,7 @@ DEMO = "spanwise train examples/trips.jsonl --encoder compact --out models/trips
 NOT_RUN = {
     "README.md": {
         "pip install": "installs packages",
-        "scripts/demo": "installs packages",
         "scripts/test": "runs these tests",
-    },
-    "checking.md": {
-        "spanwise train corpora/": "needs a real corpus",
-        "python benchmarks/label_mistakes.py": "needs a real corpus",
     },
     "crf.md": {
         "import torch": "tests/crf/test_layer.py runs it",
@@ -55,10 +50,7 @@ NOT_RUN = {
         "hf upload": "needs a Hub account",
         "spanwise tag --model YOU/": "needs a Hub account",
         "spanwise data get": "downloads a corpus",
-        "spanwise train corpora/": "needs a real corpus",
-        "python recipes/run.py": "needs a real corpus",
     },
-    "nested.md": {"python benchmarks/nested_speed.py": "needs a real corpus"},
     "redaction.md": {"python benchmarks/redaction.py": "needs a real corpus"},
     "results.md": {
         "python recipes/starter.py": "needs real corpora",
@@ -70,11 +62,9 @@ NOT_RUN = {
     },
     "serving.md": {
         "pip install": "installs packages",
-        "python benchmarks/serving.py": "needs a real corpus",
     },
     "tables.md": {"python benchmarks/tables.py": "takes minutes"},
     "tagging.md": {
-        "python benchmarks/sentences.py": "needs a real corpus",
         "spanwise tag --model dslim/": "downloads a large model",
         "spanwise export dslim/": "downloads a large model",
     },

@@ -23,7 +23,7 @@ PATH = [(0, 2, 0), (2, 4, 1)]
         ([SCORES, None, [4, 5]], ValueError, "lengths[1] is 5, but must be from 0 to 4"),
         ([SCORES, None, [-1, 4]], ValueError, "lengths[0] is -1"),
         ([SCORES, None, [3.5, 4]], TypeError, "lengths must be integers"),
-        ([SCORES, None, torch.ones(2, 4).bool()], TypeError, "take mask.sum(1)"),
+        ([SCORES, None, torch.ones(2, 4).bool()], TypeError, "take a mask as mask="),
     ],
 )
 def test_bad_arguments(arguments, error, message):

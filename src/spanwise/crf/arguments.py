@@ -8,7 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spanwise.jit.arrays import Indices
+from spanwise.jit.arrays import Array, Indices
+
+Lengths = Tensor | Sequence[int] | Indices
 
 
 def _describe(value: object) -> str:
@@ -28,13 +30,24 @@ def cast(tensor: Tensor, *targets: torch.device | torch.dtype) -> Tensor:
     return tensor
 
 
-def read_lengths(lengths: Tensor | Sequence[int] | Indices | None, scores: Tensor) -> Indices:
+def as_array(value: object) -> Array:
+    """A tensor from any device, an array or nested lists, as an array."""
+    if not isinstance(value, Tensor):
+        return np.asarray(value)
+    return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
+
+
+def read_lengths(lengths: Lengths | None, scores: Tensor) -> Indices:
     """A copy of the lengths as an array; for None, the full length of each item of `scores`."""
     if lengths is None:
         return np.full(scores.shape[:1], scores.shape[1] if scores.ndim > 1 else 0, np.int64)
-    sizes = np.asarray(lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths)
+    sizes = as_array(lengths)
+    if sizes.ndim == 2:
+        raise TypeError(
+            "lengths must have one number an item. SemiCRF and SemiCRFLayer take a mask as mask=."
+        )
     if sizes.size and sizes.dtype.kind not in "iu":
-        raise TypeError(f"lengths must be integers, not {sizes.dtype}; of a mask, take mask.sum(1)")
+        raise TypeError(f"lengths must be integers, not {sizes.dtype}")
     return sizes.astype(np.int64)
 
 

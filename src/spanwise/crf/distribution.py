@@ -2,24 +2,26 @@
 
 import importlib.util
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from spanwise.crf.arguments import cast, check_floats, check_mask, read_lengths
+from spanwise.crf.arguments import Lengths, cast, check_floats, check_mask
 from spanwise.crf.backend import Backend, KernelTensors, NumbaBackend, TensorChart
 from spanwise.crf.functions import Entropy, Expectations, LogPartition, MaxMarginals
 from spanwise.crf.hinge import hinge
+from spanwise.crf.positions import Positions
 from spanwise.crf.segmentations import Gold, Segmentation, Segments
+from spanwise.crf.tag_scheme import TagScheme, usual_scheme
 from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov.arguments import Paths, check_shapes
 from spanwise.dp.semimarkov.inference import read_paths
 from spanwise.dp.semimarkov.kbest import ranked_paths
 from spanwise.errors import MissingExtraError
-from spanwise.jit.arrays import Indices, Reals
+from spanwise.jit.arrays import Reals
 
 BackendName = Literal["numba", "triton"]
 _CPU = torch.device("cpu")
@@ -37,6 +39,8 @@ class SemiCRF:
             `-inf` forbids a segment. Cells that reach past an item's length are never read.
         transitions: [C, C], indexed `[previous, next]`; `-inf` forbids.
         lengths: [B] integers from 0 to N; N for every item by default.
+        mask: [B, N], in place of `lengths`. A position where it is 0 is left out, wherever it
+            lies, and a width counts only the others. Gold and results are in your own positions.
         backend: "numba" works on the CPU, and copies tensors there from any other device.
             "triton" keeps the forward, backward and Viterbi passes on the GPU.
     """
@@ -46,18 +50,19 @@ class SemiCRF:
         self,
         scores: Tensor,
         transitions: Tensor | None = None,
-        lengths: Tensor | Sequence[int] | Indices | None = None,
+        lengths: Lengths | None = None,
         *,
+        mask: Tensor | None = None,
         backend: BackendName = "numba",
     ) -> None:
         check_floats("scores", scores)
         if transitions is not None:
             check_floats("transitions", transitions)
         self._scores, self._transitions = scores, transitions
-        self._lengths = read_lengths(lengths, scores)
-        check_shapes(
-            scores.shape, None if transitions is None else transitions.shape, self._lengths
-        )
+        self._positions = positions = Positions.read(lengths, mask, scores)
+        self._scheme: TagScheme | None = None
+        pairs = None if transitions is None else transitions.shape
+        check_shapes(scores.shape, pairs, positions.lengths)
         self._set_up(scores, scores.shape, backend)
         self._tensors: KernelTensors | None = self._kernel_tensors()
 
@@ -76,6 +81,7 @@ class SemiCRF:
         self._results: dict[tuple[str, bool, bool], Tensor] = {}
         self._tensors = None
         self._chart: TensorChart | None = None
+        self._paths: Paths | None = None
         self._mode: list[Segmentation] | None = None
 
     @property
@@ -90,8 +96,8 @@ class SemiCRF:
 
     @property
     def lengths(self) -> Tensor:
-        """[B] The length of each item."""
-        return torch.tensor(self._lengths, device=self._device)
+        """[B] The length of each item, which is the number of its positions that count."""
+        return torch.tensor(self._positions.lengths, device=self._device)
 
     @property
     @eager
@@ -117,14 +123,23 @@ class SemiCRF:
     def mode(self) -> list[Segmentation]:
         """The best segmentation of each item. Raises `ValueError` if an item has none."""
         if self._mode is None:
-            paths = self._best_paths()
-            _require_paths(paths.scores)
-            self._mode = paths.tolist()
+            self._mode = self._placed(self._best())
         return self._mode
+
+    @property
+    @eager
+    def mode_tags(self) -> Tensor:
+        """[B, N] The best segmentation as the tags that `log_prob` takes; -100 where masked."""
+        tags = (self._scheme or usual_scheme(self._shape[3])).tags(self._best().segments)
+        return torch.as_tensor(self._positions.placed_tags(tags), device=self._device)
 
     @eager
     def log_prob(self, gold: Gold) -> Tensor:
-        """[B] The log-probability of one segmentation an item; `-inf` if it is forbidden."""
+        """[B] The log-probability of one segmentation an item; `-inf` if it is forbidden.
+
+        `gold` holds whole segmentations, or only the entities if label 0 is the outside, or BIO
+        tags [B, N]: 0 for the outside, `2c - 1` to begin label `c`, and `2c` to continue it.
+        """
         return self._output(-self._log_partition(self._segments(gold)))
 
     @eager
@@ -143,19 +158,21 @@ class SemiCRF:
     def topk(self, k: int) -> list[list[tuple[float, Segmentation]]]:
         """Each item's k best `(score, segmentation)`, best first; fewer if it has fewer."""
         ranked = ranked_paths(self._inputs.arrays(), k)
-        _require_paths(np.array([paths[0][0] if paths else 0.0 for paths in ranked]))
+        require_paths(np.array([paths[0][0] if paths else 0.0 for paths in ranked]))
+        placed = self._positions.placed_rows
         return [
-            [(score, list(map(tuple, rows.tolist()))) for score, rows in paths] for paths in ranked
+            [(score, list(map(tuple, placed(item, rows).tolist()))) for score, rows in paths]
+            for item, paths in enumerate(ranked)
         ]
 
     @eager
     def sample(self, *, generator: torch.Generator | None = None) -> list[Segmentation]:
         """Draw one segmentation an item. Raises `ValueError` if an item has none."""
         chart, shape = self._sums(keep=False).chart(), (*self.scores.shape[:2], 2)
-        _require_paths(chart.totals)
+        require_paths(chart.totals)
         device = "cpu" if generator is None else generator.device
         uniforms = torch.rand(shape, dtype=torch.float64, generator=generator, device=device)
-        return read_paths(self._inputs.arrays(), chart, uniforms.numpy(force=True)).tolist()
+        return self._placed(read_paths(self._inputs.arrays(), chart, uniforms.numpy(force=True)))
 
     @eager
     def constrain(self, allowed: Tensor) -> "SemiCRF":
@@ -165,7 +182,10 @@ class SemiCRF:
         """
         check_mask("allowed", allowed, self.scores)
         scores = torch.where(allowed.to(self.scores.device), self.scores, -torch.inf)
-        return SemiCRF(scores, self.transitions, self._lengths, backend=self._backend_name)
+        mask = torch.from_numpy(self._positions.kept)
+        result = SemiCRF(scores, self.transitions, mask=mask, backend=self._backend_name)
+        result._scheme = self._scheme
+        return result
 
     @property
     def _inputs(self) -> KernelTensors:
@@ -175,8 +195,8 @@ class SemiCRF:
         return self._tensors
 
     def _kernel_tensors(self) -> KernelTensors:
-        scores = cast(self.scores, self._kernel_device, self._dtype).contiguous()
-        return KernelTensors(scores, self._kernel_transitions, self._lengths)
+        scores = self._positions.pack(cast(self.scores, self._kernel_device, self._dtype))
+        return KernelTensors(scores.contiguous(), self._kernel_transitions, self._positions.lengths)
 
     def _sums(self, *, keep: bool) -> TensorChart:
         if self._chart is None:
@@ -185,7 +205,18 @@ class SemiCRF:
         return self._chart
 
     def _segments(self, gold: Gold) -> Segments:
-        return Segments.of_gold(gold, self._shape, self._lengths)
+        return Segments.of_gold(gold, self._shape, self._positions, self._scheme)
+
+    def _best(self) -> Paths:
+        if self._paths is None:
+            self._paths = self._best_paths()
+        require_paths(self._paths.scores)
+        return self._paths
+
+    def _placed(self, paths: Paths) -> list[Segmentation]:
+        if self._positions.order is not None:
+            paths = paths._replace(segments=self._positions.placed_rows(*Segments.of_paths(paths)))
+        return paths.tolist()
 
     def _best_paths(self) -> Paths:
         return self._backend.viterbi(self._inputs)
@@ -201,7 +232,7 @@ class SemiCRF:
         """Cache by grad mode, so that a look under `no_grad` does not cut a later gradient."""
         key = (name, torch.is_grad_enabled(), torch.is_inference_mode_enabled())
         if key not in self._results:
-            self._results[key] = self._output(compute())
+            self._results[key] = self._positions.unpack(self._output(compute()))
         return self._results[key]
 
 
@@ -217,7 +248,8 @@ def _backend(name: str, scores: Tensor) -> Backend:
     return TritonBackend(scores.device)
 
 
-def _require_paths(totals: Reals) -> None:
+def require_paths(totals: Reals) -> None:
+    """Raise `ValueError` for the first item whose best or summed score is not finite."""
     for item, total in enumerate(totals.tolist()):
         if math.isfinite(total):
             continue

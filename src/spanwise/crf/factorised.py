@@ -10,10 +10,11 @@ from spanwise.crf.backend import Backend, KernelTensors
 from spanwise.crf.distribution import BackendName, SemiCRF
 from spanwise.crf.factors import DenseScores, Factors, Stretches
 from spanwise.crf.functions import Gradients, partition_gradients
+from spanwise.crf.positions import Positions
 from spanwise.crf.segmentations import Segmentation, Segments
+from spanwise.crf.tag_scheme import TagScheme
 from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov.arguments import Paths
-from spanwise.jit.arrays import Indices
 
 
 class FactorisedCRF(SemiCRF):
@@ -25,9 +26,15 @@ class FactorisedCRF(SemiCRF):
 
     @eager
     def __init__(
-        self, factors: Factors, transitions: Tensor | None, lengths: Indices, backend: BackendName
+        self,
+        factors: Factors,
+        transitions: Tensor | None,
+        positions: Positions,
+        backend: BackendName,
+        scheme: TagScheme | None,
     ) -> None:
-        self._transitions, self._lengths = transitions, lengths
+        """The factors are those of the packed positions."""
+        self._transitions, self._positions, self._scheme = transitions, positions, scheme
         self._set_up(factors.features, factors.shape, backend)
         self._factors, self._placeholder = factors, None
         if torch.is_grad_enabled():
@@ -39,15 +46,16 @@ class FactorisedCRF(SemiCRF):
     def scores(self) -> Tensor:
         """[B, N, W, C] The scores of all segments."""
         if not self._built:
-            with torch.inference_mode(False):
-                self._built.append(_filled(self._placeholder, self._factors))
+            with torch.inference_mode(False), torch.enable_grad():
+                packed = _filled(self._placeholder, self._factors)
+                self._built.append(self._positions.unpack(packed))
         return self._built[0]
 
     @eager
     def topk(self, k: int) -> list[list[tuple[float, Segmentation]]]:
         """See `SemiCRF.topk`."""
         ranked = super().topk(k)
-        for paths, mode in zip(ranked, self._mode or (), strict=False):
+        for paths, mode in zip(ranked, self.mode if self._paths else (), strict=False):
             if paths[0][1] != mode:  # a tie within rounding, which the factors broke the other way
                 paths[:] = [(paths[0][0], mode), *(each for each in paths if each[1] != mode)][:k]
         return ranked
@@ -57,7 +65,7 @@ class FactorisedCRF(SemiCRF):
             return super()._best_paths()
         parts, bias = self._factors.parts(), self._factors.width_bias
         return self._backend.factorised_viterbi(
-            parts, bias, self._kernel_transitions, self._lengths
+            parts, bias, self._kernel_transitions, self._positions.lengths
         )
 
     def _log_partition(self, less: Segments | None) -> Tensor:
@@ -66,7 +74,7 @@ class FactorisedCRF(SemiCRF):
         moved = (
             each if each is None else cast(each, self._kernel_device) for each in self._factors
         )
-        rest = self._lengths, self._backend, less, self._built
+        rest = self._positions.lengths, self._backend, less, self._built
         return _LogPartition.apply(*moved, self._kernel_transitions, self._placeholder, *rest)
 
 

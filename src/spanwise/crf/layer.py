@@ -1,19 +1,20 @@
 """`SemiCRFLayer`: an output layer that turns encoder states into a semi-Markov CRF."""
 
-from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spanwise.crf.arguments import cast, read_lengths
+from spanwise.crf.arguments import Lengths, cast
 from spanwise.crf.distribution import BackendName, SemiCRF
 from spanwise.crf.factorised import FactorisedCRF
 from spanwise.crf.factors import Factors
+from spanwise.crf.parameters import zero_when_allocated
+from spanwise.crf.positions import Positions
+from spanwise.crf.tag_scheme import TagNames, TagScheme
 from spanwise.crf.torch_compile import eager
 from spanwise.dp.semimarkov import factorised_sums
 from spanwise.dp.semimarkov.arguments import check_shapes
-from spanwise.jit.arrays import Indices
 
 
 class SemiCRFLayer(nn.Module):
@@ -45,22 +46,53 @@ class SemiCRFLayer(nn.Module):
             if size < 1:
                 raise ValueError(f"{name} must be at least 1, but is {size}")
         self._backend = backend
+        self._scheme: TagScheme | None = None
         self.projection = nn.Linear(input_size, 3 * num_labels)
         self.width_bias = nn.Parameter(torch.zeros(max_width, num_labels))
         self.transitions = (
             nn.Parameter(torch.zeros(num_labels, num_labels)) if transitions else None
         )
+        zero_when_allocated(self)
 
-    def forward(self, states: Tensor, lengths: Tensor | Sequence[int] | None = None) -> SemiCRF:
-        """The distribution for states [B, N, input_size] and lengths [B]."""
+    @classmethod
+    def for_tags(
+        cls, input_size: int, tag_names: TagNames, max_width: int, **options: Any
+    ) -> "SemiCRFLayer":
+        """A layer that reads and gives your own tags, such as those of a Hugging Face `id2label`.
+
+        They may be in any order, and in BIO, BIOES, BILOU or BMES. `labels` names its labels.
+        """
+        scheme = TagScheme(tag_names)
+        layer = cls(input_size, len(scheme.labels), max_width, **options)
+        layer._scheme = scheme
+        return layer
+
+    @property
+    def labels(self) -> list[str] | None:
+        """The name of each label, if the layer was made by `for_tags`."""
+        return None if self._scheme is None else self._scheme.labels
+
+    def reset_parameters(self) -> None:
+        """Draw a new projection, and set the width bias and the transitions to 0."""
+        self.projection.reset_parameters()
+        for parameter in self.parameters(recurse=False):
+            nn.init.zeros_(parameter)
+
+    def forward(
+        self, states: Tensor, lengths: Lengths | None = None, *, mask: Tensor | None = None
+    ) -> SemiCRF:
+        """The distribution for states [B, N, input_size], with lengths [B] or a mask [B, N].
+
+        The mask may have gaps, as for a word's later sub-words, or padding on the left.
+        """
         if states.ndim != 3 or states.shape[2] != self.projection.in_features:
             raise ValueError(
                 f"states must have the shape [batch, length, {self.projection.in_features}], "
                 f"but has {list(states.shape)}"
             )
-        sizes, padding = self._padding(states, lengths)
+        positions, padding = self._padding(states, lengths, mask)
         if padding is not None:  # NaN there would reach the weights' gradient as 0 * NaN
-            states = states.masked_fill(padding[..., None], 0.0)
+            states = positions.pack(states).masked_fill(padding[..., None], 0.0)
         dtype, linear = (
             torch.float64 if states.dtype == torch.float64 else torch.float32,
             self.projection,
@@ -71,20 +103,20 @@ class SemiCRFLayer(nn.Module):
             factors = Factors(states.to(dtype), weight, offset, bias)
         else:
             factors = Factors(cast(linear(states), dtype), None, None, bias)
-        return FactorisedCRF(factors, self.transitions, sizes, self._backend)
+        return FactorisedCRF(factors, self.transitions, positions, self._backend, self._scheme)
 
     @eager
     def _padding(
-        self, states: Tensor, lengths: Tensor | Sequence[int] | None
-    ) -> tuple[Indices, Tensor | None]:
-        """The checked lengths, and a mask [B, N] of the padding if there is any."""
-        sizes = read_lengths(lengths, states)
+        self, states: Tensor, lengths: Lengths | None, mask: Tensor | None
+    ) -> tuple[Positions, Tensor | None]:
+        """The checked positions, and a mask [B, N] of the packed padding if there is any."""
+        positions = Positions.read(lengths, mask, states)
         transitions = self.transitions
         shape = (*states.shape[:2], *self.width_bias.shape)
-        check_shapes(shape, None if transitions is None else transitions.shape, sizes)
-        if lengths is None or (sizes == shape[1]).all():
-            return sizes, None
-        return sizes, torch.as_tensor(np.arange(shape[1]) >= sizes[:, None], device=states.device)
+        check_shapes(shape, None if transitions is None else transitions.shape, positions.lengths)
+        if (positions.lengths == positions.size).all():
+            return positions, None
+        return positions, torch.as_tensor(~positions.filled, device=states.device)
 
 
 def _is_plain(linear: nn.Module) -> bool:

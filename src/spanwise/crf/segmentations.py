@@ -1,19 +1,22 @@
 """Checks segmentations and scores them, with whole-batch array operations."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from numbers import Number
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from spanwise.crf.arguments import read_rows
+from spanwise.crf.positions import Positions, Tags
+from spanwise.crf.tag_scheme import TagScheme, usual_scheme
 from spanwise.dp.semimarkov.arguments import Paths
 from spanwise.dp.semimarkov.gold import is_sound
 from spanwise.jit.arrays import Indices, Mask
 
 Segmentation = list[tuple[int, int, int]]
-Gold = Sequence[Sequence[tuple[int, int, int]]]
+Gold = Sequence[Sequence[tuple[int, int, int]]] | Tags
 
 
 class Segments(NamedTuple):
@@ -27,16 +30,29 @@ class Segments(NamedTuple):
         return cls(np.repeat(np.arange(len(paths.scores)), np.diff(paths.offsets)), paths.segments)
 
     @classmethod
-    def of_gold(cls, gold: Gold, shape: torch.Size, lengths: Indices) -> "Segments":
-        """Raise `ValueError` unless each segmentation tiles its item with cells of the scores."""
+    def of_gold(
+        cls, gold: Any, shape: torch.Size, positions: Positions, scheme: TagScheme | None
+    ) -> "Segments":
+        """Read any form of `Gold`, which must then tile each item with cells of the scores."""
+        lengths, sizes = positions.lengths, shape[2:]
         if len(gold) != len(lengths):
             raise ValueError(
                 f"gold has {len(gold)} segmentations, but the batch has {len(lengths)} items"
             )
-        rows = read_rows(gold)
-        segments = cls(np.arange(len(gold)).repeat([len(path) for path in gold]), rows)
-        if not is_sound(*segments, lengths, *shape[2:]):
-            segments._explain(shape, lengths)
+        if _is_tags(gold):
+            scheme = scheme or usual_scheme(shape[3])
+            tags = positions.read_tags(gold, len(scheme.names))
+            segments = cls(*scheme.segments(tags, positions))
+        else:
+            rows, items = read_rows(gold), np.arange(len(gold)).repeat(list(map(len, gold)))
+            segments = cls(items, positions.packed_rows(items, rows))
+        if is_sound(*segments, lengths, *sizes):
+            return segments
+        has_outside = scheme.has_outside if scheme else shape[3] > 1
+        if has_outside and segments.rows[:, 2].all():
+            segments = segments._with_outside(positions)
+        if not is_sound(*segments, lengths, *sizes):
+            segments._explain(shape, positions)
         return segments
 
     def cells(self, shape: torch.Size) -> Indices:
@@ -53,19 +69,32 @@ class Segments(NamedTuple):
         inner, label = np.flatnonzero(self.rows[:, 0]), self.rows[:, 2]
         return self.items[inner], label[inner - 1] * labels + label[inner]
 
-    def _explain(self, shape: torch.Size, lengths: Indices) -> None:
+    def _with_outside(self, positions: Positions) -> "Segments":
+        """Give each position that no entity covers a segment of its own, with label 0."""
+        steps = np.zeros((len(positions.lengths), positions.size + 1), np.int64)
+        for edges, step in zip(self.rows.T[:2].clip(0, positions.size), (1, -1), strict=True):
+            np.add.at(steps, (self.items, edges), step)
+        items, starts = (positions.filled & (steps.cumsum(1)[:, :-1] == 0)).nonzero()
+        rows = np.concatenate([self.rows, np.column_stack([starts, starts + 1, 0 * starts])])
+        items = np.concatenate([self.items, items])
+        order = np.lexsort([rows[:, 0], items])
+        return Segments(items[order], rows[order])
+
+    def _explain(self, shape: torch.Size, positions: Positions) -> None:
         """Raise the error that names the first fault."""
-        _, _, widths, labels = shape
+        (_, _, widths, labels), lengths = shape, positions.lengths
+        refuse = Segments(self.items, positions.placed_rows(*self))._refuse
         starts, ends, label = self.rows.T
         expected = np.zeros_like(starts)
         expected[1:] = np.where(self.items[1:] == self.items[:-1], ends[:-1], 0)
-        self._refuse(ends <= starts, "is empty; ends are exclusive")
-        self._refuse(
+        refuse(ends <= starts, "is empty; ends are exclusive")
+        refuse(
             starts != expected,
-            "leaves a gap or overlaps; segments must cover every position, in order, from 0",
+            "leaves a gap or overlaps; give segments that cover every position in order, or "
+            "entities alone, none of which has the outside's label 0",
         )
-        self._refuse(ends - starts > widths, f"is wider than the width limit of scores, {widths}")
-        self._refuse((label < 0) | (label >= labels), f"has a label outside 0 to {labels - 1}")
+        refuse(ends - starts > widths, f"is wider than the width limit of scores, {widths}")
+        refuse((label < 0) | (label >= labels), f"has a label outside 0 to {labels - 1}")
         covered = np.bincount(self.items, ends - starts, len(lengths))
         for item in np.flatnonzero(covered != lengths):
             raise ValueError(
@@ -78,6 +107,15 @@ class Segments(NamedTuple):
             row = faulty.argmax()
             segment = tuple(self.rows[row].tolist())
             raise ValueError(f"segment {segment} of gold[{self.items[row]}] {reason}")
+
+
+def _is_tags(gold: Any) -> bool:
+    """Whether it has a number for each position, and not a row for each segment."""
+    if isinstance(gold, Tensor | np.ndarray):
+        return gold.ndim == 2
+    return next((isinstance(item[0], Number) for item in gold if len(item)), False) and all(
+        isinstance(item, list) for item in gold
+    )
 
 
 def path_scores(scores: Tensor, transitions: Tensor | None, *paths: Segments) -> Tensor:

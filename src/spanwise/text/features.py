@@ -66,6 +66,9 @@ class Featurizer:
             architecture.units, architecture.whole_runs, architecture.simplify, merge
         )
         self._spans_a_unit = 1 if architecture.gate else self.labels.max_width
+        # A mixture of experts reads all of its weights for each batch, however small.
+        has_experts = getattr(architecture.encoder, "config", {}).get("num_local_experts")
+        self._least_scale = 4 if has_experts else 1
         small = architecture.encoder.kind == "compact" and architecture.gate
         self._batch_units = _KERNEL_BATCH_UNITS if small else _BATCH_UNITS
         labels, characters = self.labels.columns, architecture.units == "characters"
@@ -100,6 +103,7 @@ class Featurizer:
 
         ``scale`` multiplies the size, which by itself suits a CPU.
         """
+        scale = max(scale, self._least_scale)
         ordered, done = np.negative(lengths).argsort(kind="stable"), 0
         while done < len(ordered):
             length = int(lengths[ordered[done]])

@@ -64,6 +64,30 @@ def test_it_equals_pytorch_crf(seed):
     assert ours.decode(scores, own_mask) == theirs.decode(scores, mask)
 
 
+@pytest.mark.parametrize("scale", [10, 30, 60, 100, 200])
+def test_it_is_exact_on_both_sides_of_the_switch_to_log_space(scale):
+    torch.manual_seed(scale)
+    ours, theirs = pair(3, False, torch.float64, scale)
+    for _ in range(10):
+        emissions = (scale * torch.randn(6, 1, 3, dtype=torch.float64)).requires_grad_()
+        tags, mask = torch.randint(3, (6, 1)), torch.ones(6, 1, dtype=torch.bool)
+        torch.testing.assert_close(
+            *(with_gradients(crf, crf(emissions, tags, mask), emissions) for crf in (ours, theirs))
+        )
+
+
+def test_second_derivatives_and_compilation():
+    torch.manual_seed(0)
+    emissions, tags = torch.randn(4, 2, 3).double().requires_grad_(), torch.randint(3, (4, 2))
+    (ours, theirs), results = pair(3, False, torch.float64), []
+    for crf in torch.compile(ours, backend="eager"), theirs:
+        (first,) = torch.autograd.grad(
+            crf(emissions, tags, tags >= 0), emissions, create_graph=True
+        )
+        results.append(with_gradients(crf, first.square(), emissions))
+    torch.testing.assert_close(*results)
+
+
 def test_a_seed_gives_the_same_parameters_and_name():
     made = []
     for kind in CRF, torchcrf.CRF:

@@ -107,29 +107,16 @@ class CRF(nn.Module):
     def _chain(
         self, emissions: Tensor, mask: Tensor | None, tags: Tensor | None = None
     ) -> tuple[KernelChain | TorchChain, Positions]:
-        """The start and end transitions are added to each item's first and last emissions."""
         self._check(emissions, mask=mask, tags=tags)
         dtype = torch.promote_types(emissions.dtype, self.transitions.dtype)
         scores = cast(self._swapped(emissions), torch.promote_types(dtype, torch.float32))
         positions = Positions.read(None, None if mask is None else self._swapped(mask), scores)
-        start, end, transitions = self._legal_transitions()
-        items = np.flatnonzero(positions.lengths)
-        firsts = items * positions.size
-        rows = np.concatenate([firsts, firsts + positions.lengths[items] - 1])
-        edges = cast(torch.stack([start, end]), scores.dtype).repeat_interleave(len(items), 0)
-        flat = positions.pack(scores).flatten(0, 1)
-        flat = flat.index_add(0, torch.as_tensor(rows, device=flat.device), edges)
-        return chain_of(flat.view(scores.shape), transitions, positions), positions
-
-    def _legal_transitions(self) -> list[Tensor]:
-        learnt: list[Tensor] = [self.start_transitions, self.end_transitions, self.transitions]
-        if (scheme := self._scheme) is None:
-            return learnt
-        legal = scheme.may_open, scheme.may_close, scheme.may_follow
-        return [
-            scores.where(torch.as_tensor(allowed, device=scores.device), -torch.inf)
-            for scores, allowed in zip(learnt, legal, strict=True)
-        ]
+        edges = self.start_transitions[None], self.end_transitions[None]
+        steps = torch.cat([self.transitions, *edges])
+        if (scheme := self._scheme) is not None:
+            legal = np.vstack([scheme.may_follow, scheme.may_open, scheme.may_close])
+            steps = steps.where(torch.as_tensor(legal, device=steps.device), -torch.inf)
+        return chain_of(positions.pack(scores), steps, positions), positions
 
     def _check(self, emissions: Tensor, **others: Tensor | None) -> None:
         check_floats("emissions", emissions)

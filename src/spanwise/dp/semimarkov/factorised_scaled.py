@@ -10,7 +10,7 @@ does for hidden Markov models. With capitals for the exponentials of the scores:
 
 `LEAST` is added to every product, so nothing underflows and both passes give upper bounds. That
 raises the partition, in proportion, by at most `LEAST` times the product's backward weight. So if
-the backward weights sum to less than `_MOST`, the results are exact to rounding. Otherwise the item
+the backward weights sum to less than `MOST`, the results are exact to rounding. Otherwise the item
 is marked unsafe, to be done again by `factorised_logs`.
 """
 
@@ -46,7 +46,7 @@ from spanwise.jit.lanes import (
     zero_below,
 )
 
-LEAST, _MOST = 1e-140, 1e100
+LEAST, MOST = 1e-140, 1e100
 NEGLIGIBLE = 1e-30  # smaller probabilities become 0: subnormal gradients slow a network down
 
 # The factors of the recurrence, its cells that the backward pass needs, and the backward weights
@@ -91,7 +91,7 @@ def sweep(
             sums.totals[b] = log_scale + pending - peak - math.log(final)
         if len(marginals):
             weights = _backward(rows, size, final, bias, flipped, suffixes, b, widths, marginals)
-            sums.unsafe[b] |= not weights + final < _MOST
+            sums.unsafe[b] |= not weights + final < MOST
             for w in range(len(bias)):
                 for c in range(0, bias.shape[1], LANES):
                     more = whole(widths, (w, c)) * whole(bias, (w, c))

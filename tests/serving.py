@@ -73,8 +73,11 @@ class Held:
     """A model that waits to be released, notes its calls, and breaks on one text."""
 
     def __init__(self, model):
-        self.model, self.labels = model, model.labels
+        self.model = model
         self.calls, self.tagged, self.released = [], 0, threading.Event()
+
+    def __getattr__(self, name):
+        return getattr(self.model, name)
 
     def pipe(self, texts, **options):
         self.calls.append([doc.text for doc in texts])

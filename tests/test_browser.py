@@ -45,7 +45,9 @@ def page(browser):
     yield page
     page.close()
     assert faults == []
-    assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "file:"))] == []
+    assert [
+        url for url in urls if not url.startswith(("http://127.0.0.1:", "file:", "blob:"))
+    ] == []
 
 
 def expect_spans(page, texts, within=MAIN_LINE):
@@ -244,7 +246,41 @@ def test_the_page_takes_patterns_and_redacts(page, server):
     page.get_by_label("Redact").check()
     page.get_by_label("Number the stand-ins").check()
     page.get_by_label("Threshold").fill("1")
-    expect(page.locator("#redacted")).to_contain_text(" [EMAIL_1] [code_1]")
+    expect(page.locator("#redacted")).to_contain_text(" [EMAIL_1] [CODE_1]")
     expect(page.get_by_label("Alternatives")).to_be_hidden()
     assert page.locator("body img, body script").count() == 0
     assert_fits(page)
+
+
+def test_only_the_redacted_text_is_copied_and_downloaded(page, server):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(server.url)
+    page.get_by_label("Text").fill("a@example.com\n  192.0.2.1")
+    expect(page.get_by_role("button", name="Copy")).to_be_hidden()
+    page.get_by_label("Redact").check()
+    expect(page.get_by_label("Threshold")).to_have_value("0.2")
+    expect(page.locator("#redacted")).to_have_text("[EMAIL] [IP]")
+    page.locator("#redacted").click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.press("ControlOrMeta+c")
+    assert page.evaluate("navigator.clipboard.readText()") == "[EMAIL]\n  [IP]"
+
+    for kind in page.locator("#kinds input:checked:not([value=EMAIL])").element_handles():
+        kind.uncheck()
+    expect(page.locator("#redacted")).to_have_text("[EMAIL] 192.0.2.1")
+    page.get_by_role("button", name="Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == "[EMAIL]\n  192.0.2.1"
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert download.value.path().read_bytes() == b"[EMAIL]\n  192.0.2.1"
+
+
+def test_back_restores_the_whole_form_and_its_result(page, server):
+    page.goto(server.url)
+    page.get_by_label("Text").fill("a@example.com")
+    page.get_by_label("Redact").check()
+    expect(page.locator("#redacted")).to_have_text("[EMAIL]")
+    page.goto(f"{server.url}/health")
+    page.go_back()
+    expect(page.locator("#redacted")).to_have_text("[EMAIL]")
+    expect(page.get_by_label("Threshold")).to_be_visible()

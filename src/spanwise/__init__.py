@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from spanwise.formats import read, write
     from spanwise.metrics import Report, Score, evaluate
     from spanwise.redaction.edits import Edit, Redacted
-    from spanwise.redaction.redactor import Redactor
+    from spanwise.redaction.redactor import Redactor, redact
     from spanwise.rules.dictionary import Dictionary
     from spanwise.rules.entries import Entry
     from spanwise.rules.patterns import Pattern
@@ -57,6 +57,7 @@ __all__ = [
     "export",
     "load",
     "read",
+    "redact",
     "train",
     "write",
 ]
@@ -74,6 +75,7 @@ _HOMES = {
     "Edit": "redaction.edits",
     "Redacted": "redaction.edits",
     "Redactor": "redaction.redactor",
+    "redact": "redaction.redactor",
     "Model": "tagging",
     "load": "tagging",
     "train": "training",

@@ -101,7 +101,8 @@ class RedactionDefaults(Spec):
     """How a model redacts unless it is told otherwise.
 
     Its entities are hidden, except for those ``on_request``. ``scripts`` are the Unicode scripts
-    that it has learnt, such as ``Latin``, if it is known which.
+    that it has learnt, such as ``Latin``. Only a model of personal data states them, and its
+    spans are then what redaction finds, checked forms included.
     """
 
     on_request: list[str] = []

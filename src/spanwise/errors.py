@@ -54,6 +54,17 @@ class DataError(SpanwiseError, ValueError):
         self.source = source
 
 
+class UnreadScriptError(DataError):
+    """A text to redact that is mostly in a script that no model has learnt.
+
+    ``record`` is its place, from 0, among the texts or records of the call.
+    """
+
+    def __init__(self, message: str, record: int = 0) -> None:
+        super().__init__(message)
+        self.record = record
+
+
 class ConfigError(SpanwiseError, ValueError):
     """A setting that is unknown, out of range or at odds with another."""
 

@@ -90,3 +90,14 @@ def test_tag_takes_patterns_beside_a_dictionary():
     line = "tag --model zh --text 有KX-0和KX-42 --patterns patterns.txt --dictionary words.txt"
     [record] = records(run(line).stdout)
     assert [span["text"] for span in record["spans"] if span["label"] == "PART"] == ["KX-42"]
+
+
+def test_eval_takes_a_dictionary():
+    spans = [{"start": 1, "end": 6, "label": "ITEM"}]
+    Path("gold.jsonl").write_text(json.dumps({"text": "有KX-42和", "spans": spans}))
+    Path("words.txt").write_text("KX-42\tITEM\n")
+    line = "eval gold.jsonl --model zh --json"
+    without, given = (
+        json.loads(run(line + more).stdout) for more in ("", " --dictionary words.txt")
+    )
+    assert (without["labels"]["ITEM"]["recall"], given["labels"]["ITEM"]["recall"]) == (0, 1)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 import random
 import re
 from pathlib import Path
@@ -10,8 +11,9 @@ import pytest
 
 import spanwise
 from spanwise import ConfigError, Entry, Pattern
-from spanwise.architecture import WINDOW, Label
-from spanwise.redaction import finder
+from spanwise.architecture import WINDOW
+from spanwise.redaction import defaults
+from spanwise.redaction.edits import Piece
 
 RECORDS = (
     (Path(__file__).parents[1] / "inputs" / "personal-data.jsonl").read_text("utf-8").splitlines()
@@ -133,18 +135,14 @@ def test_a_gate_is_opened_for_unlikely_spans(zh, monkeypatch):
 
 
 def test_of_ontonotes_labels_only_people_groups_and_places_are_hidden_unasked():
-    def chosen(*names):
-        labels = [Label(name=name, kind="entity", max_width=4) for name in names]
-        return finder._chosen_labels(labels, None, set())
-
-    assert chosen("PERSON", "GPE", "DATE", "CARDINAL") == {"PERSON", "GPE"}
-    assert chosen("PERSON", "DATE", "WARD") == {"PERSON", "DATE", "WARD"}
+    hidden = defaults.hidden_unasked(spanwise.load("en"))
+    assert hidden == {"PERSON", "NORP", "GPE", "LOC", "FAC", "ORG"}
 
 
 @pytest.mark.parametrize(
     "options",
     [
-        {"labels": ["PERSON"]},
+        {"labels": ["NAME"]},
         {"threshold": 0},
         {"threshold": math.nan},
         {"builtin": ["MAIL"]},
@@ -157,3 +155,25 @@ def test_of_ontonotes_labels_only_people_groups_and_places_are_hidden_unasked():
 def test_bad_options_are_refused_before_any_text_is_read(zh, options):
     with pytest.raises(ConfigError):
         zh.redact_all([], **options)
+
+
+def test_entries_are_hidden_in_any_case_and_still_tagged_in_their_own(zh):
+    rules = spanwise.Dictionary({"Project Ärger": "CODE", "Strauß": "PER"})
+    text = "PROJECT ÄRGER, project ärger, STRAUSS"
+    assert zh.redact(text, [], dictionary=rules) == "[CODE], [CODE], [PER]"
+    assert "CODE" not in [span.label for span in zh(text, dictionary=rules).spans]
+
+
+def test_a_name_is_followed_through_its_record_and_no_further(zh):
+    redactor = spanwise.Redactor(zh, [], dictionary=[Pattern(r"^I am (.+)", "PER", group=1)])
+    records = [[Piece("I am Nora Vale", "body"), Piece("Vale's case", "title")], ["Vale"]]
+    found = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(redactor)).find(records)))
+    [[body, title], [other]] = redactor.replace(records, found)
+    assert (body.text, title.text, other.text) == ("I am [PER]", "[PER]'s case", "Vale")
+    assert body.edits == [(5, 14, "PER", 1.0, "[PER]")]
+
+
+def test_a_fields_name_is_its_context(zh):
+    record = [Piece("536904399", "ssn"), Piece("536904399x", "a@example.com")]
+    [[first], [second]] = spanwise.Redactor(zh, []).redact_records([record[:1], record[1:]])
+    assert (first.edits[0][:3], second.edits) == ((0, 9, "SSN"), [])

@@ -72,8 +72,14 @@ def test_a_refusal_to_redact_quotes_no_text(client, options):
     assert "nora" not in answer.text
 
 
+def test_a_refusal_to_redact_names_the_routes_own_keys(client):
+    assert post(client, "/redact", texts=[], threshold=2).json()["detail"].startswith("'threshold'")
+    assert post(client, "/redact").json()["detail"].startswith("'texts'")
+    assert "threshold" in post(client, "/redact", texts=[], treshold=1).json()["detail"]
+
+
 def test_requests_in_one_batch_share_no_stand_ins(zh):
-    how = Redaction(labels=(), numbered=True)
+    how = Redaction(labels=(), stand_ins="numbered")
     texts = ["a@example.com", "b@example.com"]
     jobs = [_Job([spanwise.Doc(text)], Options(redaction=how), None) for text in texts]
     assert [doc.text for doc in Batcher(zh, 1, None)._redacted(jobs, how)] == ["[EMAIL_1]"] * 2

@@ -124,3 +124,9 @@ def test_accuracies_have_a_heading_of_their_own(trips):
     markup = evaluation.page(spanwise.evaluate(trips, trips), trips, trips, "")
     table = next(each for each in markup.split("<table") if "Intent accuracy" in each)
     assert re.findall("<th>(.*?)</th>", table) == ["Other measures", "Percent"]
+
+
+def test_each_of_ontonotes_labels_has_a_colour_of_its_own():
+    palette = Palette(labels := spanwise.load("en").labels)
+    assert len(set(map(palette.style, labels))) == len(labels) > 12
+    assert "muted" not in palette.style("PERSON") + palette.style("GPE")

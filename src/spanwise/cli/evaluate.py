@@ -9,6 +9,13 @@ from rich.console import Console
 from typer import Argument, Option
 
 from spanwise import formats, metrics
+from spanwise.cli.dictionaries import (
+    DictionaryFile,
+    DictionaryFormat,
+    IgnoreCase,
+    PatternFile,
+    read_dictionary,
+)
 from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
 from spanwise.cli.output import say, spare_inputs
 from spanwise.doc import Doc
@@ -64,6 +71,10 @@ def evaluate(
     encoding: Encoding = "utf-8",
     column: Column = None,
     entities: Entities = None,
+    dictionary: DictionaryFile = None,
+    dictionary_format: DictionaryFormat = None,
+    patterns: PatternFile = None,
+    ignore_case: IgnoreCase = False,
     threads: Threads = None,
     device: Device = None,
 ) -> None:
@@ -71,7 +82,11 @@ def evaluate(
     _check_sources(model, predicted, raw=raw, height=height)
     if html is not None and (html.is_dir() or not html.parent.is_dir()):
         raise ConfigError(f"{html} cannot be written; give --html a file in a folder that exists")
-    spare_inputs(html, [gold, predicted, vocabulary, train, train_entities, entities], "--html")
+    inputs = [gold, predicted, vocabulary, train, train_entities, entities, dictionary, patterns]
+    spare_inputs(html, inputs, "--html")
+    if model is None and (dictionary or patterns):
+        raise ConfigError("--dictionary and --patterns guide a model; add --model")
+    rules = read_dictionary(dictionary, patterns, dictionary_format, encoding, ignore_case)
     if predicted is None and (predicted_format is not None or predicted_column is not None):
         raise ConfigError("--predicted-format and --predicted-column need --predicted; add it")
     if train_entities is not None and train is None:
@@ -89,7 +104,7 @@ def evaluate(
         from spanwise.tagging import load
 
         loaded = load(model, threads=threads, device=device)
-        report, guesses = loaded._compare(truth, raw, vocabulary=words, training=training)
+        report, guesses = loaded._compare(truth, raw, rules, vocabulary=words, training=training)
     else:
         if predicted is not None:
             named = predicted_format or (None if by_suffix(predicted) else format)

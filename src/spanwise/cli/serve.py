@@ -11,7 +11,7 @@ from typing import Annotated
 
 from typer import Option
 
-from spanwise.cli.options import Device, Model, Threads
+from spanwise.cli.options import Device, Threads
 from spanwise.cli.output import say
 from spanwise.errors import ConfigError
 from spanwise.extras import require
@@ -19,7 +19,9 @@ from spanwise.server.limits import Limits
 
 
 def serve(
-    model: Model,
+    model: Annotated[
+        str, Option("--model", "-m", metavar="MODEL", help="A folder, a Hub id or a bundled name.")
+    ] = "pii",
     host: Annotated[
         str, Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",

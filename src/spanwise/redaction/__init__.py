@@ -1,1 +1,6 @@
-"""Hide personal data: the matches of patterns, and whatever a model finds likely enough."""
+"""Hide personal data, and give it back.
+
+``redactor`` is the public interface. ``finder`` decides what to hide, from ``coverage`` (a model's
+probabilities), ``forms`` (what can be checked), ``scripts`` and ``repeats``. ``stand_ins`` chooses
+what takes its place, ``key`` remembers that, and ``restoring`` undoes it.
+"""

@@ -1,162 +1,195 @@
-"""Decide what to hide in texts.
+"""Decide what to hide in records, from a dictionary, checked forms and one or two models.
 
-Forced matches and built-in personal data are hidden outright, all of them, however they overlap.
-They take no part in the search, so adding one can never expose what the model would have hidden.
+Forced matches and checked forms take no part in a model's search, so adding one can never expose
+what the model would have hidden.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from spanwise.errors import ConfigError
-from spanwise.jit.arrays import Indices
-from spanwise.labels import Label
-from spanwise.redaction import recognisers
-from spanwise.redaction.coverage import Coverage
+from spanwise.redaction import defaults
+from spanwise.redaction.edits import Piece
+from spanwise.redaction.evidence import PLAUSIBLE, Form
+from spanwise.redaction.forms import FormFinder
+from spanwise.redaction.layering import around_forms, beside, filled, judged, with_entities
 from spanwise.redaction.repeats import repeats
-from spanwise.redaction.stretches import Stretch, merged, outside, unless_allowed
+from spanwise.redaction.scripts import ScriptGuard
+from spanwise.redaction.search import Likely, ModelSearch
+from spanwise.redaction.stretches import Stretch, merged, unless_allowed
 from spanwise.rules.constraints import RuleTable
 from spanwise.rules.dictionary import Dictionary
 from spanwise.rules.matches import Matcher
 from spanwise.rules.unit_cuts import CHARACTERS, in_characters
 from spanwise.rules.validators import PHONE_REGIONS
-from spanwise.tagging.decode import Decoder
-from spanwise.tagging.tagger import Tagger
-from spanwise.tagging.windows import LOOKAHEAD
-from spanwise.text.concatenation import JoinedTexts
-from spanwise.text.features import Featurizer
+from spanwise.tagging.model import Model
 
-THRESHOLD, IMPORTED_THRESHOLD = 0.2, 0.002
-"""The defaults. Our own models are calibrated, whereas a token classifier is far too sure."""
-_GATE_SHARE = 1e-5
-"""A gate prunes only spans that it finds this much less likely than the threshold."""
-_ONTONOTES_HIDDEN = {"PERSON", "NORP", "GPE", "LOC", "FAC", "ORG"}
-_ONTONOTES_SHOWN = {
-    *("DATE", "TIME", "CARDINAL", "ORDINAL", "QUANTITY", "PERCENT", "MONEY"),
-    *("PRODUCT", "EVENT", "WORK_OF_ART", "LAW", "LANGUAGE"),
-}
+Found = list[list[Stretch]]
+"""What is to be hidden in each piece of a record, in order and disjoint."""
+
+_FORM_THRESHOLD = 0.2
+"""For checked forms where no model of personal data runs."""
+
+
+class Settings(NamedTuple):
+    """The arguments of ``Redactor`` that say what is hidden."""
+
+    labels: Iterable[str] | None = None
+    threshold: float | None = None
+    dictionary: Dictionary | None = None
+    also: Iterable[str] = ()
+    builtin: bool | Iterable[str] = True
+    regions: Iterable[str] = PHONE_REGIONS
+    any_script: bool = False
 
 
 class Finder:
-    """One call's settings, which are checked before any text is read. See ``Model.redact``."""
+    """Runs a model of ``personal`` data, and any ``named`` model. It checks the settings at once.
 
-    def __init__(
-        self,
-        tagger: Tagger,
-        featurizer: Featurizer,
-        labels: Iterable[str] | None = None,
-        threshold: float | None = None,
-        dictionary: Dictionary | None = None,
-        builtin: bool | Iterable[str] = True,
-        regions: Iterable[str] = PHONE_REGIONS,
-    ) -> None:
-        defaults = featurizer.architecture.redaction
-        if threshold is None and defaults:
-            threshold = defaults.threshold
-        if threshold is None:
-            is_imported = featurizer.architecture.head.kind == "imported"
-            threshold = IMPORTED_THRESHOLD if is_imported else THRESHOLD
-        if not 0 < threshold <= 1:
+    ``labels`` are those that a finding may have, but for ``None`` and ``scripts.UNREAD``.
+    """
+
+    def __init__(self, personal: Model, named: Model | None, settings: Settings) -> None:
+        if (threshold := settings.threshold) is not None and not 0 < threshold <= 1:
             raise ConfigError(f"threshold is {threshold}. Give a probability above 0, up to 1.")
-        kinds = recognisers.LABELS * builtin if isinstance(builtin, bool) else _names(builtin)
-        self._recognisers = recognisers.recognisers(kinds, _names(regions))
-        self._tagger, self._splitter, self._threshold = tagger, featurizer.splitter, threshold
-        self._decoder = Decoder(featurizer.labels, featurizer.architecture.head)
-        dictionary = dictionary or Dictionary(())
-        rules, own = dictionary._rules, featurizer.labels.columns
-        weighed = np.array(
-            [np.isfinite(rule.weight) and not rule.joins for rule in rules], np.bool_
-        )
-        self._outright = Matcher(dictionary, ~weighed) if not weighed.all() else None
-        self._weighed = Matcher(dictionary, weighed) if weighed.any() else None
-        self._table = RuleTable(rules, featurizer.labels, kinds) if rules else None
-        self._columns = [label.name for label in (self._table.labels if self._table else own)]
-        added = {name for name in self._columns[len(own) :] if name}
-        if labels is None and defaults:
-            labels = {e.name for e in own if e.name and e.kind == "entity"} - {*defaults.on_request}
-        self._labels = _chosen_labels(own, labels, {*kinds, *added}) | added
-        self._uses_model = bool(self._labels - added) or self._weighed is not None
-        if not (self._uses_model or kinds or rules):
+        models = [personal] if named is None else [personal, named]
+        given = self._take_rules(settings.dictionary)
+        choices = defaults.choose(models, settings.labels, settings.also, settings.builtin, given)
+        kinds = choices[0].kinds
+        self._forms = FormFinder(kinds, defaults.names(settings.regions))
+        # Both models' people get one label, which is the named model's.
+        person = next(filter(defaults.is_person, models[-1].labels), "PERSON")
+        others = given.union(kinds, *(model.labels for model in models))
+        searches: list[ModelSearch | None] = [None, None]
+        for number, (model, (labels, _)) in reversed(
+            list(enumerate(zip(models, choices, strict=True)))
+        ):
+            table = (
+                RuleTable(self._rules, model._featurizer.labels, others) if self._rules else None
+            )
+            if labels or (self._weighed and model is models[-1]):
+                # A token classifier's threshold means nothing to a calibrated model.
+                is_its = model is models[-1] or not defaults.is_imported(models[-1])
+                own = threshold if threshold and is_its else defaults.defaults_of(model).threshold
+                rules = table, self._weighed
+                searches[number] = ModelSearch(model, labels, own, *rules, {"PERSON": person})
+        self._personal, self._named = searches
+        if not (any(searches) or kinds or self._rules):
             raise ConfigError(
                 "Nothing would be hidden. Give labels, or leave built-in patterns on."
             )
+        self.labels = given.union(kinds, *(each.labels for each in choices), [person])
+        self._guard = None
+        if choices[0].labels and (stated := defaults.defaults_of(personal).scripts):
+            scripts = {*stated, *defaults.defaults_of(models[-1]).scripts}
+            name = person if "PERSON" in choices[0].labels else None
+            self._guard = ScriptGuard(scripts, name, any_script=settings.any_script)
 
-    def __call__(self, texts: Sequence[str], records: Sequence[int]) -> list[list[Stretch]]:
-        """Each text's stretches, in order and disjoint. ``records`` has each text's record."""
-        characters = CHARACTERS.join(texts, [None] * len(texts))
-        forced: list[list[Stretch]] = [[] for _ in texts]
-        allowed: list[list[Stretch]] = [[] for _ in texts]
-        if (matcher := self._outright) is not None:
-            for number, start, end, rule in in_characters(
-                characters, matcher.all(characters, texts)
-            ):
-                label, weight, *_ = matcher.rules[rule]
-                (forced if weight > 0 else allowed)[number].append(
-                    Stretch.certain(start, end, label)
-                )
-        likely = self._by_model(texts) if self._uses_model else [[] for _ in texts]
-        for number, text in enumerate(texts):
-            found = recognisers.find_personal_data(text, self._recognisers)
-            builtin = merged(Stretch.certain(*each) for each in found)
-            forced[number] += unless_allowed(builtin, allowed[number], text)
-            likely[number] = list(unless_allowed(likely[number], allowed[number], text))
-        hidden = [a + b for a, b in zip(forced, likely, strict=True)]
-        again = repeats(characters, texts, records, hidden)
-        return list(map(_combined, texts, forced, likely, again, allowed))
+    def _take_rules(self, dictionary: Dictionary | None) -> set[str]:
+        """Divide a dictionary's rules into those with a weight and the rest. Give its labels."""
+        self._rules = dictionary._rules if dictionary else []
+        self._outright = self._weighed = None
+        if dictionary:
+            weighed = np.array(
+                [np.isfinite(rule.weight) and not rule.joins for rule in self._rules]
+            )
+            self._outright = Matcher(dictionary, ~weighed) if not weighed.all() else None
+            self._weighed = Matcher(dictionary, weighed) if weighed.any() else None
+        return {rule.label for rule in self._rules if rule.label and rule.weight > 0}
 
-    def _by_model(self, texts: Sequence[str]) -> list[list[Stretch]]:
-        tagger, matcher = self._tagger, self._weighed
-        joined = self._splitter.join(texts, [None] * len(texts))
-        layers = self._table.nested_layers if self._table else None
-        matches = matcher.standing(joined, texts, layers=layers) if matcher else None
-        coverage = Coverage(joined, self._columns, self._labels)
-        for batch in tagger.decoded(joined, self._table, matches, _GATE_SHARE * self._threshold):
-            coverage.add(batch, self._decoder)
-        found = coverage.stretches(self._threshold)
-        if matcher and matches:
-            self._add_long_matches(found, joined, np.column_stack(matches), matcher)
+    def __call__(self, records: Sequence[Sequence[Piece]]) -> list[Found]:
+        """What to hide in each record. It does not depend on the other records."""
+        guard = self._guard
+        unread = [guard(each, at) if guard else None for at, each in enumerate(records)]
+        pieces = [piece for record in records for piece in record]
+        found = self._by_models_and_forms(pieces)
+        forced, allowed = self._by_rules([piece.text for piece in pieces])
+        results = []
+        bounds = pairwise(accumulate(map(len, records), initial=0))
+        for (first, end), foreign in zip(bounds, unread, strict=True):
+            own: Found = [found.get(number, []) for number in range(first, end)]
+            if forced or foreign or any(own):
+                texts = [piece.text for piece in pieces[first:end]]
+                if foreign:
+                    own = list(map(filled, own, foreign, texts))
+                rules = [(forced.get(at, []), allowed.get(at, [])) for at in range(first, end)]
+                own = list(map(_under_rules, own, rules, texts))
+                if any(again := repeats(texts, own)):
+                    own = list(map(_with_repeats, own, again, rules, texts))
+            results.append(own)
+        return results
+
+    def _by_models_and_forms(self, pieces: list[Piece]) -> dict[int, list[Stretch]]:
+        """These read a field's name before its value."""
+        texts = [f"{field}: {text}" if field else text for text, field in pieces]
+        if not texts:
+            return {}
+        forms = self._forms(texts)
+        personal = self._personal(texts) if self._personal else None
+        named = self._named(texts) if self._named else None
+        numbers = set(forms).union(*(own for each in (personal, named) if each for own in each[:2]))
+        found = {}
+        for number in numbers:
+            text = texts[number]
+            own = self._united(text, number, forms.get(number, []), personal, named)
+            if origin := len(text) - len(pieces[number].text):
+                own = [each.after(origin) for each in own if each.end > origin]
+            found[number] = own
         return found
 
-    def _add_long_matches(
-        self, found: list[list[Stretch]], joined: JoinedTexts, rows: Indices, matcher: Matcher
-    ) -> None:
-        """A favoured match of this length may lie in no one window, so it is not left to chance."""
-        rows = rows[(rows[:, 1] - rows[:, 0] >= LOOKAHEAD) & (matcher.weights[rows[:, 2]] > 0)]
-        for number, start, end, rule in in_characters(joined, rows):
-            if (label := matcher.rules[rule].label) is None or label in self._labels:
-                found[number].append(Stretch.certain(start, end, label))
+    def _united(
+        self,
+        text: str,
+        number: int,
+        forms: list[Form],
+        personal: Likely | None,
+        named: Likely | None,
+    ) -> list[Stretch]:
+        if personal is None or self._personal is None:
+            found = merged(judged(forms, None, _FORM_THRESHOLD))
+        else:
+            peak = partial(personal.coverage.peak, number)
+            found = merged(judged(forms, peak, min(self._personal.threshold, PLAUSIBLE)))
+            if likely := personal.stretches.get(number):
+                found = around_forms(found, likely, peak, text)
+        if named is not None and (entities := named.stretches.get(number)):
+            found = with_entities(found, entities, text)
+        matches = [each for own in (personal, named) if own for each in own.matches.get(number, ())]
+        return merged([*found, *matches]) if matches else found
+
+    def _by_rules(self, texts: list[str]) -> tuple[dict[int, list[Stretch]], ...]:
+        """By the number of each text that has any, the matches that are forced and forbidden."""
+        forced: dict[int, list[Stretch]] = {}
+        allowed: dict[int, list[Stretch]] = {}
+        if (matcher := self._outright) is not None and texts:
+            characters = CHARACTERS.join(texts, [None] * len(texts))
+            for number, start, end, at in in_characters(characters, matcher.all(characters, texts)):
+                rule = matcher.rules[at]
+                match = Stretch.certain(start, end, rule.label)
+                (forced if rule.weight > 0 else allowed).setdefault(number, []).append(match)
+        return forced, allowed
 
 
-def _combined(
-    text: str,
-    forced: list[Stretch],
-    likely: list[Stretch],
-    again: list[Stretch],
-    allowed: list[Stretch],
+_Rules = tuple[list[Stretch], list[Stretch]]
+"""A text's forced matches, and its forbidden ones."""
+
+
+def _under_rules(found: list[Stretch], rules: _Rules, text: str) -> list[Stretch]:
+    """A forced match keeps its own edges and label, and the other stretches fill in around it."""
+    forced, allowed = rules
+    if allowed:
+        found = list(unless_allowed(found, allowed, text))
+    if forced:
+        forced = merged(forced)
+        found = merged([*forced, *beside(found, forced, text)])
+    return found
+
+
+def _with_repeats(
+    found: list[Stretch], again: list[Stretch], rules: _Rules, text: str
 ) -> list[Stretch]:
-    """A rule's match keeps its own edges and label, and the model's stretches fill in around it."""
-    forced = merged(forced)
-    others = merged([*likely, *unless_allowed(again, allowed, text)])
-    return merged([*forced, *outside(others, forced, text)])
-
-
-def _names(given: Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
-
-
-def _chosen_labels(own: Sequence[Label], given: Iterable[str] | None, others: set[str]) -> set[str]:
-    """By default the model's entities, but of OntoNotes' labels only people, groups and places."""
-    names = {label.name for label in own if label.name}
-    entities = {label.name for label in own if label.name and label.kind == "entity"}
-    if given is None:
-        if not entities:
-            raise ConfigError(
-                "The model finds no entities. Name the labels to hide, or none for patterns alone."
-            )
-        is_ontonotes = {"PERSON", "GPE"} <= entities <= _ONTONOTES_HIDDEN | _ONTONOTES_SHOWN
-        return entities - _ONTONOTES_SHOWN if is_ontonotes else entities
-    chosen = set(_names(given))
-    if unknown := sorted(chosen - names - others):
-        known = ", ".join(sorted(entities or names))
-        raise ConfigError(f"The model has no label {unknown[0]!r:.40}. Choose from {known}.")
-    return chosen & names
+    return filled(found, list(unless_allowed(again, rules[1], text)), text)

@@ -1,35 +1,50 @@
-"""Find the other mentions, in the same text, of what is surely to be hidden there."""
+"""Find the other mentions, in the same record, of what is surely to be hidden there."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Sequence
 
+from spanwise.redaction.defaults import is_person
+from spanwise.redaction.mentions import Mentions
 from spanwise.redaction.stretches import Stretch
-from spanwise.rules.entries import LONGEST_ENTRY, Entry
-from spanwise.rules.entry_table import EntryTable
-from spanwise.rules.unit_cuts import in_characters
-from spanwise.text.concatenation import JoinedTexts
+
+_LONGEST = 256
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_NO_NAMES = {
+    "The",
+    "Mrs",
+    "Miss",
+    "Prof",
+    "Doctor",
+    "Sir",
+    "Herr",
+    "Frau",
+    "Van",
+    "Von",
+    "Der",
+    "Del",
+}
+_QUICK_SEARCHES = 32
 
 
-def repeats(
-    characters: JoinedTexts,
-    texts: Sequence[str],
-    records: Sequence[int],
-    hidden: Sequence[Sequence[Stretch]],
-) -> list[list[Stretch]]:
-    """For each text. A mention matches as a dictionary's entry does."""
-    sources: dict[str, dict[int, Stretch]] = {}
-    for number, (text, stretches) in enumerate(zip(texts, hidden, strict=True)):
-        for each in stretches:
-            for mention in mentions(each, text):
-                sources.setdefault(mention, {}).setdefault(records[number], each)
-    found: list[list[Stretch]] = [[] for _ in texts]
-    if sources:
-        # With a label of its own and a finite weight, each entry gets a rule and displaces none.
-        table = EntryTable([Entry(mention, mention, 1.0) for mention in sources], False)
-        by_rule = list(sources.values())
-        for number, start, end, rule in in_characters(characters, table.find(characters)):
-            if source := by_rule[rule].get(records[number]):
-                found[number].append(source._replace(start=start, end=end, core=(start, end)))
-    return found
+def repeats(texts: Sequence[str], hidden: Sequence[Sequence[Stretch]]) -> list[list[Stretch]]:
+    """For each text of one record, the mentions that its ``hidden`` stretches do not hold yet."""
+    sources: dict[str, Stretch] = {}
+    for text, stretches in zip(texts, hidden, strict=True):
+        for stretch in stretches:
+            for mention in mentions(stretch, text):
+                sources.setdefault(mention, stretch)
+    if len(sources) <= _QUICK_SEARCHES:  # most records repeat nothing, which is quick to see
+        whole = "\n".join(texts)
+        pairs = zip(texts, hidden, strict=True)
+        gone = "\n".join(text[each.start : each.end] for text, own in pairs for each in own)
+        sources = {key: each for key, each in sources.items() if whole.count(key) > gone.count(key)}
+    if not sources:
+        return [[] for _ in texts]
+    known = Mentions[Stretch]()
+    for mention, stretch in sources.items():
+        known.add(mention, stretch)
+    return [_uncovered(known, text, own) for text, own in zip(texts, hidden, strict=True)]
 
 
 def mentions(stretch: Stretch, text: str) -> list[str]:
@@ -37,18 +52,27 @@ def mentions(stretch: Stretch, text: str) -> list[str]:
 
     Each may be in capitals, and a core of several words in lower case.
     """
-    if stretch.probability < 0.5:
-        return []
     core = text[slice(*stretch.core)]
-    is_person = (stretch.label or "").upper() in ("PER", "PERSON")
-    names = [word for word in core.split() if is_person and len(word) > 2 and word.istitle()]
-    found = [core, *filter(str.isalpha, names)]
-    found += [*map(str.upper, found), *[core.lower()] * (" " in core)]
-    return list(filter(_is_distinctive, dict.fromkeys(found)))
+    if stretch.probability < 0.5 or not _is_distinctive(core):
+        return []
+    found = [core]
+    if is_person(stretch.label):
+        words = (word.title() if core.isupper() else word for word in _WORD.findall(core))
+        found += (word for word in words if word[0].isupper() and word not in _NO_NAMES)
+    return [*found, *map(str.upper, found), *[core.lower()] * (" " in core)]
 
 
 def _is_distinctive(mention: str) -> bool:
     """An initial or a short number recurs by chance."""
-    letters = sum(map(str.isalpha, mention))
-    is_enough = letters >= 2 or letters + sum(map(str.isdigit, mention)) >= 4
-    return is_enough and len(mention) <= LONGEST_ENTRY
+    if len(mention) > _LONGEST:
+        return False
+    return sum(map(str.isalnum, mention)) >= 4 or sum(map(str.isalpha, mention)) >= 2
+
+
+def _uncovered(known: Mentions[Stretch], text: str, hidden: Sequence[Stretch]) -> list[Stretch]:
+    starts, found = [each.start for each in hidden], []
+    for start, end, source in known.find(text):
+        at = bisect_right(starts, start) - 1
+        if at < 0 or hidden[at].end < end:
+            found.append(Stretch(start, end, source.label, source.probability, (start, end)))
+    return found

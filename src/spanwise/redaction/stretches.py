@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 
@@ -22,11 +23,18 @@ class Stretch(NamedTuple):
     def certain(cls, start: int, end: int, label: str | None) -> "Stretch":
         return cls(start, end, label, 1.0, (start, end))
 
+    def after(self, origin: int) -> "Stretch":
+        """The part that lies after an offset, counted from there."""
+        start, end, low, high = (max(at - origin, 0) for at in (self.start, self.end, *self.core))
+        return Stretch(
+            start, end, self.label, self.probability, (low, high) if high else (start, end)
+        )
+
 
 def merged(stretches: Iterable[Stretch]) -> list[Stretch]:
     """In order, with those that overlap made one. The longest core names it, or else the first."""
     result: list[Stretch] = []
-    for each in sorted(stretches, key=lambda each: each.start):
+    for each in sorted(stretches, key=attrgetter("start")):
         if result and each.start < result[-1].end:
             earlier = result.pop()
             chief = max(earlier, each, key=lambda one: one.core[1] - one.core[0])
@@ -37,9 +45,8 @@ def merged(stretches: Iterable[Stretch]) -> list[Stretch]:
 
 def outside(stretches: Iterable[Stretch], taken: Sequence[Stretch], text: str) -> Iterator[Stretch]:
     """What is left of each stretch beside ``taken``, which are merged, unless it is punctuation."""
-    ends = [each.end for each in taken]
     for each in stretches:
-        at, edges = bisect_right(ends, each.start), [each.start]
+        at, edges = bisect_right(taken, each.start, key=attrgetter("end")), [each.start]
         while at < len(taken) and taken[at].start < each.end:
             edges += taken[at][:2]
             at += 1
@@ -59,7 +66,7 @@ def unless_allowed(
 
     So allowing ``Oslo`` shows no part of the name ``Oslo Berg``.
     """
-    allowed = sorted(allowed, key=lambda each: each.start)
+    allowed = sorted(allowed, key=attrgetter("start"))
     starts, reach = (
         [each.start for each in allowed],
         list(accumulate((e.end for e in allowed), max)),

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from spanwise.errors import ConfigError
+from spanwise.errors import ConfigError, located
 from spanwise.jit.arrays import Indices, Mask
 from spanwise.labels import Label, LabelSet
 from spanwise.rules import score_changes
@@ -58,6 +58,15 @@ class RuleTable:
             columns = self.masks[:, 0].argmax(1)
             self.nested_layers = np.where(self.nests, self.layer, -1)[columns]
 
+    def _lacking(self, label: str) -> str:
+        known = sorted(filter(None, {*self._names, *self._given}))
+        alike = [name for name in known if name.lower() == label.lower()]
+        remedy = f"Write {alike[0]}" if alike else f"Choose from {', '.join(known)}"
+        return (
+            f"The dictionary is against {label!r:.40}, a label the model lacks. {remedy}, or leave "
+            "the label out to be against every label."
+        )
+
     def _add(self, number: int, rule: Rule) -> None:
         words, entities = self.is_word, self._is_entity
         as_word = words.any() and (rule.is_word or not entities.any())
@@ -74,7 +83,7 @@ class RuleTable:
         elif rule.label in self._given:
             target = named
         else:
-            raise ConfigError(f"The dictionary is against {rule.label!r}, a label the model lacks.")
+            raise ConfigError(located(self._lacking(rule.label), rule.source))
         if rule.weight > 0 and (target & self.nests).any():
             target = target & (self.layer == self.layer[target].min())
             self.picks[number] = True  # or the span would get every label that the rule allows

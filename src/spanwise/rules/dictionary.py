@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Mapping
+from copy import copy
 from os import PathLike
 
 from spanwise.errors import DataWarning, Source
@@ -76,12 +77,18 @@ class Dictionary:
     def __repr__(self) -> str:
         return f"<spanwise.Dictionary: {self._size:,} entries>"
 
+    def _in_any_case(self) -> "Dictionary":
+        """The same, but its entries ignore case. Its patterns stay as they are."""
+        other = copy(self)
+        other._tables = [table.in_any_case for table in self._tables]
+        return other
+
     @property
     def _rules(self) -> list[Rule]:
         """Those of each table in turn, and then one for each pattern."""
         patterns = (each.pattern for each in self._patterns)
         rules = [rule for table in self._tables for rule in table.rules]
-        return rules + [Rule(each.label, each.weight, each.is_word) for each in patterns]
+        return rules + [Rule(p.label, p.weight, p.is_word, source=p.source) for p in patterns]
 
 
 Entries = Dictionary | Listed

@@ -55,6 +55,8 @@ class Rule(NamedTuple):
     is_word: bool
     joins: bool = False
     """Whether the weight is the least lead that the match has over the paths inside it."""
+    source: Source | None = None
+    """Where the first entry or pattern with this rule was read."""
 
 
 def rule_of(entry: Entry) -> tuple[str | None, float, bool, bool]:

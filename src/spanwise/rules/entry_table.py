@@ -4,13 +4,14 @@ import math
 import unicodedata
 import warnings
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 import regex
 
 from spanwise.errors import DataError, DataWarning, located, quote
-from spanwise.jit.arrays import Indices
+from spanwise.jit.arrays import Array, Indices
 from spanwise.rules import occurrences
 from spanwise.rules.entries import LONGEST_ENTRY, Entry, Rule, rule_of
 from spanwise.rules.search_form import STRAIGHT_PUNCTUATION
@@ -27,21 +28,42 @@ class EntryTable:
     """Keeps the hash of each entry's text, and the number of its rule among ``rules``."""
 
     def __init__(self, entries: list[Entry], ignore_case: bool) -> None:
-        self._ignore_case = ignore_case
         numbers: dict[tuple[str | None, float, bool, bool], int] = {}
         rules = [numbers.setdefault(rule_of(entry), len(numbers)) for entry in entries]
-        self.rules = [Rule(*each) for each in numbers]
-        texts, owners = _spellings(entries)
+        self._rules = np.array(rules, np.uint32)
+        firsts = np.unique(self._rules, return_index=True)[1].tolist()
+        self.rules = [Rule(*rule_of(entries[at]), entries[at].source) for at in firsts]
+        texts = [entry.text for entry in entries]
+        # The texts are kept, in little room, because redaction wants them in any case.
+        self._texts, self._sizes = "".join(texts), np.fromiter(map(len, texts), np.uint16)
+        invisible, losers = self._compile(texts, ignore_case)
+        for entry in (entries[at] for at in invisible[:1]):
+            raise DataError(f"The entry {entry.text!a} is invisible. Remove it.", entry.source)
+        for entry in (entries[at] for at in losers[:1]):
+            message = f"{quote(entry.text, 40)} gives way to a later entry with the same text."
+            message = located(f"{message} Such entries: {len(losers):,}.", entry.source)
+            warnings.warn(message, DataWarning, stacklevel=3)
+
+    @cached_property
+    def in_any_case(self) -> "EntryTable":
+        """A table of the same entries that ignores case."""
+        other = copy(self)
+        if not self._ignore_case:
+            ends = pairwise([0, *self._sizes.cumsum(dtype=np.int64).tolist()])
+            other._compile([self._texts[start:end] for start, end in ends], ignore_case=True)
+        return other
+
+    def _compile(self, entries: list[str], ignore_case: bool) -> tuple[Indices, Indices]:
+        """Fill the table. Give the entries that are invisible, and those that others displace."""
+        texts, owners = _spellings(entries, ignore_case)
         points, sizes = code_points("".join(texts)), np.fromiter(map(len, texts), np.int64)
         keys, self._prefixes = occurrences.compile_keys(
             _plain_points(ignore_case)[points], _kinds()[points], sizes
         )
-        for owner in owners[keys == EMPTY][:1]:
-            message = f"The entry {entries[owner].text!a} is invisible. Remove it."
-            raise DataError(message, entries[owner].source)
-        rows = np.array(rules, np.int64)[owners]
-        kept = self._distinct(keys, rows, owners, entries)
-        self._tables = keys[kept], bucket_table(keys[kept]), rows[kept].astype(np.uint32)
+        rows, self._ignore_case = self._rules[owners], ignore_case
+        kept, losers = self._distinct(keys, rows, owners)
+        self._tables = keys[kept], bucket_table(keys[kept]), rows[kept]
+        return owners[keys == EMPTY], losers
 
     def find(self, joined: JoinedTexts) -> Indices:
         """Every occurrence, as rows of (first unit, last unit, rule) in order.
@@ -66,8 +88,11 @@ class EntryTable:
         units = joined.starts, joined.ends, joined.bounds
         return occurrences.find(points, kinds, *units, LONGEST_ENTRY, self._prefixes, *self._tables)
 
-    def _distinct(self, keys: Keys, rows: Indices, owners: Indices, listed: list[Entry]) -> Indices:
-        """In order of key: the last forced entry of each text, and the last of each other label."""
+    def _distinct(self, keys: Keys, rows: Array, owners: Indices) -> tuple[Indices, Indices]:
+        """In order of key: the last forced entry of each text, and the last of each other label.
+
+        Also the entries that give way to one with another rule.
+        """
         labels: dict[str | None, int] = {}
         topics = [
             -1 if rule.weight == math.inf else labels.setdefault(rule.label, len(labels))
@@ -77,22 +102,24 @@ class EntryTable:
         order = np.lexsort((owners, topic, keys))
         early, late = order[:-1], order[1:]
         repeated = (keys[early] == keys[late]) & (topic[early] == topic[late])
-        if len(losers := np.unique(owners[early[repeated & (rows[early] != rows[late])]])):
-            entry = listed[losers[0]]
-            message = f"{quote(entry.text, 40)} gives way to a later entry with the same text."
-            message = located(f"{message} Such entries: {len(losers):,}.", entry.source)
-            warnings.warn(message, DataWarning, stacklevel=4)
-        return np.delete(order, np.flatnonzero(repeated))
+        losers = np.unique(owners[early[repeated & (rows[early] != rows[late])]])
+        return np.delete(order, np.flatnonzero(repeated)), losers
 
 
-def _spellings(entries: list[Entry]) -> tuple[list[str], Indices]:
-    """Each text with its accents as given, composed and decomposed, and the entry of each."""
-    texts, owners = [entry.text for entry in entries], list(range(len(entries)))
-    for number, entry in enumerate(entries):
+def _spellings(entries: list[str], ignore_case: bool) -> tuple[list[str], Indices]:
+    """Each text with its accents as given, composed and decomposed, and the entry of each.
+
+    Where case is ignored, ``Strauß`` is also spelt ``STRAUSS``.
+    """
+    texts, owners = entries.copy(), list(range(len(entries)))
+    for number, text in enumerate(entries):
         for form in ("NFC", "NFD"):
-            if not unicodedata.is_normalized(form, entry.text):
-                texts.append(unicodedata.normalize(form, entry.text))
+            if not unicodedata.is_normalized(form, text):
+                texts.append(unicodedata.normalize(form, text))
                 owners.append(number)
+        if ignore_case and len(text.upper()) != len(text):
+            texts.append(text.upper())
+            owners.append(number)
     return texts, np.array(owners, np.int64)
 
 

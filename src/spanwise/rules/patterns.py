@@ -11,6 +11,7 @@ from spanwise.errors import DataError, Source, quote
 from spanwise.rules.entries import find_fault
 from spanwise.rules.search_form import SearchedText
 from spanwise.rules.validators import CHECKS
+from spanwise.rules.word_characters import between_boundaries, is_boundary, widened
 from spanwise.text.units import Offsets
 
 LONGEST_PATTERN = 10_000
@@ -65,8 +66,11 @@ class CompiledPattern:
 
     def __init__(self, pattern: Pattern, *, ignore_case: bool = False) -> None:
         self.pattern = pattern
-        self._regex = _compile(pattern, ignore_case)
+        self._regex = _compile(pattern, pattern.regex, ignore_case, captures=pattern.group != 0)
         self._group = _group_number(pattern, self._regex)
+        self._bounded = None
+        if bounded := between_boundaries(pattern.regex):
+            self._bounded = _compile(pattern, bounded[0], ignore_case, captures=True), *bounded[1:]
         self._check = CHECKS[pattern.check] if isinstance(pattern.check, str) else pattern.check
         # A pattern that spells out a character which folding removes could never match again.
         spelled = _ESCAPE.sub(_escaped_character, pattern.regex)
@@ -86,7 +90,9 @@ class CompiledPattern:
 
     def _search(self, text: bytes, allowance: Allowance) -> Iterator[Offsets]:
         began = excess = 0.0
-        for count, match in enumerate(self._regex.finditer(text)):
+        is_plain = self._bounded is None or text.isascii()
+        matches = self._regex.finditer(text) if is_plain else self._between_boundaries(text)
+        for count, match in enumerate(matches):
             if count % _MATCHES_A_CLOCK_READING == 1:
                 now = time.thread_time()
                 began = now if count == 1 else began
@@ -96,10 +102,23 @@ class CompiledPattern:
                     raise _error(
                         self.pattern, f"{fault}. Bound its repeats, as in .{{0,200}} for .*"
                     )
-            start, end = match.span(self._group)
-            if start < end:
+            start, end = match.span(self._group + (not is_plain))
+            if start < end and (is_plain or self._is_bounded(text, *match.span(1))):
                 yield start, end
         allowance.seconds -= max(excess, 0.0)
+
+    def _between_boundaries(self, text: bytes) -> Iterator[Any]:
+        """The character after one match may be the one before the next, so it is read again."""
+        assert self._bounded is not None
+        at = 0
+        while at < len(text) and (match := self._bounded[0].search(text, at)):
+            yield match
+            at = max(match.end(1), match.start() + 1)
+
+    def _is_bounded(self, text: bytes, start: int, end: int) -> bool:
+        assert self._bounded is not None
+        _, starts, ends = self._bounded
+        return (not starts or is_boundary(text, start)) and (not ends or is_boundary(text, end))
 
     def _passes(self, text: str) -> bool:
         assert self._check is not None
@@ -124,15 +143,15 @@ def find_all(
                 yield number, index, found
 
 
-def _compile(pattern: Pattern, ignore_case: bool) -> Any:
+def _compile(pattern: Pattern, expression: str, ignore_case: bool, *, captures: bool) -> Any:
     import re2
 
     options = re2.Options()
     options.log_errors = False
     options.case_sensitive = not ignore_case
-    options.never_capture = pattern.group == 0  # without groups, RE2 needs only its DFA
+    options.never_capture = not captures  # without groups, RE2 needs only its DFA
     try:
-        return re2.compile(_ESCAPE.sub(_in_re2_syntax, pattern.regex).encode(), options)
+        return re2.compile(_ESCAPE.sub(_in_re2_syntax, widened(expression)).encode(), options)
     except UnicodeEncodeError:
         fault = "has half of a surrogate pair. Write the whole character"
     except re2.error as error:

@@ -2,7 +2,9 @@
 
 import ipaddress
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+
+from spanwise.rules import telephones
 
 PHONE_REGIONS = ("US", "CN", "GB")
 """The countries whose telephone numbers are known without a country code, unless told others."""
@@ -58,30 +60,11 @@ def is_ip_address(text: str) -> bool:
     return True
 
 
-def is_phone_number(text: str, regions: Sequence[str] = PHONE_REGIONS) -> bool:
-    """With a country code, any number of a possible length; without, one that a region issues.
-
-    The latter must be grouped as the region groups it, or a date with an hour would pass.
-    """
-    import phonenumbers
-
-    if "+" not in text:
-        return any(_is_national_number(text, region) for region in regions)
-    try:
-        reason = phonenumbers.is_possible_number_with_reason(phonenumbers.parse(text))
-    except phonenumbers.NumberParseException:
-        return False
-    return reason == phonenumbers.ValidationResult.IS_POSSIBLE
-
-
-def _is_national_number(text: str, region: str) -> bool:
-    from phonenumbers import Leniency, PhoneNumberMatcher
-
-    digits = compact(text)
-    if len(digits) < 10 and region in PHONE_REGIONS:
-        return False  # their shorter numbers are services' or local, and look like any number
-    matches = PhoneNumberMatcher(text, region, Leniency.STRICT_GROUPING, max_tries=1)
-    return any(compact(match.raw_string) == digits for match in matches)
+def is_phone_number(text: str) -> bool:
+    """With a country code, any number of a possible length, or else one of ``PHONE_REGIONS``."""
+    if "+" in text:
+        return telephones.is_international(text)
+    return telephones.is_national(text, PHONE_REGIONS)
 
 
 CHECKS: dict[str, Callable[[str], bool]] = {

@@ -46,7 +46,7 @@ class Admission:
             # Unlike the standard library's parser, this one refuses lone surrogates.
             return shape.model_validate_json(await self._read(request), context=self.limits)
         except ValidationError as error:
-            raise HTTPException(422, _describe(error)) from None
+            raise HTTPException(422, _describe(error, shape)) from None
 
     async def tag(self, request: Request, texts: list[Doc], options: Options) -> list[Doc]:
         """Queue an admitted request's texts, and withdraw them if its client disconnects."""
@@ -111,11 +111,15 @@ def drain_refused_bodies(app: ASGIApp) -> ASGIApp:
     return draining
 
 
-def _describe(error: ValidationError) -> str:
+def _describe(error: ValidationError, shape: type[BaseModel]) -> str:
     """Name the first fault and its place. The value is not repeated, as it may be large."""
     fault = error.errors(include_input=False)[0]
     message = fault["msg"].removeprefix("Value error, ").removesuffix(".") + "."
     if not fault["loc"] and fault["type"] != "value_error":
         return f'{message} Send a UTF-8 object such as {{"texts": ["..."]}}.'
     place = ".".join(map(str, fault["loc"]))
-    return f"{quote(place)}: {message}" if place else message
+    if fault["type"] != "extra_forbidden":
+        return f"{place!r}: {message}" if place else message
+    # Only a key that is not ours may be a client's text, which redaction must not repeat.
+    keys = f" The keys are {', '.join(shape.model_fields)}." * (len(fault["loc"]) == 1)
+    return f"{quote(place)}: {message}{keys}"

@@ -77,7 +77,7 @@ def create_app(
         admission.authorise(request)
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    app.include_router(page.routes(name, model.labels, admission, dictionary))
+    app.include_router(page.routes(name, model, admission, dictionary))
     _describe_body_and_token(app.openapi(), has_token=token is not None)
     return app
 

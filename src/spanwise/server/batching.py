@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice, takewhile
 
 from spanwise import Dictionary, Doc, Model, Redactor
 from spanwise.errors import withholding_values
 from spanwise.rules.validators import PHONE_REGIONS
 from spanwise.server.metrics import Metrics
-from spanwise.tagging.model import READ_AHEAD, in_blocks
+from spanwise.tagging.model import READ_AHEAD
 
 # A batch takes no more requests once it has this much text, so early ones are not kept waiting.
 _BATCH_CHARACTERS = 20_000
@@ -30,13 +30,15 @@ class QueueFullError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Redaction:
-    """The arguments of ``Model.redact``."""
+    """The arguments of ``Redactor``."""
 
     labels: tuple[str, ...] | None = None
     threshold: float | None = None
+    also: tuple[str, ...] = ()
     builtin: bool | tuple[str, ...] = True
     regions: tuple[str, ...] = PHONE_REGIONS
-    numbered: bool = False
+    stand_ins: str = "label"
+    any_script: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,17 +168,9 @@ class Batcher:
 
     def _redacted(self, batch: list[_Job], how: Redaction) -> Iterator[Doc]:
         """Each request has its own stand-ins, so none learns what another's texts hold."""
-        redactor = Redactor(
-            self._model,
-            how.labels,
-            how.threshold,
-            batch[0].options.dictionary,
-            "numbered" if how.numbered else "label",
-            builtin=how.builtin,
-            regions=how.regions,
-        )
-        blocks = in_blocks((doc for job in batch for doc in job.texts), READ_AHEAD)
-        found = (each for block in blocks for each in redactor.find([[d.text] for d in block]))
+        redactor = Redactor(self._model, dictionary=batch[0].options.dictionary, **asdict(how))
+        texts = (doc for job in batch for doc in job.texts)
+        found = (each for _, block in redactor._in_blocks(texts, READ_AHEAD) for each in block)
         for job in batch:
             redactor.forget()
             for doc in job.texts:

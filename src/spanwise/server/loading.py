@@ -32,7 +32,7 @@ class Settings:
         # Load the kernels that requests need, and refuse a dictionary that does not suit the model.
         model("Ready to tag.", dictionary=entries)
         model("Ready to tag.", dictionary=["tag"], top_k=2)
-        model.redact("Ready on 415 555 0132.", model.labels[:1])
+        model.redact("Ready on 415 555 0132.")
         name = folder.resolve().name if Path(self.model).is_dir() else self.model
         return create_app(model, name, self.limits, self.token, entries, version_of(folder))
 

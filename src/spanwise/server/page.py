@@ -3,6 +3,7 @@
 So one renderer serves page, reports and notebooks, and no offset is ever counted in UTF-16.
 """
 
+from dataclasses import replace
 from importlib.resources import files
 from string import Template
 from typing import Self
@@ -12,8 +13,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import Field, ValidationInfo, model_validator
 
-from spanwise import Dictionary, Doc
+from spanwise import Dictionary, Doc, Model
 from spanwise.doc import unfolded
+from spanwise.redaction import defaults
 from spanwise.server.admission import Admission
 from spanwise.server.batching import Options, Redaction
 from spanwise.server.dictionaries import (
@@ -35,7 +37,7 @@ _HEADERS = {
 
 
 class View(Strict):
-    """What the page's form holds. ``threshold`` and ``numbered`` go with ``redact``."""
+    """What the page's form holds. The fields after ``redact`` go with it."""
 
     text: str
     dictionary: str = ""
@@ -44,6 +46,7 @@ class View(Strict):
     redact: bool = False
     threshold: float | None = Field(None, gt=0, le=1)
     numbered: bool = False
+    kinds: list[str] | None = Field(None, fail_fast=True)
 
     @model_validator(mode="after")
     def _within_limits(self, info: ValidationInfo) -> Self:
@@ -68,6 +71,12 @@ class View(Strict):
         most = min(limits.top_k, limits.body // max(len(self.text), 1))
         return self.top_k and min(self.top_k, most)
 
+    def redaction(self) -> Redaction:
+        how = Redaction(
+            threshold=self.threshold, stand_ins="numbered" if self.numbered else "label"
+        )
+        return how if self.kinds is None else replace(how, labels=tuple(self.kinds), builtin=False)
+
     def compile_dictionary(self) -> Dictionary:
         return Dictionary(typed_entries(self.dictionary))
 
@@ -77,18 +86,25 @@ class View(Strict):
 
 def routes(
     name: str,
-    labels: list[str],
+    model: Model,
     admission: Admission,
     dictionary: Dictionary | None,
 ) -> APIRouter:
     router, limits = APIRouter(include_in_schema=False), admission.limits
+    labels, kinds = model.labels, defaults.kinds_to_choose(model)
     about = {
         "model": name,
         "labels": ", ".join(labels) or "none",
         "most_alternatives": limits.top_k,
     }
     escaped = {key: html.escape(str(value)) for key, value in about.items()}
-    index = Template(_asset("index.html")).substitute(escaped, alternatives=min(3, limits.top_k))
+    index = Template(_asset("index.html")).substitute(
+        escaped,
+        alternatives=min(3, limits.top_k),
+        redacts="checked" * defaults.is_default(model),
+        threshold=defaults.defaults_of(model).threshold,
+        kinds="\n".join(map(_checkbox, kinds, kinds.values())),
+    )
     style, script = html.stylesheet() + _asset("page.css"), _asset("page.js")
 
     @router.get("/")
@@ -110,13 +126,17 @@ def routes(
             body.compile_dictionary(),
             await run_in_threadpool(body.compile_patterns),
         )
+        redacted = None
         if body.redact:
-            summary, markup = await redact(request, body, together(dictionary, entries, patterns))
+            options = Options(together(dictionary, entries, patterns), redaction=body.redaction())
+            [doc] = await admission.tag(request, [Doc(body.text)], options)
+            (summary, markup), redacted = _redacted(doc, html.Palette(kinds)), doc.text
         else:
             summary, markup = await tag(request, body, together(entries or dictionary, patterns))
             if entries and dictionary:
                 summary += " Your entries replace the server's dictionary."
-        return JSONResponse(about | {"summary": summary, "markup": markup}, headers=_HEADERS)
+        shown = {"summary": summary, "markup": markup, "redacted": redacted}
+        return JSONResponse({**about, **shown}, headers=_HEADERS)
 
     async def tag(request: Request, body: View, chosen: Dictionary | None) -> tuple[str, str]:
         top_k, texts = body.alternatives(limits), [Doc(body.text)]
@@ -127,16 +147,16 @@ def routes(
             summary += f" The server limits the alternatives to {top_k}."
         return summary, markup
 
-    async def redact(request: Request, body: View, chosen: Dictionary | None) -> tuple[str, str]:
-        how = Redaction(threshold=body.threshold, numbered=body.numbered)
-        [doc] = await admission.tag(request, [Doc(body.text)], Options(chosen, redaction=how))
-        return _redacted(doc, html.Palette(labels))
-
     return router
 
 
 def _asset(name: str) -> str:
     return files(__package__).joinpath("static", name).read_text("utf-8")
+
+
+def _checkbox(kind: str, is_hidden: bool) -> str:
+    name, checked = html.escape(kind), " checked" * is_hidden
+    return f'<label><input type="checkbox" name="kind" value="{name}"{checked}> {name}</label>'
 
 
 def _result(doc: Doc, without: Doc | None, palette: html.Palette) -> tuple[str, str]:

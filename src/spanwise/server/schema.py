@@ -145,16 +145,29 @@ class TagRequest(TextsRequest):
 class RedactRequest(TextsRequest):
     """Texts to redact. A dictionary and patterns are added to the server's own."""
 
-    labels: list[str] | None = Field(None, fail_fast=True, description="The model's to hide.")
+    labels: list[str] | None = Field(None, fail_fast=True, description="In place of the defaults.")
+    also: list[str] = Field([], fail_fast=True, description="Labels to hide beside the defaults.")
     threshold: float | None = Field(None, gt=0, le=1, description="A lower one hides more.")
-    builtin: bool | list[str] = Field(True, description="The built-in kinds to hide.")
+    builtin: bool | list[str] = Field(True, description="The kinds of fixed form to hide.")
     regions: list[str] = Field(list(PHONE_REGIONS), fail_fast=True, max_length=REGIONS)
-    numbered: bool = Field(False, description="Stand-ins such as `[PER_1]`, within this request.")
+    stand_ins: Literal["label", "numbered", "fake"] = Field(
+        "label", description="A value has the same one throughout this request."
+    )
+    numbered: bool = Field(False, description="The same as numbered `stand_ins`.")
+    any_script: bool = Field(
+        False, description="Go on with a text in a script that was not learnt."
+    )
 
     def redaction(self) -> Redaction:
-        labels = None if self.labels is None else tuple(self.labels)
-        builtin = self.builtin if isinstance(self.builtin, bool) else tuple(self.builtin)
-        return Redaction(labels, self.threshold, builtin, tuple(self.regions), self.numbered)
+        return Redaction(
+            labels=None if self.labels is None else tuple(self.labels),
+            threshold=self.threshold,
+            also=tuple(self.also),
+            builtin=self.builtin if isinstance(self.builtin, bool) else tuple(self.builtin),
+            regions=tuple(self.regions),
+            stand_ins="numbered" if self.numbered else self.stand_ins,
+            any_script=self.any_script,
+        )
 
 
 def _most_at_one_place(entries: list[DictionaryEntry]) -> int:

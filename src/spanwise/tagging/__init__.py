@@ -33,7 +33,7 @@ def load(
     boundaries: str | None = None,
     grain: str = "fine",
 ) -> Model:
-    """Load a bundled model (``en``, ``zh``, ``assistant``), a folder, or a Hugging Face id.
+    """Load a bundled model (such as ``en``, ``zh`` or ``pii``), a folder, or a Hugging Face id.
 
     The last two may hold a Spanwise model or any token classifier of the transformers library.
 
@@ -51,10 +51,10 @@ def load(
     if boundaries not in (None, *get_args(Boundaries)):
         choices = ", ".join(get_args(Boundaries))
         raise ConfigError(f"boundaries is {boundaries!r}. Choose from {choices}.")
-    featurizer, scorer = open_folder(find_folder(name, revision), threads, device)
+    featurizer, scorer = open_folder(folder := find_folder(name, revision), threads, device)
     if boundaries is not None:
         featurizer = featurizer.with_boundaries(boundaries)
-    return Model(*of_grain(featurizer, scorer, grain))
+    return Model(*of_grain(featurizer, scorer, grain), folder=folder.resolve())
 
 
 def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[Featurizer, Scorer]:

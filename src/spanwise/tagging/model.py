@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate, chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from spanwise.backends import Scorer
@@ -17,6 +18,7 @@ from spanwise.text.features import Featurizer
 
 if TYPE_CHECKING:
     from spanwise.metrics import Report
+    from spanwise.redaction.redactor import Redactor
 
 Frame = TypeVar("Frame")
 
@@ -27,11 +29,11 @@ _READ_AHEAD_CHARACTERS = 200_000
 class Model:
     """A trained tagger. Get one from ``spanwise.load`` or ``spanwise.train``."""
 
-    def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
+    def __init__(self, featurizer: Featurizer, scorer: Scorer, folder: Path | None = None) -> None:
         featurizer, scorer = of_grain(featurizer, scorer, "fine")
         self._featurizer = featurizer
         self._architecture = featurizer.architecture
-        self._scorer = scorer
+        self._scorer, self._folder = scorer, folder
         self._tag = Tagger(featurizer, scorer)
 
     def __repr__(self) -> str:
@@ -69,7 +71,7 @@ class Model:
                 "Use model.pipe(texts) for many texts, or model.tag_tokens(tokens) for tokens."
             )
         options = self._options(dictionary, top_k, threshold, keep)
-        return self._tag([_untagged(text, 0, keep)], options)[0]
+        return self._tagged([_untagged(text, 0, keep)], options)[0]
 
     def tag_tokens(
         self,
@@ -90,7 +92,7 @@ class Model:
                 raise DataError(f"Token {index} is {word!r}. Leave out tokens that are blank.")
             offsets.append((start + len(word) - len(word.lstrip()), start + len(word.rstrip())))
         options = self._options(dictionary, top_k, threshold)
-        return self._tag([Doc(text, tokens=offsets)], options)[0]
+        return self._tagged([Doc(text, tokens=offsets)], options)[0]
 
     def pipe(
         self,
@@ -108,10 +110,10 @@ class Model:
         """
         if isinstance(texts, str | bytes | Doc):
             raise TypeError("pipe takes many texts. For one string, call model(text).")
-        refuse_table(texts)
+        refuse_table(texts, 'model.tag_table(table, column="text")')
         options = self._options(dictionary, top_k, threshold, keep)
         blocks = in_blocks(texts, read_ahead, keep)
-        return (doc for block in blocks for doc in self._tag(block, options))
+        return (doc for block in blocks for doc in self._tagged(block, options))
 
     def redact(
         self,
@@ -123,21 +125,15 @@ class Model:
         builtin: bool | Iterable[str] = True,
         regions: Iterable[str] = PHONE_REGIONS,
         numbered: bool = False,
+        **settings: Any,
     ) -> str:
-        """The text with ``[LABEL]`` in place of each stretch of personal data.
+        """The text with ``[LABEL]`` in place of its personal data, and of this model's entities.
 
-        A character is hidden if its probability of lying in a span with one of the model's
-        ``labels`` reaches ``threshold``, so a lower one hides more. Its default suits the kind of
-        model. Also hidden is whatever the ``dictionary`` forces, and the ``builtin`` kinds, which
-        may be named: ``EMAIL``, ``PHONE``, ``CARD``, ``IBAN``, ``IP``, ``SSN`` and ``CN_ID``.
-        ``regions`` are the countries whose telephone numbers are known without a country code. With
-        ``numbered``, each distinct text has its own stand-in, such as ``[PER_1]``.
+        With ``numbered``, each distinct text has its own stand-in, such as ``[PERSON_1]``. The
+        other arguments are those of ``Redactor``.
         """
-        if not isinstance(text, str):
-            kind = type(text).__name__
-            raise TypeError(f"redact takes one string, not {kind}. For many, use redact_all.")
-        rules: dict[str, Any] = {"dictionary": dictionary, "builtin": builtin, "regions": regions}
-        return next(self.redact_all([text], labels, threshold, numbered=numbered, **rules))
+        settings |= {"dictionary": dictionary, "builtin": builtin, "regions": regions}
+        return self._redactor(labels, threshold, numbered, settings)(text).text
 
     def redact_all(
         self,
@@ -150,14 +146,11 @@ class Model:
         regions: Iterable[str] = PHONE_REGIONS,
         numbered: bool = False,
         read_ahead: int = READ_AHEAD,
+        **settings: Any,
     ) -> Iterator[str]:
         """``redact`` many texts lazily and in order. Numbered stand-ins hold across all of them."""
-        from spanwise.redaction.redactor import Redactor  # tagging starts sooner without it
-
-        if isinstance(texts, str | bytes | Doc):
-            raise TypeError("redact_all takes many texts. For one string, use redact.")
-        settings = labels, threshold, dictionary, "numbered" if numbered else "label"
-        redactor = Redactor(self, *settings, builtin=builtin, regions=regions)
+        settings |= {"dictionary": dictionary, "builtin": builtin, "regions": regions}
+        redactor = self._redactor(labels, threshold, numbered, settings)
         return (result.text for result in redactor.pipe(texts, read_ahead=read_ahead))
 
     def tag_table(
@@ -214,19 +207,42 @@ class Model:
         raw: bool = False,
         vocabulary: Iterable[str] | None = None,
         training: Iterable[Doc] | None = None,
+        dictionary: Entries | None = None,
     ) -> "Report":
         """Tag gold documents and score the result. With ``raw``, their tokens are not shown.
 
         A joint model's phrases are scored against gold trees cut to the model's height.
         """
-        return self._compare(list(gold), raw, vocabulary=vocabulary, training=training)[0]
+        return self._compare(list(gold), raw, dictionary, vocabulary=vocabulary, training=training)[
+            0
+        ]
 
-    def _compare(self, gold: list[Doc], raw: bool, **known: Any) -> tuple["Report", list[Doc]]:
+    def _compare(
+        self, gold: list[Doc], raw: bool, dictionary: Entries | None = None, **known: Any
+    ) -> tuple["Report", list[Doc]]:
         """``evaluate``, with the predictions that it scored."""
         from spanwise.tagging.evaluation import score  # tagging starts sooner without it
 
-        predicted = list(self.pipe(doc.text if raw else doc for doc in gold))
+        predicted = list(
+            self.pipe((doc.text if raw else doc for doc in gold), dictionary=dictionary)
+        )
         return score(gold, predicted, self._featurizer, self._scorer, **known), predicted
+
+    def _tagged(self, docs: list[Doc], options: Options) -> list[Doc]:
+        docs, redaction = self._tag(docs, options), self._architecture.redaction
+        if redaction is None or not redaction.scripts:
+            return docs
+        from spanwise.redaction.spans import with_findings
+
+        return with_findings(self, docs, options)
+
+    def _redactor(
+        self, labels: Any, threshold: float | None, numbered: bool, settings: dict[str, Any]
+    ) -> "Redactor":
+        from spanwise.redaction.redactor import Redactor  # tagging starts sooner without it
+
+        style: dict[str, Any] = {"stand_ins": "numbered"} if numbered else {}
+        return Redactor(self, labels, threshold, **(settings | style))
 
     def _options(
         self, dictionary: Entries | None, top_k: int | None, threshold: float, keep: bool = False
@@ -234,13 +250,10 @@ class Model:
         return self._tag.options(compiled(dictionary), top_k, threshold, keep)
 
 
-def refuse_table(texts: object) -> None:
+def refuse_table(texts: object, remedy: str) -> None:
     """Iterating over a data frame gives its columns, or their names."""
     if hasattr(texts, "columns"):
-        raise TypeError(
-            "These are texts in a table. Give one of its columns, or call "
-            'model.tag_table(table, column="text").'
-        )
+        raise TypeError(f"These are texts in a table. Give one of its columns, or call {remedy}.")
 
 
 def in_blocks(texts: Iterable[str | Doc], most: int, keep: bool = False) -> Iterator[list[Doc]]:

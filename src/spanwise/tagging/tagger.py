@@ -160,7 +160,10 @@ class Tagger:
         matches: Matches | None,
         pruning: float | None = None,
     ) -> Iterator[DecodedBatch]:
-        """All the windows of some texts. ``pruning`` lowers the threshold of a model's gate."""
+        """All the windows of some texts. ``pruning`` lowers the threshold of a model's gate.
+
+        It is for those who sum over all analyses, so the best is found only to cut a long passage.
+        """
         whole = None if matches is None else np.array([matches.first, matches.last])
         if self._featurizer.architecture.splits_symbols:
             joined.chunks = joined.chunks + symbol_edges(joined).cumsum()
@@ -176,7 +179,8 @@ class Tagger:
         each = starmap_ahead if self._scorer.on_gpu else starmap
         while len((upcoming := windows.upcoming())[0]):
             for passages, batch, scores, constraints in each(score, self._groups(joined, upcoming)):
-                analyses = self.decoder(scores)
+                is_needed = pruning is None or windows.must_cut(passages)
+                analyses = self.decoder(scores) if is_needed else Analyses([])
                 analyses = constraints.finish(analyses) if constraints else analyses
                 place = windows.documents[passages], windows.gives_intent(passages)
                 cuts, analyses = windows.advance(passages, analyses)

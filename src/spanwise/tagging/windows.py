@@ -36,6 +36,10 @@ class Windows:
         numbers = left.nonzero()[0]
         return numbers, self._done[numbers], np.minimum(left[numbers], WINDOW)
 
+    def must_cut(self, numbers: Indices) -> bool:
+        """Whether any of these passages goes on after its next window."""
+        return bool((self._ends[numbers] - self._done[numbers]).max() > WINDOW)
+
     def gives_intent(self, numbers: Indices) -> Mask:
         """Whether the next window of each of these passages speaks for its whole document."""
         return self._done[numbers] == self._main_firsts[numbers]

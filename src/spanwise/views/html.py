@@ -17,6 +17,7 @@ from spanwise.formats.trees.from_spans import Node, nest
 from spanwise.views.differences import excerpts, likelihoods
 
 _HUES = 12
+_COMMONEST = {"PERSON", "PER", "GPE", "LOC", "PLACE", "ORG", "DATE", "ADDRESS", "EMAIL", "PHONE"}
 # A word shows its score only below this, and any span below it gets a dashed line.
 _SURE = 0.9
 # What a browser would drop, what makes it write backwards, and what UTF-8 cannot hold.
@@ -25,22 +26,27 @@ CLOSING = "</main>\n</body>\n</html>\n"
 
 
 class Palette:
-    """Gives each label a colour. Its name decides, unless another label has taken that one."""
+    """Gives each label a colour. Its name decides, unless another label has taken that one.
+
+    Once all are taken they are given out again, muted. The commonest labels get bright ones.
+    """
 
     def __init__(self, labels: Iterable[str] = ()) -> None:
         self._hues: dict[str, int] = {}
-        for label in labels:
+        self._is_muted: dict[str, bool] = {}
+        for label in sorted(labels, key=lambda label: label not in _COMMONEST):
             self.style(label)
 
     def style(self, label: str | None) -> str:
         if label is None:
             return "sw-plain"
         if label not in self._hues:
-            hue, taken = crc32(ascii(label).encode()) % _HUES, self._hues.values()
-            while len(taken) < _HUES and hue in taken:
+            hue = crc32(ascii(label).encode()) % _HUES
+            taken = list(self._hues.values())[len(self._hues) // _HUES * _HUES :]
+            while hue in taken:
                 hue = (hue + 5) % _HUES
-            self._hues[label] = hue
-        return f"sw-hue{self._hues[label]}"
+            self._is_muted[label], self._hues[label] = len(self._hues) // _HUES % 2 == 1, hue
+        return f"sw-hue{self._hues[label]}" + " sw-muted" * self._is_muted[label]
 
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from spanwise.errors import Source
+from spanwise.errors import DataError, Source, quote
 from spanwise.formats.quoting import bare
 from spanwise.formats.word_lists import refuse_spreadsheet
 from spanwise.rules.entries import Entry
@@ -12,6 +12,7 @@ from spanwise.rules.files import jieba
 from spanwise.rules.files.fields import parse_fields, parse_weight
 from spanwise.rules.files.wrong_separators import check_separators
 
+_EXPRESSION = regex.compile(r"\\[dwsDWS](?![A-Za-z])|\\p\{|\[[^\]]{0,20}(?:a-z|A-Z|0-9)|\(\?[:i]")
 _PARTED = regex.compile(r"[\s,;，；|]")
 
 
@@ -22,9 +23,9 @@ def parse_list(
     if format == "list":
         yield from (_listed(*line, separator, unquote=False) for line in lines)
         return
+    escape = " To take the lines as they are, use --dictionary-format list." * (separator == "tab")
     if format is None:
-        escape = " To take the lines as they are, use --dictionary-format list."
-        refuse_spreadsheet(lines, escape * (separator == "tab"), separator)
+        refuse_spreadsheet(lines, escape, separator)
     is_jieba = format == "jieba" or jieba.looks_like_jieba(lines)
     is_mixed = format is None and any("\t" in text for text, _ in lines)
     labels: set[str | None] = set()
@@ -35,6 +36,12 @@ def parse_list(
         else:
             entry = _listed(text, source, separator, unquote=True)
             labels.add(entry.label)
+        if ("\\" in text or "[" in text or "(?" in text) and _EXPRESSION.search(entry.text):
+            raise DataError(
+                f"{quote(entry.text, 40)} seems to be a regular expression, and an entry is "
+                f"matched letter by letter. Put it among the patterns.{escape}",
+                source,
+            )
         is_bare = "\t" not in text and (entry.text == text or entry.is_word)
         if is_bare and _PARTED.search(entry.text):
             unparted.append((entry.text, source))

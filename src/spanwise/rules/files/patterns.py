@@ -15,6 +15,9 @@ _OPTION = regex.compile(r"(\w+)\s*=\s*(.*)")
 _TRAILING_WORD = regex.compile(r'(?r)(?<=[^\s\\])([\s,;，；]+)"?([-+]?[\w.=-]+)"?$')
 _SYNTAX = regex.compile(r'(?r)[\])}+*?$"]$|\\[a-zA-Z]$')
 _DELIMITED = regex.compile(r"""/.+/[gimu]+|r".+"|r'.+'|"(?=.*,).+"|["'].*\\.*["']|/.*\\.*/""")
+_AFTER_A_BAR = regex.compile(r"(?P<before>.*[^\\])[|｜] ?(?P<word>[-+]?[\w.=-]+)")
+_WORDS = regex.compile(r"[\w |.-]+")
+"""A choice among plain words, as in ``USD|EUR``."""
 _RECORD = regex.compile(r'[\[\s]*\{\s*"')
 
 
@@ -57,6 +60,11 @@ def _check_expression(expression: str, has_fields: bool, source: Source, separat
         gap, word = match.groups()
         is_field = word.isupper() or "=" in word or parse_weight(word) is not None
         if is_field or gap != " " or _SYNTAX.search(expression[: match.start()]):
+            raise DataError(slip_message(expression, separator), source)
+    if not has_fields and (match := _AFTER_A_BAR.fullmatch(expression)):
+        before, word = match["before"].rstrip(), match["word"]
+        is_field = (word.isupper() and not _WORDS.fullmatch(before)) or word.lower() == "forbid"
+        if is_field or (word[0].isalpha() and _SYNTAX.search(before)):
             raise DataError(slip_message(expression, separator), source)
     if _DELIMITED.fullmatch(expression):
         raise DataError(

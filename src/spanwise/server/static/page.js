@@ -6,6 +6,9 @@ const [form, text, dictionary, topK, secret, token, status, result, model, label
 const [patterns, redact, threshold, numbered, tagging, redaction, send] = [
   "patterns", "redact", "threshold", "numbered", "tagging", "redaction", "send",
 ].map((id) => document.getElementById(id));
+const [kinds, saving, copy, download] = [
+  "kinds", "saving", "copy", "download",
+].map((id) => document.getElementById(id));
 const REFUSALS = {
   413: "The text is too large for this server. Shorten it, or the dictionary.",
   503: "The server is busy. Press Tag to try again.",
@@ -14,14 +17,30 @@ const REFUSALS = {
 let pause;
 let slow;
 let pending;
+let redactedText = null;
 
-function show(message, { failed = false, markup = "" } = {}) {
+function show(message, { failed = false, markup = "", redacted = null } = {}) {
   clearTimeout(slow);
   slow = undefined;
   status.textContent = message;
   status.classList.toggle("failed", failed);
   result.innerHTML = markup; // the server has escaped every string in it
   result.ariaBusy = false;
+  redactedText = redacted;
+  saving.hidden = redacted === null;
+  copy.textContent = "Copy";
+}
+
+// What is left as it was is not sent, so that each model keeps its own default.
+function redactionSettings() {
+  const boxes = [...kinds.querySelectorAll("input")];
+  const isChosen = boxes.some((box) => box.checked !== box.defaultChecked);
+  return {
+    redact: true,
+    threshold: threshold.value !== threshold.defaultValue && threshold.valueAsNumber || null,
+    numbered: numbered.checked,
+    kinds: isChosen ? boxes.filter((box) => box.checked).map((box) => box.value) : null,
+  };
 }
 
 async function ask(signal) {
@@ -33,7 +52,7 @@ async function ask(signal) {
     dictionary: dictionary.value.toWellFormed(),
     patterns: patterns.value.toWellFormed(),
     ...redact.checked
-      ? { redact: true, threshold: threshold.valueAsNumber || null, numbered: numbered.checked }
+      ? redactionSettings()
       : { top_k: Math.min(topK.valueAsNumber, Number.MAX_SAFE_INTEGER) || null },
   });
   const answer = await fetch("view", { method: "POST", headers, body, signal });
@@ -52,14 +71,14 @@ async function ask(signal) {
   model.textContent = view.model;
   labels.textContent = view.labels;
   topK.max = view.most_alternatives;
-  show(view.summary, { markup: view.markup });
+  show(view.summary, { markup: view.markup, redacted: view.redacted });
 }
 
 async function tag() {
   clearTimeout(pause);
   pending?.abort();
   tagging.hidden = redact.checked;
-  redaction.hidden = !redact.checked;
+  redaction.hidden = kinds.hidden = !redact.checked;
   send.textContent = redact.checked ? "Hide" : "Tag";
   if (!text.value.trim()) return show("");
   if (redact.checked) {
@@ -92,4 +111,25 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   tag();
 });
+
+// This is how a page that is not served over HTTPS may copy, too.
+copy.addEventListener("click", () => {
+  getSelection().selectAllChildren(result);
+  copy.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+});
+// A selection of the whole result, or of more, gives the redacted text and nothing else.
+document.addEventListener("copy", (event) => {
+  const shown = document.getElementById("redacted");
+  if (redactedText === null || !getSelection().containsNode(shown)) return;
+  event.clipboardData.setData("text/plain", redactedText);
+  event.preventDefault();
+});
+download.addEventListener("click", () => {
+  const href = URL.createObjectURL(new Blob([redactedText], { type: "text/plain;charset=utf-8" }));
+  Object.assign(document.createElement("a"), { href, download: "redacted.txt" }).click();
+  URL.revokeObjectURL(href);
+});
+
+// After Back, a browser fills the form in only once the page has loaded, and sends no input event.
+addEventListener("pageshow", () => setTimeout(tag));
 tag();

@@ -3,11 +3,19 @@
 import pytest
 
 from spanwise import ConfigError
-from spanwise.redaction.recognisers import LABELS, find_personal_data, recognisers
+from spanwise.redaction.evidence import CUED, DOUBTFUL, PLAUSIBLE
+from spanwise.redaction.forms import KINDS, FormFinder
 from spanwise.rules.validators import PHONE_REGIONS
 
 VALUES = {
-    "EMAIL": ["nora@example.com", "o'neil+x@mail.example.co.uk", "josé@exämple.de", "a%40b.org"],
+    "EMAIL": [
+        "nora@example.com",
+        "o'neil+x@mail.example.co.uk",
+        "josé@exämple.de",
+        "a%40b.org",
+        '"nora vale"@example.com',
+        "bounce-nora=example.com@lists.example.org",
+    ],
     "CARD": [
         "4111111111111111",
         "4111 1111\n1111 1111",
@@ -31,13 +39,28 @@ VALUES = {
         "+33 1 23 45 67 89",
         "138 0013 8000",
         "（010）62345678",
+        "0044 20 7946 0958",
+        "+225 21 23 4 56789",
+        "(613)-555-0174x208",
+        "+1 415 555 0132 ext. 12",
+    ],
+    # They are put together here, so that no scanner takes this file for a leak.
+    "SECRET": [
+        "AKIA" + "Q7" * 8,
+        "ghp_" + "a1B" * 12,
+        "sk-proj-" + "a1B" * 12 + "_x-Y",
+        "sk_live_" + "a1B" * 8,
+        "xoxb-" + "1234-5678-a1Ba1Ba1B",
+        "AIza" + "a1B-_" * 7,
+        "eyJ" + "hbGciOiJIUzI1NiJ9.eyJ" + "zdWIiOiIxIn0.c2ln-bmF0_dXJl",
+        "-----BEGIN RSA PRIVATE" + " KEY-----\nDEK-Info: x\nQUJD+/\n-----END RSA PRIVATE KEY-----",
     ],
 }
 
 
-def found(text, regions=PHONE_REGIONS):
-    kinds = recognisers(LABELS, regions)
-    return [(text[start:end], label) for start, end, label in find_personal_data(text, kinds)]
+def found(text, regions=PHONE_REGIONS, least=PLAUSIBLE):
+    forms = FormFinder(KINDS, regions)([text]).get(0, [])
+    return [(text[start:end], label) for start, end, label, chance in forms if chance >= least]
 
 
 @pytest.mark.parametrize(("label", "value"), [(k, v) for k in VALUES for v in VALUES[k]], ids=ascii)
@@ -57,6 +80,10 @@ def test_a_value_is_found_whole_in_any_surroundings(label, value):
         ("SSN: 536904399", ["536904399"]),
         ("(4155550132)", ["4155550132"]),
         ("[2001:db8::1]:80 192.0.2.1:80", ["2001:db8::1", "192.0.2.1"]),
+        ("db://nora:p@ss-1@db.example.com/x", ["nora", "p@ss-1"]),
+        ("https://example.com/?page=2&api_key=a1B2c3D4&x=1", ["a1B2c3D4"]),
+        ("Authorization: Bearer a1B2c3D4e5F6g7H8i9.", ["a1B2c3D4e5F6g7H8i9"]),
+        ("at 2031-06-02 09:14:07 415-555-0132", ["415-555-0132"]),
     ],
 )
 def test_neighbours_hide_nothing(text, values):
@@ -70,7 +97,10 @@ def test_neighbours_hide_nothing(text, values):
         "2015-06-12 14:30, 12/25/2019 1999, 1999-2004, 500-1000, 20240115, 1700000000",
         "$1,234,567.89, 0.4111111111111111, ISBN 978-0-306-40615-7, order 536904399",
         "version 1.2.3, 1.3.6.1.4.1, 999.1.1.1, a[1::2], std::vector, 12:30:45",
-        "@nora, lodash@4.17.21",
+        "@nora, lodash@4.17.21, icon@2x.png, task-management-framework-for-all, ask-12",
+        "Chrome/120.0.0.0, version 10.2.14.7, numpy==1.26.4.10, see 1.2.3.4",
+        '{"groupId": 2146830571}, blk_4155550132, order 4155550132, invoice no. 4111111111111111',
+        "2031-06-02 09:14:07.123 4120, 1700000000000, 20310602091407",
     ],
 )
 def test_other_numbers_are_left(text):
@@ -82,3 +112,28 @@ def test_national_numbers_are_those_of_the_regions():
     assert found("01 23 45 67 89", ("FR",)) == [("01 23 45 67 89", "PHONE")]
     with pytest.raises(ConfigError, match="'UK' is no region"):
         found("", ("UK",))
+
+
+@pytest.mark.parametrize(
+    ("cue", "value", "label"),
+    [
+        ("my card number is", "4111 1111 1111 1112", "CARD"),
+        ("IBAN:", "GB83 WEST 1234 5698 7654 32", "IBAN"),
+        ("Her SSN is", "000-12-3456", "SSN"),
+        ("身份证", "110105194912310021", "CN_ID"),
+    ],
+)
+def test_a_failed_check_lowers_the_probability_and_the_words_before_it_decide(cue, value, label):
+    assert (value, label) in found(f"{cue} {value}", least=CUED)
+    assert (value, label) in found(f"see {value}", least=DOUBTFUL)
+    assert found(f"see {value}") == []
+
+
+def test_no_form_or_cue_reaches_into_the_next_text():
+    texts = ["4111 1111", "1111 1111", "SSN", "536904399", "nora", "@example.com", "é a@b.org"]
+    assert FormFinder(KINDS, PHONE_REGIONS)(texts).keys() == {6}
+
+
+def test_a_private_key_that_is_cut_short_is_hidden_as_far_as_it_goes():
+    key = "-----BEGIN PRIVATE" + " KEY-----" + "\\nQUJDREVGR0hJSktMTU5P" * 2 + "\\nQQ=="
+    assert found(f'"{key}" failed') == [(key, "SECRET")]

@@ -39,14 +39,14 @@ def store(docs: Sequence[Doc], path: Path) -> str:
     return str(path)
 
 
-def trained_spacy(docs: list[Doc], dev: list[Doc], out: Path) -> spacy.Language:
+def trained_spacy(docs: list[Doc], dev: list[Doc], out: Path, steps: int) -> spacy.Language:
     """As by `spacy init config --pipeline ner` and `spacy train`. Only a whole run is kept."""
     if not out.exists():
         (work := out.with_suffix(".partial")).mkdir(parents=True, exist_ok=True)
         init_config(pipeline=["ner"]).to_disk(config := work / "config.cfg", interpolate=False)
         splits = {"train": docs, "dev": dev}
         paths = {f"paths.{k}": store(each, work / f"{k}.spacy") for k, each in splits.items()}
-        train(config, work, overrides=paths)
+        train(config, work, overrides=paths | {"training.max_steps": steps})
         (work / "model-best").rename(out)
     return spacy.load(out)
 
@@ -68,10 +68,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("splits", nargs=3)
     parser.add_argument("--work", type=Path, required=True, help="where the models go")
+    parser.add_argument("--spacy-steps", type=int, default=20_000, help="by default its own limit")
     options = parser.parse_args()
     docs, dev, test = map(read, options.splits)
     ours = trained_spanwise(docs, dev, options.work / "spanwise")
-    theirs = trained_spacy(docs, dev, options.work / "spacy")
+    theirs = trained_spacy(docs, dev, options.work / "spacy", options.spacy_steps)
     for name, pipe in ("spaCy", partial(tagged, theirs)), ("Spanwise", ours.pipe):
         scores = (spanwise.evaluate(each, pipe([d.text for d in each])).f1 for each in (dev, test))
         print("{:9} dev F1 {:.2%}  test F1 {:.2%}".format(name, *scores))

@@ -96,7 +96,11 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     options = parser.parse_args()
     limits = Limits(options.threads, options.gigabytes, options.seconds)
-    packages = ["torch", "numba", "pytorch-crf", "flash-semicrf", "torch-struct"]
+    packages = [
+        "torch",
+        "numba",
+        *{"pytorch-crf", "flash-semicrf", "torch-struct"} & {*options.only},
+    ]
     print(*set(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())), limits)
     print(", ".join(f"{package} {version(package)}" for package in packages))
     workers = {name: Worker(name, limits) for name in options.only}

@@ -73,7 +73,7 @@ def one_round(model, port, texts, expected):
     answers = asyncio.run(load(port, requests, CLIENTS))
     served = len(texts) / (time.perf_counter() - began)
     wrong = sum(
-        status != 200 or not is_same(json.loads(body), {"docs": [expected[text]]})
+        status != 200 or not is_same(json.loads(body)["docs"], [expected[text]])
         for text, (status, body, _) in zip(texts, answers, strict=True)
     )
     waits = statistics.quantiles([1000 * seconds for *_, seconds in answers], n=100)

@@ -1,11 +1,14 @@
 """Small models and data that tests in several folders share."""
 
 import os
+import shutil
+from functools import partial
 
 import pytest
 
 import spanwise
 from tests.data import NESTED, TREES, TRIPS, save_transformer
+from tests.sharing import made_once
 
 
 def pytest_collection_modifyitems(config, items):
@@ -16,16 +19,24 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """``once(name, make)`` gives a folder that ``make`` fills once for all the test processes."""
+    return partial(made_once, tmp_path_factory)
+
+
+def train_compact(data, out, **settings):
+    spanwise.train(data, out=out, encoder="compact", epochs=8, threads=1, **settings)
+
+
+@pytest.fixture(scope="session")
 def trips():
     return spanwise.read(TRIPS)
 
 
 @pytest.fixture(scope="session")
-def trips_folder(tmp_path_factory, trips):
+def trips_folder(once, trips):
     """A compact model that has learnt the sample data."""
-    out = tmp_path_factory.mktemp("trips") / "model"
-    spanwise.train(trips, out=out, encoder="compact", epochs=8, threads=1)
-    return out
+    return once("trips", partial(train_compact, trips))
 
 
 @pytest.fixture(scope="session")
@@ -41,19 +52,29 @@ def treebank(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def transformer(tmp_path_factory, trips):
+def transformer(once, trips):
     """The folder of a tiny BERT with random weights, which reads few sub-words at most."""
-    folder = tmp_path_factory.mktemp("bert")
-    save_transformer(folder, [doc.text for doc in trips])
-    return folder
+    return once("bert", lambda folder: save_transformer(folder, [doc.text for doc in trips]))
 
 
 @pytest.fixture(scope="session")
-def nested_folder(tmp_path_factory):
+def classifier_folder(once, transformer):
+    """The same BERT as a token classifier of people and places."""
+
+    def make(folder):
+        from transformers import AutoModelForTokenClassification as Classifier
+
+        shutil.copytree(transformer, folder)
+        tags = dict(enumerate(["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]))
+        Classifier.from_pretrained(folder, id2label=tags).save_pretrained(folder)
+
+    return once("classifier", make)
+
+
+@pytest.fixture(scope="session")
+def nested_folder(once):
     """A compact model that has learnt the sample of nested entities."""
-    out = tmp_path_factory.mktemp("nested") / "model"
-    spanwise.train(NESTED, out=out, nested=True, encoder="compact", epochs=8, threads=1)
-    return out
+    return once("nested", partial(train_compact, NESTED, nested=True))
 
 
 @pytest.fixture(scope="session")

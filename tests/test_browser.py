@@ -13,7 +13,10 @@ from tests.data import chinese, marked
 from tests.serving import PATIENCE, Held, queued, serving
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs a browser: chromium on the PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(CHROMIUM is None, reason="needs a browser: chromium on the PATH"),
+]
 
 MARKUP = "<img/src=x/onerror=alert(1)></style><script>alert(2)</script>\"'&amp;"
 FAMILY = "👩‍👩‍👧"

@@ -27,6 +27,7 @@ def test_every_setting_is_described():
     assert [name for name in TrainConfig.model_fields if f"`{name}`" not in page] == []
 
 
+@pytest.mark.slow
 def test_the_site_builds_with_every_page_and_the_docstrings(tmp_path):
     """It is strict, so a broken link or a page that the menu lacks fails the build."""
     build(load_config(str(ROOT / "mkdocs.yml"), site_dir=str(tmp_path)))

@@ -165,6 +165,7 @@ def files_outside_models(folder):
 
 
 @pytest.mark.parametrize("page", [*filter(to_run, PAGES)], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_a_pages_examples_run_and_write_only_under_models(page, shell, tmp_path):
     before, names = files_outside_models(tmp_path), {}
     for example in to_run(page):

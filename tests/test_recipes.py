@@ -57,6 +57,7 @@ def test_a_recipe_runs_from_data_to_a_table(tmp_path):
 
 
 @pytest.mark.parametrize("baseline", ["independent", "spancat"])
+@pytest.mark.slow
 def test_a_baseline_is_recorded_beside_a_nested_recipe(tmp_path, baseline):
     rows = "Die\tO\tO\nBank\tB-ORG\tO\nvon\tI-ORG\tO\nChina\tI-ORG\tB-LOC\n\n"
     sizes = {"train": 96, "dev": 2, "test": 2}
@@ -153,6 +154,7 @@ SAMPLES = {
 @pytest.mark.parametrize(
     "path", sorted(path for name in LICENSED for path in (HERE / name).glob("*.toml")), ids=name_of
 )
+@pytest.mark.slow
 def test_a_licensed_recipe_runs_on_files_of_its_form(tmp_path, transformer, path):
     corpus = path.parent.name
     files, spans = SAMPLES[corpus]

@@ -152,6 +152,7 @@ def test_large_weights_stay_in_half_precision(tmp_path, transformer, monkeypatch
     assert [word.score for word in found] == pytest.approx(expected, abs=0.05)
 
 
+@pytest.mark.slow
 def test_it_is_exported_and_obeys_a_dictionary(tmp_path, transformer):
     save_classifier(transformer, tmp_path / "m", ["O", "B-LOC", "I-LOC", "B-PER", "I-PER"])
     model, exported = (

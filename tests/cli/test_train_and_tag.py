@@ -39,6 +39,7 @@ def test_train_then_tag_then_score():
     assert direct["f1"] > 0.9
 
 
+@pytest.mark.slow
 def test_distil_then_export_then_tag_with_options(tmp_path):
     (tmp_path / "texts.txt").write_text("Get me to Oslo tomorrow\nWill it rain in Lima?\n" * 8)
     line = "distill --teacher model --text texts.txt --data trips.jsonl --epochs 5 --out student"

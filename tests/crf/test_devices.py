@@ -10,6 +10,8 @@ import torch
 from spanwise.crf import SemiCRF
 from tests.crf.devices import compare, compare_training
 
+pytestmark = pytest.mark.slow
+
 needs_triton = pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="needs Triton")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

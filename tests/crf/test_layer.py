@@ -68,6 +68,7 @@ def test_autocast_leaves_the_chart_in_single_precision(layer):
     torch.testing.assert_close(actual, layer(states).log_partition, rtol=0.02, atol=0.1)
 
 
+@pytest.mark.slow
 def test_it_works_inside_torch_compile(layer):
     def step(states):
         dist = layer(states.tanh(), [5, 2])

@@ -134,6 +134,8 @@ def test_no_folder_is_writable(installed):
 # Root ignores permissions, so the process itself refuses every write, as a read-only mount does.
 READ_ONLY = """
 import errno, os, sys
+
+pytestmark = pytest.mark.slow
 def refuse(event, arguments):
     if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull:
         raise OSError(errno.EROFS, "Read-only file system")

@@ -84,6 +84,7 @@ def exported(tmp_path_factory, trips_folder):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_slots_and_intents(tmp_path, trips, transformer, settings):
     if settings.get("encoder") == "transformer":
         settings = {"encoder": transformer}
@@ -105,6 +106,7 @@ def test_slots_and_intents(tmp_path, trips, transformer, settings):
     ],
     ids=["compact", "lattice", "vectors"],
 )
+@pytest.mark.slow
 def test_words_with_a_lexicon(tmp_path, lexicon, settings):
     (tmp_path / "words.txt").write_text(lexicon, encoding="utf-8")
     models = train_and_export(tmp_path, chinese() * 3, lexicon=tmp_path / "words.txt", **settings)
@@ -121,6 +123,7 @@ def test_words_with_a_lexicon(tmp_path, lexicon, settings):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_entities_over_words(tmp_path, settings):
     (tmp_path / "words.txt").write_text("南京 9 ns\n长江 9 ns\n长江大桥 2 ns\n有 99 v\n", "utf-8")
     settings = {"lexicon": tmp_path / "words.txt"} | settings
@@ -145,6 +148,7 @@ def test_training_goes_on_from_a_compiled_export(tmp_path):
     assert_same(again, spanwise.export(tmp_path / "n", out=tmp_path / "y"), texts)
 
 
+@pytest.mark.slow
 def test_trees(tmp_path, treebank):
     settings = {"height": 2, "span_features": ALL_FEATURES, "epochs": 15}
     original, exported = train_and_export(tmp_path, spanwise.read(treebank), **settings)

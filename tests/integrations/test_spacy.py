@@ -52,6 +52,7 @@ def test_a_pipeline_gives_the_models_spans(processes, trips, trips_folder, trips
     assert docs[-1].has_annotation("SENT_START")
 
 
+@pytest.mark.slow
 def test_a_saved_pipeline_needs_neither_the_models_folder_nor_an_import(tmp_path, segmenter_folder):
     shutil.copytree(segmenter_folder, tmp_path / "model")
     (tmp_path / "words.txt").write_text("明天去\n", encoding="utf-8")

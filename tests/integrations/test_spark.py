@@ -25,6 +25,7 @@ def java_version():
 
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(java_version() < 17, reason="the Spark tests need Java 17 or later"),
     pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas"),
 ]

@@ -106,6 +106,7 @@ def command(*flags):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGTERM")
+@pytest.mark.slow
 def test_the_command_listens_locally_and_finishes_its_requests_on_sigterm(
     trips_folder, monkeypatch
 ):
@@ -132,6 +133,7 @@ def test_the_command_listens_locally_and_finishes_its_requests_on_sigterm(
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.slow
 def test_workers_share_the_port_and_the_metrics_and_a_killed_one_is_replaced():
     with command("--model", "assistant", "--workers", 2) as (server, client):
         wait_until(lambda: len(workers_of(server)) == 2)
@@ -154,6 +156,7 @@ def test_workers_share_the_port_and_the_metrics_and_a_killed_one_is_replaced():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.slow
 def test_workers_give_up_the_port_when_their_supervisor_is_killed():
     with command("--model", "assistant", "--workers", 2) as (server, client):
         assert client.tag("Play some jazz").status == 200

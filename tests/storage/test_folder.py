@@ -105,6 +105,7 @@ def test_a_missing_extra_is_named(trips_folder, trips, tmp_path, monkeypatch):
         spanwise.train(trips, out=tmp_path / "model")
 
 
+@pytest.mark.slow
 def test_only_the_torch_layers_import_torch():
     program = """
 import importlib, pathlib, sys, spanwise

@@ -45,6 +45,7 @@ def test_long_text_is_cut_between_entities(nested_model):
     assert pairs(doc.alternatives[0]) == pairs(doc) != pairs(doc.alternatives[1])
 
 
+@pytest.mark.slow
 def test_an_export_gives_the_same_spans(nested_folder, nested_model, tmp_path):
     spanwise.export(nested_folder, out=tmp_path / "exported")
     texts = [doc.text for doc in spanwise.read(NESTED)]

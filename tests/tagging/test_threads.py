@@ -82,6 +82,7 @@ def test_libraries_keep_their_own_counts_unless_there_is_a_quota(
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_a_forked_child_tags_and_exits_after_its_parent_used_two_threads(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     folders = [STORED / "compact", STORED / "transformer-exported"]

@@ -15,7 +15,10 @@ from spanwise.storage.folder import read_manifest
 from tests.data import TRIPS, chinese
 from tests.training.launched import run
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface"),
+]
 COMMON = {"encoder": "compact", "threads": 1, "device": "cpu", "precision": "float32", "epochs": 2}
 
 

@@ -41,13 +41,15 @@ def shrink(name, folder):
 
 @pytest.mark.parametrize("preset", ["paper", "tuned"])
 @pytest.mark.parametrize("name", ENCODERS)
-def test_an_encoder_learns_and_reads_any_text(tmp_path, name, preset):
+@pytest.mark.slow
+def test_an_encoder_learns_and_reads_any_text(tmp_path, once, name, preset):
     docs = [
         marked("🎉 to \u00ad Zwartewaterland now", place="Zwartewaterland"),
         marked("[SEP] </s> 南京 and Bogota\u0301", place="Bogota\u0301"),
     ]
     settings = {"epochs": 25, "learning_rate": 0.02, "head_learning_rate": 0.02, "dropout": 0.0}
-    encoder, settings["preset"] = shrink(name, tmp_path / "encoder"), preset
+    encoder = once(name.replace("/", "-"), lambda folder: shrink(name, folder))
+    settings["preset"] = preset
     model = spanwise.train(docs, dev=docs, out=tmp_path / "m", encoder=encoder, **settings)
     assert [pairs(model(doc.text)) for doc in docs] == [pairs(doc) for doc in docs]
     long = " ".join([docs[0].text] * 150)

@@ -43,6 +43,7 @@ def test_a_transformer_reads_past_its_limit_in_training_too(tmp_path, transforme
 
 
 @pytest.mark.parametrize("encoder", ["compact", "lattice"])
+@pytest.mark.slow
 def test_chinese_words_with_tags_in_either_script(tmp_path, encoder):
     (tmp_path / "words.txt").write_text("南京 9 ns\n长江 9 ns\n大桥 5 n\n", encoding="utf-8")
     model = train(tmp_path, chinese(), encoder=encoder, lexicon=tmp_path / "words.txt", epochs=60)
@@ -60,6 +61,7 @@ def test_the_unlabelled_variant_learns_boundaries_alone(tmp_path):
 
 
 @pytest.mark.parametrize("encoder", ["compact", "lattice", "transformer"])
+@pytest.mark.slow
 def test_trees(tmp_path, treebank, transformer, encoder):
     docs = spanwise.read(treebank)
     model = train(

@@ -117,6 +117,7 @@ def test_an_inner_span_with_a_choice_of_labels_learns_one_of_them(tmp_path):
     assert pairs(model(BANK)) in ([IN_BANK[1], ("China", label)] for label in ("FAC", "GPE"))
 
 
+@pytest.mark.slow
 def test_a_student_nests_as_its_teacher_does(nested_folder, tmp_path):
     texts = [Doc(doc.text) for doc in spanwise.read(NESTED)]
     student = spanwise.distill(nested_folder, texts, out=tmp_path / "student", epochs=8, threads=1)

@@ -65,6 +65,7 @@ def test_a_student_learns_from_partial_annotation(tmp_path, trips_folder, trips)
 
 
 @pytest.mark.parametrize("settings", [{}, {"gate": 0.01}, {"head": "bio-crf"}], ids=str)
+@pytest.mark.slow
 def test_labels_that_most_documents_ignore_are_learnt(tmp_path, trips, settings):
     rare, common = ["destination"], ["city", "date", "origin", "party"]
     docs = [with_labels(doc, common if at % 4 else rare + common) for at, doc in enumerate(trips)]

@@ -126,6 +126,7 @@ def test_training_goes_on_from_a_tuned_model(tmp_path, tuned, settings):
 
 
 @pytest.mark.parametrize("preset", ["paper", "tuned"])
+@pytest.mark.slow
 def test_a_run_resumes_exactly_even_one_from_before_presets(tmp_path, trips, transformer, preset):
     options = {"encoder": transformer, "epochs": 2, "checkpoint_minutes": 0.0} | QUICK
     save = Workspace.save_checkpoint

@@ -54,6 +54,7 @@ def interrupt(monkeypatch, docs, out, **settings):
 
 
 @posix
+@pytest.mark.slow
 def test_a_run_killed_and_resumed_ends_with_the_same_weights(tmp_path, caplog):
     program = KILLED_WHILE_SAVING.format(settings=SETTINGS)
     killed = subprocess.run([sys.executable, "-c", program, TRIPS, tmp_path / "a"], check=False)
@@ -68,6 +69,7 @@ def test_a_run_killed_and_resumed_ends_with_the_same_weights(tmp_path, caplog):
 
 
 @pytest.mark.parametrize("head", ["span", "joint"])
+@pytest.mark.slow
 def test_a_transformer_resumes_exactly(tmp_path, monkeypatch, treebank, transformer, head):
     docs = spanwise.read(treebank)
     settings = {"encoder": transformer, "head": head, "batch_size": 2, "dev": docs, "threads": 2}
@@ -134,6 +136,7 @@ def test_a_model_that_arrives_during_the_run_is_kept_and_so_is_the_new_one(
 
 @posix
 @pytest.mark.parametrize("room", [120, 50_000], ids=["in the logs", "in the weights"])
+@pytest.mark.slow
 def test_a_full_disk_gives_one_message_and_leaves_the_earlier_model(tmp_path, trips_folder, room):
     out = shutil.copytree(trips_folder, tmp_path / "model")
     program = (
@@ -156,6 +159,7 @@ def test_tensorboard_reads_the_logs(trips_folder):
     assert scores[0] < max(scores) <= 1
 
 
+@pytest.mark.slow
 def test_words_that_became_entities_are_other_data(tmp_path, monkeypatch):
     words, settings = chinese(), SETTINGS | {"out": tmp_path / "run", "resume": True}
     entities = [replace(d, spans=[replace(s, is_word=False) for s in d.spans]) for d in words]

@@ -33,7 +33,7 @@ RUNS = {
     "serving": "zh chinese.jsonl --requests 8 --rounds 1 CLIENTS=2 OVERLOAD_CLIENTS=2",
     "several_corpora": "cuts --work work DEV=3 TEST=3",
     "suggestions": "examples/dev.conll few.jsonl --work work --encoder compact --seeds 1 FIRST=4",
-    "tables": "chinese.txt --rows 10",
+    "tables": "tag chinese.txt --rows 10",
     "training_step": "few.jsonl --encoder compact --steps 1 --all",
     "windows": "chinese.txt",
     "zh_speed": "chinese.txt --only stream dictionary ENTRIES=10",

@@ -4,29 +4,34 @@ import errno
 import io
 import os
 import secrets
+import shutil
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _MOST_LINKS = 40
+_UNFINISHED: list["Drafts"] = []
 
 
 class Drafts:
-    """New files that wait under temporary names. Get one from ``drafting``."""
+    """New files and folders that wait under temporary names. Get one from ``drafting``."""
 
     def __init__(self) -> None:
         self._drafts: dict[Path, Path] = {}
-        self._new_folders: list[Path] = []
+        self._owner = os.getpid()
 
     def make_folder(self, path: Path) -> None:
-        """Make a folder if it is missing. If the drafts are discarded, it goes with them."""
+        """Draft a folder if it is missing. It will appear in one step, with all that it holds."""
+        if path.exists() and not path.is_dir():
+            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(path))
         if not path.is_dir():
-            path.mkdir()
-            self._new_folders.append(path)
+            with _blaming(path, draft := self.draft_of(path)):
+                draft.mkdir(exist_ok=True)
 
     @contextmanager
     def open(self, path: Path) -> Iterator[BinaryIO]:
@@ -38,44 +43,67 @@ class Drafts:
     def named(self, path: Path) -> Iterator[Path]:
         """The name of the file that will take the place of ``path``. A link to it stays a link."""
         check_writable(path)
-        target = path.resolve()
-        draft = self._drafts[target] = target.with_name(f".spanwise-{secrets.token_hex(6)}.tmp")
-        try:
+        with _blaming(path, draft := self.draft_of(path)):
             draft.touch(exist_ok=False)
             draft.chmod(mode := (path if path.exists() else draft).stat().st_mode)
             yield draft
             draft.chmod(mode)  # A library may have put a private file in the draft's place.
             with draft.open("r+b") as stream:
                 os.fsync(stream.fileno())
-        except OSError as error:
-            if error.errno is None or error.filename not in (None, str(draft)):
-                raise
-            raise OSError(error.errno, error.strerror, str(path)) from None
+
+    def draft_of(self, path: Path) -> Path:
+        target = path.resolve()
+        for place in target, *target.parents:
+            if place in self._drafts:
+                return self._drafts[place] / target.relative_to(place)
+        return self._drafts.setdefault(target, _beside(target))
+
+    def drop(self, path: Path) -> None:
+        """Do not write this file after all."""
+        self.draft_of(path).unlink()
+        self._drafts.pop(path.resolve(), None)
 
     def commit(self) -> None:
-        for target, draft in self._drafts.items():
-            draft.replace(target)
-        self._drafts, self._new_folders = {}, []
+        """Move every draft into place. A signal waits until then, and an error undoes the moves."""
+        earlier = {path: _beside(path) for path in list(self._drafts)[:-1] if path.exists()}
+        moves = [*earlier.items(), *((draft, path) for path, draft in self._drafts.items())]
+        with _holding_signals():
+            for done, (old, new) in enumerate(moves):
+                try:
+                    old.replace(new)
+                except OSError:
+                    for before, after in reversed(moves[:done]):
+                        after.replace(before)
+                    raise
+            self._drafts = earlier
+            self.discard()
 
     def discard(self) -> None:
-        for draft in self._drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-        for folder in reversed(self._new_folders):
-            with suppress(OSError):
-                folder.rmdir()
+        while self._drafts and os.getpid() == self._owner:  # and not a forked child
+            _remove(self._drafts.popitem()[1])
 
 
 @contextmanager
 def drafting() -> Iterator[Drafts]:
     """Move the drafts into place if the block ends well. However else it ends, remove them."""
-    drafts = Drafts()
-    with _discarding_on_signals(drafts):
+    _UNFINISHED.append(drafts := Drafts())
+    # By default these signals end a process without running any ``finally`` clause.
+    by_default = [n for n in _ENDING_SIGNALS if signal.getsignal(n) == signal.SIG_DFL]
+    with _handling(by_default, _discard_and_end):
         try:
             yield drafts
             drafts.commit()
         finally:
             drafts.discard()
+            _UNFINISHED.remove(drafts)
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove the drafts of a file, or of a folder and its files, that a killed process left."""
+    target = path.resolve()
+    own = target.parent.glob(f".spanwise-{_mark(target)}-*.tmp")
+    for draft in [*own, *(target.rglob(".spanwise-*-*.tmp") if target.is_dir() else ())]:
+        _remove(draft)
 
 
 @contextmanager
@@ -85,12 +113,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         # Opening it by name would empty the file that a shell has opened for appending.
         with os.fdopen(descriptor, "wb", closefd=False) as stream:
             yield stream
-    elif path.exists() and not path.is_file():
+    elif is_stream(path):
         with path.open("wb") as stream:
             yield stream
     else:
         with drafting() as drafts, drafts.open(path) as draft:
             yield draft
+
+
+def is_stream(path: Path) -> bool:
+    """Whether a path names something other than a file to replace, such as a pipe or a device."""
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
 def write_texts(texts: Iterable[str], stream: BinaryIO, encoding: str = "utf-8") -> None:
@@ -131,27 +164,55 @@ def _descriptor(path: Path) -> int | None:
     return None
 
 
+def _beside(target: Path) -> Path:
+    return target.with_name(f".spanwise-{_mark(target)}-{secrets.token_hex(6)}.tmp")
+
+
+def _mark(target: Path) -> str:
+    return f"{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):
+        shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
 @contextmanager
-def _discarding_on_signals(drafts: Drafts) -> Iterator[None]:
-    """By default these signals end a process without running any ``finally`` clause.
+def _blaming(path: Path, draft: Path) -> Iterator[None]:
+    """An error names the file that the user asked for, and not its draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
-    A program's own handlers are left alone, and only the main thread may set one.
-    """
-    owner = os.getpid()
 
-    def end(number: int, _: object) -> None:
-        if os.getpid() == owner:  # and not a forked child
-            drafts.discard()
-        signal.signal(number, signal.SIG_DFL)
+def _discard_and_end(number: int, _: object) -> None:
+    for drafts in _UNFINISHED:
+        drafts.discard()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    raise SystemExit(128 + number)  # a container's first process ignores the default action
+
+
+@contextmanager
+def _holding_signals() -> Iterator[None]:
+    held: list[int] = []
+    known = [n for n in (signal.SIGINT, *_ENDING_SIGNALS) if signal.getsignal(n) is not None]
+    with _handling(known, lambda number, _: held.append(number)):
+        yield
+    for number in held:
         signal.raise_signal(number)
-        raise SystemExit(128 + number)  # a container's first process ignores the default action
 
+
+@contextmanager
+def _handling(numbers: list[int], handler: Callable[[int, object], None]) -> Iterator[None]:
+    """Only the main thread may set a handler, so in any other this does nothing."""
     is_main = threading.current_thread() is threading.main_thread()
-    taken = [n for n in _ENDING_SIGNALS if is_main and signal.getsignal(n) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, end)
+    earlier = {number: signal.signal(number, handler) for number in numbers if is_main}
     try:
         yield
     finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        for number, own in earlier.items():
+            signal.signal(number, own)

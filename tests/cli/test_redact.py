@@ -55,20 +55,13 @@ def test_standard_input_and_a_text():
     assert run(f"{command} --text 'to {MAIL}'").stdout == "to [EMAIL]\n"
 
 
-def test_another_field_that_repeats_hidden_text_is_pointed_out():
-    Path("a.jsonl").write_text(json.dumps({"text": MAIL, "spans": [{"text": MAIL}]}))
-    messages = run("redact a.jsonl --model zh").stderr
-    assert "a.jsonl, line 1: another field" in messages
-    assert MAIL not in messages
-
-
 @pytest.mark.parametrize(
     ("name", "content", "arguments"),
     [
         ("a.jsonl", f'{{"text": "{MAIL}\n', "a.jsonl"),
-        ("a.jsonl", f'{{"{MAIL}": "x"}}\n', "a.jsonl"),
-        ("a.jsonl", f'{{"text": "x"}}\n"{MAIL}"\n', "a.jsonl"),
-        ("a.csv", f"7,{MAIL}\n", "a.csv"),
+        ("a.jsonl", f'{{"{MAIL}": "x", "b": ""}}\n', "a.jsonl --text-column b -o out"),
+        ("a.jsonl", f'{{"text": "x"}}\n{MAIL}\n', "a.jsonl --skip-bad"),
+        ("a.csv", f"7,{MAIL}\n1,2\n", "a.csv --text-column body"),
         ("a.csv", f'id,text\n7,"{MAIL}\n', "a.csv"),
         ("a.conll", f"{MAIL} B-X\n{MAIL}\n", "a.conll"),
         ("d.txt", f"{MAIL}\tA\n{MAIL}\tB\n", "--text x --dictionary d.txt"),

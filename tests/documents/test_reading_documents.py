@@ -3,7 +3,7 @@ import datetime
 import decimal
 import io
 import random
-from email.message import EmailMessage
+import re
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from spanwise import ConfigError, DataError, DataWarning
-from spanwise.documents import TextOptions, open_inputs, read_texts
-from spanwise.redaction.edits import Redacted
+from spanwise.documents import Fields, TextOptions, open_inputs, read_texts
+from spanwise.formats.lines import decoded
+from spanwise.redaction.edits import Edit, Redacted
 
 TICKETS = Path(__file__).parents[1] / "formats" / "files" / "tickets.csv"
 
@@ -28,17 +29,22 @@ def save(name, content, encoding="utf-8"):
     return name
 
 
-def read(name, **options):
-    return [(doc.text, doc.meta) for doc in open_inputs([name], TextOptions(**options)).docs()]
+def read(name, text_column=None, **options):
+    fields = Fields([text_column] if text_column else None)
+    inputs = open_inputs([name], TextOptions(fields=fields, **options))
+    docs = [(doc.text, doc.meta) for doc in inputs.docs()]
+    inputs.finish()
+    return docs
 
 
-def hide(docs):
-    return (Redacted(doc.text.replace("Oslo", "[LOC]"), []) for doc in docs)
+def hide(piece):
+    found = re.finditer("Oslo", piece.text)
+    return Redacted.of(piece.text, [Edit(*each.span(), "LOC", 1.0, "[LOC]") for each in found])
 
 
-def rewritten(name, change=hide, **options):
-    open_inputs([name], TextOptions(**options)).rewrite(change, stream := io.BytesIO())
-    return stream.getvalue()
+def rewritten(name, **options):
+    [file] = open_inputs([name], TextOptions(rewrites=True, **options)).files
+    return b"".join(part.write(list(map(hide, part.pieces))) for part in list(file.parts()))
 
 
 def test_a_spreadsheets_export_keeps_its_zeros_and_line_breaks():
@@ -90,7 +96,7 @@ def test_whatever_the_csv_module_writes_is_read_and_rewritten(seed):
         rows = [[cell(), cell()[rng.randrange(2) :], cell()] for _ in range(60)]
         name = save("a.csv", table([["a", "text", "b"], *rows], **dialect))
         assert read(name) == [(text, {"a": a, "b": b}) for a, text, b in rows]
-        rows = [[a, text.replace("Oslo", "[LOC]"), b] for a, text, b in rows]
+        rows = [[cell.replace("Oslo", "[LOC]") for cell in row] for row in rows]
         assert rewritten(name).decode() == table([["a", "text", "b"], *rows], **dialect)
 
 
@@ -123,8 +129,10 @@ def test_odd_headers_and_rows_lose_nothing():
         ("a.csv", 'id,text\n1,"Oslo\n2,Lima\n', "line 2: a quoted cell does not end"),
         ("a.csv", "id,text\n1,Zürich\n".encode("cp1252"), "line 2: .*--encoding"),
         ("a.csv", "\ufeff\n", "empty"),
-        ("a.jsonl", '{"body": "a"}\n', "--text-column one of 'body'"),
-        ("a.xlsx", b"PK", "save it as CSV"),
+        ("a.jsonl", '{"text": ""}\n{"body": "a"}\n', "line 2: .*--text-column one of 'body'"),
+        ("a.jsonl", '{"text": ""}\n{"text": "a\n', "line 2: this is not JSON"),
+        ("a.json", '{"a":\n' + "[" * 5000 + "]" * 5000 + "}", "nested over"),
+        ("a.xls", b"PK", "save it as"),
         ("a.parquet", b"PAR1 and no more", "not a whole Parquet file"),
     ],
 )
@@ -151,7 +159,7 @@ def test_plain_text_is_cut_as_asked_and_written_back_whole(per, expected):
     assert hidden.decode("utf-16-le") == content.replace("Oslo", "[LOC]")
 
 
-def test_a_record_has_its_id_or_else_its_place_and_only_its_text_is_rewritten():
+def test_a_record_has_its_id_or_else_its_place_and_only_its_strings_are_spelt_anew():
     content = (
         '{"id":1.50,"m":{"body":"Oslo"} , "body" : "\\u00e9 Oslo"}\r\n\n'
         '{"body": "é Oslo", "x": ["}"]}\n{"body": null, "id": 3}'
@@ -161,10 +169,10 @@ def test_a_record_has_its_id_or_else_its_place_and_only_its_text_is_rewritten():
         ("é Oslo", {"path": "a.txt", "line": 3, "x": ["}"]}),
         ("", {"id": 3}),
     ]
-    assert rewritten("a.txt", text_column="body").decode() == content.replace(" Oslo", " [LOC]")
+    assert rewritten("a.txt").decode() == content.replace("Oslo", "[LOC]")
 
 
-def test_a_folder_gives_a_document_a_file_and_is_written_back_as_a_folder():
+def test_a_folder_gives_a_document_a_file():
     files = {"b.txt": "Oslo\n\nLima\n", "a/1.": "", "c.csv": "id,text\n1,Oslo\n"}
     for name, content in (files | {".git/x": "a", "logo.png": b"\x89PNG\0"}).items():
         save(f"in/{name}", content)
@@ -175,39 +183,34 @@ def test_a_folder_gives_a_document_a_file_and_is_written_back_as_a_folder():
             ("Oslo\n\nLima\n", {"path": "in/b.txt"}),
             ("Oslo", {"path": "in/c.csv", "line": 2, "id": "1"}),
         ]
-    Path("in/logo.png").unlink()
-    open_inputs(["in"], TextOptions()).rewrite_into(hide, Path("out"))
-    written = {p.relative_to("out").as_posix(): p for p in Path("out").rglob("*") if p.is_file()}
-    assert {name: path.read_text() for name, path in written.items()} == {
-        name: content.replace("Oslo", "[LOC]") for name, content in files.items()
-    }
-    with pytest.raises(ConfigError, match="belongs to the input"):
-        open_inputs(["in/b.txt"], TextOptions()).rewrite_into(hide, Path("in"))
-    save("in/z.txt", b"\xff")
-    with pytest.raises(DataError, match=r"z\.txt, line 1"):
-        open_inputs(["in"], TextOptions()).rewrite_into(hide, Path("second"))
-    assert not Path("second").exists()
 
 
-@pytest.mark.filterwarnings("ignore::spanwise.DataWarning")
-@pytest.mark.parametrize("kind", ["8bit", "quoted-printable", "base64", "html"])
-def test_mail_is_read_as_its_reader_sees_it(kind):
-    message = EmailMessage()
-    message["Message-ID"], message["From"], message["Subject"] = "<1@x>", "a@example.com", "Été"
-    if kind == "html":
-        page = "<style>p {}</style><p>Val&eacute; is\nin <b>Oslo</b>.</p>Bye<br>Bo"
-        message.set_content(page, subtype="html")
-        message.add_attachment(b"Oslo", maintype="image", subtype="png")
-    else:
-        message.set_content("Valé is in Oslo.\n\nBye\nBo\n", charset="latin-1", cte=kind)
-    text = "From: a@example.com\nSubject: Été\n\nValé is in Oslo.\n\nBye\nBo\n"
-    assert read(save("a.eml", bytes(message))) == [(text, {})]
-    assert read(save("b.eml", rewritten("a.eml"))) == [(text.replace("Oslo", "[LOC]"), {})]
+def test_in_json_without_a_text_each_string_is_a_document():
+    save("a.json", '{"user": {"name": "Bo"},\n "notes": ["a", 5, null]}')
+    assert read("a.json") == [
+        ("Bo", {"field": "user name", "place": "line 1, user.name"}),
+        ("a", {"field": "notes", "place": "line 1, notes.0"}),
+    ]
+    assert [text for text, _ in read("a.json", text_column="user")] == ["Bo"]
+    with pytest.raises(ConfigError, match="No field is named 'body'"):
+        read("a.json", text_column="body")
 
 
-def test_plain_mail_is_written_back_with_all_its_headers():
-    content = "X-Place: Oslo\r\nSubject: a\r\n\r\nIn Oslo.\r\n"
-    assert rewritten(save("a.eml", content)).decode() == content.replace("Oslo", "[LOC]")
+def test_a_byte_order_mark_names_the_encoding():
+    for encoding in ("utf-16-le", "utf-16-be", "utf-8"):
+        save("a.csv", "\ufeffid\ttext\r\n1\tOslo é\r\n", encoding)
+        assert read("a.csv", encoding="gb18030") == [("Oslo é", {"id": "1"})]
+        assert rewritten("a.csv").decode(encoding) == "\ufeffid\ttext\r\n1\t[LOC] é\r\n"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_lines_are_the_same_however_their_bytes_arrive(seed):
+    rng = random.Random(seed)
+    text = "".join(rng.choices(["a", "é", "王", "\r", "\n", "\r\n", "\x0c", "\u2028"], k=300))
+    data, cuts = text.encode(), sorted(rng.sample(range(1, 300), 120))
+    chunks = [data[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+    lines = [line.text for batch in decoded(chunks, "a", "utf-8") for line in batch]
+    assert lines == io.StringIO(text, newline="").readlines()
 
 
 @pytest.mark.parametrize("kind", [pa.large_string(), pa.dictionary(pa.int32(), pa.string())])

@@ -11,7 +11,7 @@ from pyspark.sql import SparkSession, functions
 
 import spanwise
 from spanwise import ModelError
-from spanwise.integrations.spark import tag
+from spanwise.integrations.spark import redact, tag
 from tests.data import chinese
 
 
@@ -109,3 +109,12 @@ def test_bad_input_is_named(spark, segmenter_folder):
         tag("text", "nowhere")
     with pytest.raises(PythonException, match="holds int values"):
         spark.range(1).select(tag("id", segmenter_folder)).collect()
+
+
+def test_a_column_is_redacted_as_the_redactor_does_it(spark):
+    texts = ["王小明 is bo@example.com", None, "", "Ask Nora Vale."]
+    settings = {"model": "zh", "labels": [], "dictionary": {"Nora Vale": "PERSON"}}
+    rows = frame(spark, texts).select(redact("text", **settings)).collect()
+    assert [row.redacted for row in rows] == ["王小明 is [EMAIL]", None, "", "Ask [PERSON]."]
+    with pytest.raises(spanwise.ConfigError, match="cannot share stand-ins"):
+        redact("text", stand_ins="numbered")

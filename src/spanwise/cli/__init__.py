@@ -14,6 +14,7 @@ from spanwise.cli.evaluate import evaluate
 from spanwise.cli.export import export
 from spanwise.cli.messages import plain_messages
 from spanwise.cli.redact import redact
+from spanwise.cli.restore import restore
 from spanwise.cli.serve import serve
 from spanwise.cli.suggest import suggest
 from spanwise.cli.tag import tag
@@ -33,6 +34,7 @@ app.command("train")(train)
 app.command("tag")(tag)
 app.command("suggest")(suggest)
 app.command("redact")(redact)
+app.command("restore")(restore)
 app.command("eval")(evaluate)
 app.command("convert")(convert)
 app.command("check")(check)

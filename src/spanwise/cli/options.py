@@ -21,7 +21,7 @@ Format = Annotated[
 TextFiles = Annotated[
     list[Path] | None,
     Argument(
-        help="Folders, text, mail, JSON Lines, CSV, TSV or Parquet. Standard input if none.",
+        help="Folders, text, tables, JSON, mail or documents. Standard input if none.",
         show_default=False,
     ),
 ]
@@ -35,11 +35,11 @@ TextFormat = Annotated[
     ),
 ]
 TextColumn = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         "--text-column",
         metavar="NAME",
-        help="The table's column or the records' key that holds the text, if it is not 'text'.",
+        help="The column or key that holds the text, if it is not 'text'. May be repeated.",
     ),
 ]
 Per = Annotated[

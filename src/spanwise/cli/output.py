@@ -12,7 +12,6 @@ from typing import Any, BinaryIO, TextIO
 from spanwise import formats
 from spanwise.atomic_write import replacing
 from spanwise.doc import Doc
-from spanwise.documents import Change, Inputs
 from spanwise.errors import ConfigError
 from spanwise.formats.reading import members
 from spanwise.formats.span_tables import write_table
@@ -20,7 +19,7 @@ from spanwise.formats.span_tables.layout import Block, Columns
 from spanwise.views.safety import inert
 
 _STANDARD = Path("-")
-_PARQUET_MARK = b"PAR1"
+_BINARY_MARKS = (b"PAR1", b"PK\x03\x04", b"%PDF-")
 
 
 class _Terminal:
@@ -34,8 +33,8 @@ class _TerminalBytes(io.BytesIO):
     """As ``_Terminal``, for what is encoded already. Each write holds whole characters."""
 
     def write(self, data: Any, /) -> int:
-        if data == _PARQUET_MARK:
-            raise ConfigError("Parquet cannot be shown on a terminal; name a file with --output")
+        if bytes(data).startswith(_BINARY_MARKS):
+            raise ConfigError("this format cannot be shown on a terminal; give --output a file")
         _Terminal().write(bytes(data).decode(errors="backslashreplace").replace("\r\n", "\n"))
         return len(data)
 
@@ -53,19 +52,15 @@ def emit(
 
 def emit_table(blocks: Iterable[Block], columns: Columns, format: str, output: Path | None) -> None:
     """Write a table of spans to ``output``, or to standard output."""
-    with _bytes_to(output) as stream:
+    with bytes_to(output) as stream:
         write_table(blocks, columns, stream, format, is_file=not is_standard(output))
 
 
-def emit_rewritten(inputs: Inputs, change: Change, output: Path | None) -> None:
-    """Write the inputs back with new texts: into a folder if they or ``output`` are one."""
-    if output is not None and not is_standard(output) and (inputs.folders or output.is_dir()):
-        inputs.rewrite_into(change, output)
-    elif inputs.folders:
-        raise ConfigError("a folder is written back as a folder; name the new one with --output")
-    else:
-        with _bytes_to(output) as stream:
-            inputs.rewrite(change, stream)
+def show(texts: Iterable[str]) -> None:
+    """Print each text on a line of its own."""
+    stream = _Terminal() if sys.stdout.isatty() else sys.stdout
+    for text in texts:
+        stream.write(text + "\n")
 
 
 def is_standard(output: Path | None) -> bool:
@@ -73,7 +68,7 @@ def is_standard(output: Path | None) -> bool:
 
 
 @contextmanager
-def _bytes_to(output: Path | None) -> Iterator[BinaryIO]:
+def bytes_to(output: Path | None) -> Iterator[BinaryIO]:
     if output is not None and not is_standard(output):
         with replacing(output) as stream:
             yield stream

@@ -1,16 +1,12 @@
 """``spanwise redact``: write the input back with its personal data hidden."""
 
-import os
-import re
-import sys
-from collections.abc import Iterable, Iterator
-from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import spanwise
+from spanwise.cli import batches
 from spanwise.cli.dictionaries import (
     DictionaryFile,
     DictionaryFormat,
@@ -18,150 +14,158 @@ from spanwise.cli.dictionaries import (
     PatternFile,
     read_dictionary,
 )
-from spanwise.cli.options import (
-    Device,
-    Encoding,
-    Model,
-    Output,
-    Per,
-    TextColumn,
-    TextFiles,
-    TextFormat,
-    Threads,
-)
-from spanwise.cli.output import emit_rewritten, is_standard, say, spare_inputs
-from spanwise.doc import Doc
-from spanwise.documents import TextOptions, open_inputs
-from spanwise.errors import ConfigError, DataError, withholding_values
-from spanwise.formats.options import Notes
+from spanwise.cli.options import Device, Encoding, TextFiles, TextFormat, Threads
+from spanwise.cli.output import is_standard, show, spare_inputs
+from spanwise.documents import Fields, TextOptions, open_inputs
+from spanwise.errors import ConfigError, withholding_values
 from spanwise.rules.validators import PHONE_REGIONS
-from spanwise.views.progress import Bar
-from spanwise.views.safety import inert
 
-if TYPE_CHECKING:
-    from spanwise.redaction.edits import Redacted
-    from spanwise.redaction.redactor import Redactor
-    from spanwise.redaction.stretches import Stretch
 
-_DOCS_AN_UPDATE = 100
+def _what(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help, rich_help_panel="What is hidden")
 
 
 def redact(
-    model: Model,
     files: TextFiles = None,
     text: Annotated[
         list[str] | None,
         Option("--text", metavar="TEXT", help="Redact this text. May be repeated."),
     ] = None,
-    output: Output = None,
-    labels: Annotated[
-        str | None,
-        Option(metavar="A,B", help="The model's labels to hide, or none. Else its entities."),
+    output: batches.RewrittenOutput = None,
+    key: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Keep the originals here, for restore and for later runs."),
     ] = None,
+    stand_ins: Annotated[
+        str | None,
+        Option(
+            metavar="label|numbered|fake",
+            help="\\[PERSON], \\[PERSON_1] or a plausible value. --key numbers labels.",
+        ),
+    ] = None,
+    numbered: Annotated[bool, Option("--numbered", help="Short for --stand-ins numbered.")] = False,
+    audit: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="List each edit's place and kind here, as .csv or .jsonl."),
+    ] = None,
+    keep_field: Annotated[
+        list[str] | None, _what("NAME", "Leave this column or key as it is. May be repeated.")
+    ] = None,
+    text_column: Annotated[
+        list[str] | None, _what("NAME", "Read only this column or key. May be repeated.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        Option(
+            "--model",
+            "-m",
+            metavar="MODEL",
+            help="Also hide this model's entities: en, zh, a folder or a Hub id.",
+            rich_help_panel="What is hidden",
+        ),
+    ] = None,
+    also: Annotated[str, _what("A,B", "Labels to hide too, such as PLACE, ORG and DATE.")] = "",
+    labels: Annotated[str | None, _what("A,B", "Hide only these labels, or none.")] = None,
     threshold: Annotated[
-        float | None,
-        Option(
-            metavar="P",
-            help="Hide a character whose probability reaches P, so a lower P hides more. The "
-            "default suits the kind of model.",
-        ),
+        float | None, _what("P", "Hide what has this probability, so a lower P hides more.")
     ] = None,
-    numbered: Annotated[
-        bool, Option("--numbered", help="Give each distinct text a stand-in, such as \\[PER_1].")
-    ] = False,
     builtin: Annotated[
-        str | None,
-        Option(
-            metavar="A,B",
-            help="The built-in kinds to hide, or none. Else all: EMAIL, PHONE, CARD, IBAN, IP, "
-            "SSN and CN_ID.",
-        ),
+        str | None, _what("A,B", "The kinds of fixed form to hide, such as EMAIL,CARD, or none.")
     ] = None,
     regions: Annotated[
-        str, Option(metavar="A,B", help="Countries whose phone numbers need no country code.")
+        str, _what("A,B", "Countries whose phone numbers need no country code.")
     ] = ",".join(PHONE_REGIONS),
+    any_script: Annotated[
+        bool, Option("--any-script", help="Go on with text in a script that no model has learnt.")
+    ] = False,
     patterns: PatternFile = None,
     dictionary: DictionaryFile = None,
     dictionary_format: DictionaryFormat = None,
     ignore_case: IgnoreCase = False,
     format: TextFormat = None,
-    text_column: TextColumn = None,
-    per: Per = None,
+    per: Annotated[
+        str | None,
+        Option(metavar="line|paragraph|file", help="Read plain text in these parts, each alone."),
+    ] = None,
     encoding: Encoding = "utf-8",
+    workers: batches.Workers = 1,
+    resume: batches.Resume = False,
+    skip_bad: batches.SkipBad = False,
     threads: Threads = None,
     device: Device = None,
 ) -> None:
-    """Hide names, addresses and numbers, and leave all else as it is."""
-    _check(files or [], text, [output, format, text_column, per])
-    paths = [] if text else files or [Path("-")]
-    spare_inputs(output, [*paths, dictionary, patterns], "--output")
-    is_typed = not (text or files) and sys.stdin.isatty()
-    with withholding_values():
-        entries = read_dictionary(dictionary, patterns, dictionary_format, encoding, ignore_case)
-        redactor = spanwise.Redactor(
-            spanwise.load(model, threads=threads, device=device),
-            None if labels is None else _listed(labels),
-            threshold,
-            entries,
-            "numbered" if numbered else "label",
-            builtin=True if builtin is None else _listed(builtin.upper()),
-            regions=_listed(regions.upper()),
-        )
-        is_on_screen = is_standard(output) and sys.stdout.isatty()
-        with Bar(total=None, done=0, shown=not (text or is_typed or is_on_screen)) as bar:
-            change = _Change(redactor, bar, is_typed)
-            if text:
-                for new in change(map(Doc, text)):
-                    print(inert(new.text, keep="\t\n") if is_on_screen else new.text)
-                return
-            if is_typed:
-                say("Type a text and press Enter. Ctrl-D ends.")
-            inputs = open_inputs(paths, TextOptions(format, encoding, text_column, per))
-            emit_rewritten(inputs, change, output)
-        change.notes.warn()
+    """Hide the personal data in every field of files and folders, and leave all else as it is."""
+    from spanwise.batch.editors import Hiding  # the runtime would slow --help
+    from spanwise.batch.rewriting import rewrite
+    from spanwise.batch.run import running
 
-
-class _Change:
-    """Gives documents' new texts, file after file, with the same stand-ins throughout."""
-
-    def __init__(self, redactor: "Redactor", bar: Bar, is_typed: bool) -> None:
-        self._redactor = redactor
-        self._bar, self._numbers, self._is_typed = bar, count(1), is_typed
-        self.notes = Notes()
-
-    def __call__(self, docs: Iterable[Doc]) -> Iterator["Redacted"]:
-        from spanwise.tagging.model import READ_AHEAD, in_blocks
-
-        for block in in_blocks(docs, 1 if self._is_typed else READ_AHEAD):
-            records = [[doc.text] for doc in block]
-            found = self._redactor.find(records)
-            results = self._redactor.replace(records, found)
-            for doc, [stretches], [result] in zip(block, found, results, strict=True):
-                if (number := next(self._numbers)) % _DOCS_AN_UPDATE == 1:
-                    self._bar.update(number, "Redacting", f"{number:,} documents")
-                self._note_other_fields(doc, stretches)
-                yield result
-
-    def _note_other_fields(self, doc: Doc, stretches: list["Stretch"]) -> None:
-        """Only the text is redacted, so a name that another column repeats is still there."""
-        from spanwise.redaction.repeats import mentions
-
-        hidden = {mention for each in stretches for mention in mentions(each, doc.text)}
-        others = str(list(doc.meta.values()))
-        if any(mention in others for mention in hidden):
-            kind = "another field or the file's name still holds text that was hidden"
-            self.notes.add(f"{kind}; remove it, or redact it with --text-column", doc.source)
-
-
-def _listed(names: str) -> list[str]:
-    listed = [name.strip() for name in re.split("[,，]", names) if name.strip()]
-    return [] if [name.lower() for name in listed] == ["none"] else listed
-
-
-def _check(files: list[Path], text: list[str] | None, for_files: list[object]) -> None:
-    if text and (files or any(for_files)):
+    if text and (files or any([output, audit, format, text_column, keep_field, per, resume])):
         raise ConfigError("--text prints its result, and takes no file or option for files.")
-    for number, file in enumerate(files, 1):
-        if str(file) != "-" and not os.path.exists(file):  # noqa: PTH110 (a long text is no error)
-            # It is not quoted, as it may be a text that was meant for --text.
-            raise DataError(f"Input {number} is no file. Check the path, or for words use --text.")
+    if numbered and stand_ins not in (None, "numbered"):
+        raise ConfigError("--numbered is short for --stand-ins numbered. Give one of the two.")
+    batches.check_paths(paths := [] if text else files or [Path("-")])
+    spare_inputs(output, [*paths, dictionary, patterns, key], "--output")
+    _check_side_files([*paths, dictionary, patterns], output, key, audit)
+    workers, threads = batches.share_cores(workers, threads)
+    choices: dict[str, Any] = {
+        "labels": None if labels is None else batches.listed(labels),
+        "also": batches.listed(also),
+        "threshold": threshold,
+        "builtin": True if builtin is None else batches.listed(builtin.upper()),
+        "regions": batches.listed(regions.upper()),
+    }
+    with withholding_values():
+        redactor = spanwise.Redactor(
+            model,
+            dictionary=read_dictionary(
+                dictionary, patterns, dictionary_format, encoding, ignore_case
+            ),
+            stand_ins=stand_ins or ("numbered" if numbered else "label"),
+            key=key,
+            any_script=any_script,
+            threads=threads,
+            device=device,
+            **choices,
+        )
+        if text:
+            return show(result.text for result in redactor.pipe(text))
+        verb = None if batches.is_watched(files, output) else "Redacting"
+        fields = Fields(text_column, keep_field)
+        options = TextOptions(format, encoding, fields, per, skip_bad=skip_bad, rewrites=True)
+        inputs = open_inputs(paths, options)
+        rules = dictionary_format, ignore_case
+        settings = batches.settings_of(model, [dictionary, patterns], "redact", choices, rules)
+        stored = None if is_standard(output) else output
+        with (
+            running(
+                inputs, stored, verb=verb, workers=workers, resume=resume, settings=settings
+            ) as run,
+            batches.audit_to(audit) as listing,
+            batches.rewritten_to(inputs, output, has_key=key is not None) as target,
+        ):
+            rewrite(run, Hiding(redactor), target, listing)
+    return batches.end_if_incomplete([*options.unread, *options.skipped])
+
+
+def _check_side_files(
+    inputs: list[Path | None], output: Path | None, key: Path | None, audit: Path | None
+) -> None:
+    """The key holds the originals, so it must never lie among the files that are passed on."""
+    written = [path.resolve() for path in (output, key, audit) if path is not None]
+    if len(set(written)) < len(written):
+        raise ConfigError("--output, --key and --audit need a path each.")
+    if key and output and key.resolve().is_relative_to(output.resolve()):
+        raise ConfigError("The key holds the originals. Give --key a path outside the output.")
+    if (
+        audit
+        and output
+        and audit.resolve().is_relative_to(output.resolve())
+        and not output.exists()
+    ):
+        raise ConfigError("Give --audit a path outside the output, or make that folder first.")
+    for path, flag in ((key, "--key"), (audit, "--audit")):
+        if path is None:
+            continue
+        if any(each and path.resolve().is_relative_to(each.resolve()) for each in inputs):
+            raise ConfigError(f"{path} would belong to the input. Give {flag} a path outside it.")
+        spare_inputs(path, inputs, flag)

@@ -8,7 +8,7 @@ from typer import Option
 import spanwise
 from spanwise.cli import options
 from spanwise.cli.output import emit, say, spare_inputs
-from spanwise.documents import TextOptions, open_inputs
+from spanwise.documents import Fields, TextOptions, open_inputs
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
 
 
@@ -38,9 +38,12 @@ def suggest(
     paths, exclude = files or [Path("-")], exclude or []
     spare_inputs(output, [*paths, *exclude], "--output")
     labelled = [doc for path in exclude for doc in spanwise.read(path, encoding=encoding)]
-    inputs = open_inputs(paths, TextOptions(format, encoding, text_column, per, origin=True))
+    inputs = open_inputs(
+        paths, TextOptions(format, encoding, Fields(text_column), per, origin=True)
+    )
     tagger = spanwise.load(model, threads=threads, device=device)
     chosen = tagger.suggest(inputs.docs(), count, exclude=labelled)
+    inputs.finish()
     if len(chosen) < count:
         say(f"Found {len(chosen):,} texts; any others are blank, excluded or near copies.")
     emit(chosen, target, output)

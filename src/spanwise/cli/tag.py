@@ -3,15 +3,14 @@
 import gc
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import count
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from rich.console import Console
 from typer import Option
 
-import spanwise
+from spanwise.cli import batches
 from spanwise.cli.dictionaries import (
     DictionaryFile,
     DictionaryFormat,
@@ -24,7 +23,6 @@ from spanwise.cli.options import (
     Device,
     Encoding,
     Grain,
-    Model,
     Output,
     Per,
     Scheme,
@@ -33,23 +31,29 @@ from spanwise.cli.options import (
     TextFormat,
     Threads,
 )
-from spanwise.cli.output import emit, emit_table, is_standard, say, spare_inputs
+from spanwise.cli.output import emit, emit_table, is_standard, spare_inputs
 from spanwise.doc import Doc
-from spanwise.documents import TextOptions, open_inputs
+from spanwise.documents import Fields, TextOptions, open_inputs
 from spanwise.errors import ConfigError, DataError, Source
 from spanwise.formats.catalogue import FORMATS, WRITABLE, by_suffix, check_name
 from spanwise.formats.span_tables import TABLE_FORMATS, require_pyarrow, table_by_suffix
-from spanwise.formats.span_tables.layout import Block
-from spanwise.views.progress import Bar
+from spanwise.formats.span_tables.layout import Block, blocks_of
 from spanwise.views.terminal import render
 
-_DOCS_AN_UPDATE = 100
 _TARGETS = [*WRITABLE, *TABLE_FORMATS]
 
 
 def tag(
-    model: Model,
     files: TextFiles = None,
+    model: Annotated[
+        str | None,
+        Option(
+            "--model",
+            "-m",
+            metavar="MODEL",
+            help="en, zh, pii, assistant, a folder or a Hub id. Without one, rules run alone.",
+        ),
+    ] = None,
     text: Annotated[
         list[str] | None, Option("--text", metavar="TEXT", help="Tag this text. May be repeated.")
     ] = None,
@@ -62,6 +66,9 @@ def tag(
         ),
     ] = None,
     output: Output = None,
+    labels: Annotated[
+        str | None, Option(metavar="A,B", help="Keep only the spans with these labels.")
+    ] = None,
     dictionary: DictionaryFile = None,
     dictionary_format: DictionaryFormat = None,
     patterns: PatternFile = None,
@@ -79,50 +86,68 @@ def tag(
     text_column: TextColumn = None,
     per: Per = None,
     encoding: Encoding = "utf-8",
+    workers: batches.Workers = 1,
+    resume: batches.Resume = False,
+    skip_bad: batches.SkipBad = False,
     threads: Threads = None,
     device: Device = None,
 ) -> None:
     """Find the spans in raw text."""
+    from spanwise.batch.run import running  # the runtime would slow --help
+    from spanwise.batch.tagging import Tagging, tagged
+
     _check(files or [], text, text_column, per)
+    if not (model or dictionary or patterns):
+        raise ConfigError("Give --model, such as --model en, or --dictionary or --patterns.")
+    if not model and (top_k or boundaries or grain != "fine"):
+        raise ConfigError("--top-k, --boundaries and --grain go with --model. Give one.")
     target = _target(to, output)
     paths = [] if text else files or [Path("-")]
     spare_inputs(output, [*paths, dictionary, patterns], "--output")
-    options: dict[str, Any] = {"top_k": top_k, "threshold": threshold}
-    options["dictionary"] = read_dictionary(
-        dictionary, patterns, dictionary_format, encoding, ignore_case
+    workers, threads = batches.share_cores(workers, threads)
+    job = Tagging(
+        model,
+        read_dictionary(dictionary, patterns, dictionary_format, encoding, ignore_case),
+        None if labels is None else batches.listed(labels),
+        {"threads": threads, "device": device, "boundaries": boundaries, "grain": grain},
+        {"top_k": top_k, "threshold": threshold},
     )
-    tagger = spanwise.load(
-        model, threads=threads, device=device, boundaries=boundaries, grain=grain
-    )
+    job.check()
+    verb = None if text or batches.is_watched(files, output) else "Tagging"
+    is_coloured = output is None and to is None and sys.stdout.isatty()
     is_typed = not (text or files) and sys.stdin.isatty()
-    if is_typed:
-        say("Type a text and press Enter. Ctrl-D ends.")
-        options["read_ahead"] = 1
-    is_on_screen = is_standard(output) and sys.stdout.isatty()
-    is_coloured = is_on_screen and output is None and to is None
     origin = not (is_typed or is_coloured) and _needs_origin(target, paths, format)
-    inputs = open_inputs(paths, TextOptions(format, encoding, text_column, per, origin))
-    if is_coloured:
-        console = Console()
-        for doc in tagger.pipe(text or inputs.docs(), **options):
-            console.print(render(doc))
-        return
-    with Bar(total=None, done=0, shown=not (text or is_typed or is_on_screen)) as bar:
-        numbers = count(1)
+    options = TextOptions(format, encoding, Fields(text_column), per, origin, skip_bad)
+    inputs = open_inputs(paths, options)
+    choices = labels, top_k, threshold, boundaries, grain, dictionary_format, ignore_case
+    settings = batches.settings_of(model, [dictionary, patterns], "tag", choices)
+    stored = None if is_standard(output) else output
+    with running(
+        inputs, stored, verb=verb, workers=workers, resume=resume, settings=settings
+    ) as run:
+        is_table = target in TABLE_FORMATS
+        columns = inputs.columns() if is_table else {}
+        read = inputs.blocks() if is_table else blocks_of(inputs.docs(), inputs.is_drained)
+        with (
+            closing(tagged(run, job, [Block(text, {})] if text else read)) as blocks,
+            _frozen_heap(),
+        ):
+            if is_table:
+                emit_table(blocks, columns, target, output)
+            elif is_coloured:
+                console = Console()
+                for doc in _docs(blocks):
+                    console.print(render(doc))
+            else:
+                emit(_docs(blocks), target, output, scheme=scheme)
+    batches.end_if_incomplete(options.skipped)
 
-        def tagged(texts: Iterable[str | Doc]) -> Iterator[Doc]:
-            for doc, number in zip(tagger.pipe(texts, **options), numbers, strict=False):
-                if number % _DOCS_AN_UPDATE == 1:
-                    bar.update(number, "Tagging", f"{number:,} documents")
-                yield doc
 
-        if target in TABLE_FORMATS:
-            blocks = [Block(text, {})] if text else inputs.blocks()
-            done = (Block(list(tagged(block.docs)), block.others) for block in blocks)
-            with _frozen_heap():
-                emit_table(done, inputs.columns(), target, output)
-        else:
-            emit(tagged(text or inputs.docs()), target, output, scheme=scheme)
+def _docs(blocks: Iterable[Block]) -> Iterator[Doc]:
+    """Standard output is flushed after each block, as the next may wait for a pipe."""
+    for block in blocks:
+        yield from block.docs
+        sys.stdout.flush()
 
 
 @contextmanager
@@ -158,7 +183,9 @@ def _target(to: str | None, output: Path | None) -> str:
     return check_name(to or "jsonl", _TARGETS, "a format that can be written")
 
 
-def _check(files: list[Path], text: list[str] | None, column: str | None, per: str | None) -> None:
+def _check(
+    files: list[Path], text: list[str] | None, column: list[str] | None, per: str | None
+) -> None:
     if files and text:
         raise ConfigError("Give files or --text, not both.")
     if text and (column or per):

@@ -1,6 +1,7 @@
-"""Documents to tag, as people have them: folders, text, mail, JSON Lines and tables."""
+"""Documents as people have them, read to be tagged or to be written back with edits."""
 
-from spanwise.documents.base import Change, TextOptions
+from spanwise.documents.base import TextOptions
+from spanwise.documents.fields import Fields
 from spanwise.documents.inputs import TEXT_FORMATS, Inputs, open_inputs, read_texts
 
-__all__ = ["TEXT_FORMATS", "Change", "Inputs", "TextOptions", "open_inputs", "read_texts"]
+__all__ = ["TEXT_FORMATS", "Fields", "Inputs", "TextOptions", "open_inputs", "read_texts"]

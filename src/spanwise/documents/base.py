@@ -1,19 +1,18 @@
 """What every format of document does: it yields its pieces of text, and takes edits back."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, tee
+from itertools import islice
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from spanwise.atomic_write import write_texts
 from spanwise.doc import Doc
 from spanwise.documents.catalogue import format_of, reader_of
+from spanwise.documents.fields import Fields
 from spanwise.documents.file import File
 from spanwise.errors import DataError, Source
 from spanwise.formats.lines import STDIN
-from spanwise.formats.options import Notes, quote
+from spanwise.formats.options import Notes
 from spanwise.formats.span_tables.layout import Block, Columns, blocks_of, columns_of
 
 if TYPE_CHECKING:
@@ -24,19 +23,29 @@ MAX_DEPTH = 8
 """How deep a file may lie within other files, as an attachment does."""
 
 Results = Sequence["Redacted"]
-Change = Callable[[Iterable[Doc]], Iterable["Redacted"]]
-Stretch = tuple[str, Doc | None]
 
 
 class Piece(NamedTuple):
     """A text, the name of the field that holds it, and its ``place`` in the file.
 
-    The place is shown in reports, so it holds none of the file's own text.
+    The place is shown in reports, after the ``line`` on which the text starts, so it holds none of
+    the file's own text. ``names`` are the column or the keys that lead to a value in a table or a
+    record. If the text overlaps its neighbours, ``own`` is the stretch that belongs to it alone.
     """
 
     text: str
     field: str | None = None
     place: str = ""
+    line: int | None = None
+    names: tuple[str, ...] | None = None
+    own: tuple[int, int] | None = None
+
+    def where(self, offset: int = 0) -> str:
+        """The line of the character at ``offset``, and the place."""
+        if self.line is None:
+            return self.place
+        line = self.line + (self.text.count("\n", 0, offset) if self.own else 0)
+        return f"line {line}, {self.place}" if self.place else f"line {line}"
 
 
 class Part(NamedTuple):
@@ -48,6 +57,10 @@ class Part(NamedTuple):
 
     pieces: Sequence[Piece]
     write: Callable[[Results], bytes]
+
+
+PAUSE = Part([], lambda _: b"")
+"""Says that a pipe is slow, so that the parts before it should not wait for more."""
 
 
 def split(parts: Iterable[Part], results: Results) -> Iterator[tuple[Part, Results]]:
@@ -69,25 +82,39 @@ def joined(parts: Iterable[Part]) -> Part:
 class TextOptions:
     """How to read documents.
 
-    ``text_column`` names a table's column or a record's key. ``per`` is what makes one document in
-    plain text. With ``origin``, a document without an id gets its path and line under ``meta``.
-    ``unread`` collects a message for everything that was not read.
+    ``fields`` says which columns and keys are read. ``per`` is what makes one document in plain
+    text. With ``origin``, a document without an id gets its path and line under ``meta``.
+    ``rewrites`` says that the files will be written back. ``unread`` collects a message for all
+    that cannot be read, and ``skipped`` one for each error that ``skip_bad`` let pass.
     """
 
     format: str | None = None
     encoding: str = "utf-8"
-    text_column: str | None = None
+    fields: Fields = field(default_factory=Fields)
     per: str | None = None
     origin: bool = False
     skip_bad: bool = False
+    rewrites: bool = False
     notes: Notes = field(default_factory=Notes)
     unread: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def skip(self, error: DataError) -> None:
+        """Raise the error of a bad record or file, unless such are to be listed and left out."""
+        if not self.skip_bad:
+            raise error
+        self.skipped.append(f"{error} (left out)")
 
 
 class Input:
-    """One file in one format. ``can_follow`` says that two such files, joined, make one."""
+    """One file in one format. ``can_follow`` says that two such files, joined, make one.
 
-    can_follow = False
+    ``added_suffix`` goes after the file's name if it is written back in another format.
+    ``has_columns`` marks tables and records, and ``has_blocks`` a format with its own ``blocks``.
+    """
+
+    can_follow = has_columns = has_blocks = False
+    added_suffix = ""
 
     def __init__(self, file: File, options: TextOptions) -> None:
         self.file, self.options = file, options
@@ -98,18 +125,14 @@ class Input:
 
     def docs(self) -> Iterator[Doc]:
         """Stream the documents to tag. Unless a format knows better, each piece is one."""
-        for text, name, place, *_ in (piece for part in self.parts() for piece in part.pieces):
-            if text.strip():
-                yield self._doc(text, {"field": name, "place": place}, self.file.source)
+        for piece in (each for part in self.parts() for each in part.pieces):
+            if piece.text.strip() and self.options.fields.is_tagged(piece):
+                meta = {"field": piece.field, "place": piece.where()}
+                yield self._doc(piece.text, meta, self.file.source)
 
     def columns(self) -> Columns:
         """Every key that the documents will have under ``meta``."""
         return self._columns_like(["field", "place"], None)
-
-    def rewrite(self, change: Change, stream: BinaryIO) -> None:
-        """Write the file again with new texts, and all else as it is."""
-        for part in self.parts():
-            stream.write(part.write(list(change(Doc(piece.text) for piece in part.pieces))))
 
     def unread(self, what: str, place: str = "") -> None:
         """Say that something was left out, or was kept without being read."""
@@ -117,9 +140,7 @@ class Input:
 
     def skip(self, error: DataError) -> None:
         """Raise the error of a bad record, unless such records are to be listed and left out."""
-        if not self.options.skip_bad:
-            raise error
-        self.options.unread.append(f"{error} (left out)")
+        self.options.skip(error)
 
     def embedded(
         self,
@@ -138,21 +159,19 @@ class Input:
         elif format is None:
             self.unread("a file that is not text is left out", place)
         else:
-            options = replace(self.options, format=format, text_column=None, per=None)
+            options = replace(self.options, format=format, per=None)
             try:
                 pieces, write = joined(reader_of(format)(file, options).parts())
-                inner = (f"{place}, {piece.place}".removesuffix(", ") for piece in pieces)
-                return Part(
-                    [p._replace(place=at) for p, at in zip(pieces, inner, strict=True)], write
-                )
+                places = (f"{place}, {piece.where()}".removesuffix(", ") for piece in pieces)
+                pairs = zip(pieces, places, strict=True)
+                return Part([piece._replace(place=at, line=None) for piece, at in pairs], write)
             except DataError as error:
                 self.options.unread.append(f"{error} (left out)")
         return None
 
-    @classmethod
-    def blocks(cls, inputs: Iterable[Self]) -> Iterator[Block]:
-        """Stream the documents of several such files for a table of spans."""
-        return blocks_of(doc for each in inputs for doc in each.docs())
+    def blocks(self) -> Iterator[Block]:
+        """Stream the documents for a table of spans."""
+        return blocks_of(self.docs())
 
     def _doc(self, text: str, meta: dict[str, Any], source: Source) -> Doc:
         if self._needs_origin(meta):
@@ -171,48 +190,12 @@ class Input:
         return columns_of([self._doc("", dict.fromkeys(names, ""), Source(self.file.name, line))])
 
 
-class TextInput(Input):
-    """A file of text, as the parts that together spell it."""
-
-    @abstractmethod
-    def stretches(self) -> Iterator[Stretch]:
-        """Stream the whole file."""
-
-    @abstractmethod
-    def replaced(self, stored: str, old: str, new: str) -> str:
-        """A part as it is stored, with another text in place of its document's."""
-
-    def docs(self) -> Iterator[Doc]:
-        return (doc for _, doc in self.stretches() if doc is not None)
-
-    def rewrite(self, change: Change, stream: BinaryIO) -> None:
-        parts, ahead = tee(self.stretches())
-        texts = iter(change(doc for _, doc in ahead if doc is not None))
-
-        def spelt(stored: str, doc: Doc | None) -> str:
-            if doc is None or (new := next(texts).text) == doc.text:
-                return stored
-            return self.replaced(stored, doc.text, new)
-
-        try:
-            write_texts((spelt(*part) for part in parts), stream, self.file.encoding)
-        except UnicodeEncodeError as error:
-            lost = quote(error.object[error.start : error.end])
-            message = f"{self.file.encoding} cannot hold {lost}; save the file as UTF-8 first"
-            raise DataError(message, self.file.source) from None
+def verbatim(file: File, stored: str) -> Part:
+    """Punctuation, spacing or a byte order mark, which is written as it was."""
+    return Part([], lambda _: file.encode(stored))
 
 
-def find_column(names: Sequence[str], wanted: str | None) -> int | None:
-    """The place of the text column. An exact name goes before one in another case."""
-    wanted = wanted or "text"
-    if wanted in names:
-        return names.index(wanted)
-    loose = [name.strip().casefold() for name in names]
-    return loose.index(key) if (key := wanted.strip().casefold()) in loose else None
-
-
-def no_column(names: Sequence[str], wanted: str | None) -> str:
-    """The message for a table without the text column."""
-    quoted = dict.fromkeys(quote(name, 30) for name in names[:20])  # redaction shows none
-    shown = ", ".join(quoted) + ", …" * (len(names) > 20)
-    return f"no column is named {wanted or 'text'!r:.60}; give --text-column one of {shown}"
+def whole_text(file: File, stored: str, line: int | None) -> Part:
+    """A stretch of a file that is read as plain text."""
+    piece = Piece(stored, line=line, own=(0, len(stored)))
+    return Part([piece], lambda results: file.encode(results[0].text))

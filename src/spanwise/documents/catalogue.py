@@ -18,7 +18,8 @@ class Reader(NamedTuple):
 
 READERS = {
     "text": Reader("plain", "PlainText", ()),
-    "jsonl": Reader("records", "JsonLines", (".jsonl", ".ndjson", ".jsonlines")),
+    "json": Reader("records", "Json", (".json",)),
+    "jsonl": Reader("records", "Json", (".jsonl", ".ndjson", ".jsonlines")),
     "csv": Reader("delimited", "Delimited", (".csv",)),
     "tsv": Reader("delimited", "Delimited", (".tsv", ".tab")),
     "parquet": Reader("parquet", "Parquet", (".parquet", ".pq")),

@@ -2,24 +2,49 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
+from spanwise.documents.base import TextOptions
+from spanwise.documents.catalogue import format_of
 from spanwise.errors import Source
-from spanwise.formats.options import Notes
 
-# What Windows, Office and Spark leave beside the files that people mean.
-_BYSTANDERS = ("Thumbs.db", "desktop.ini", "_SUCCESS", "__MACOSX")
-_HIDDEN_PREFIXES = (".", "~$")
+# What Windows, macOS, Office, Spark and we ourselves leave beside the files that people mean.
+_BYSTANDERS = ("Thumbs.db", "desktop.ini", ".DS_Store", "__MACOSX", "_SUCCESS", "_temporary")
+_BYSTANDER_PREFIXES = ("~$", "._", ".~lock.", ".spanwise-")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def files_in(folder: Path, notes: Notes, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def files_in(folder: Path, options: TextOptions, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """The files that are not hidden, at any depth, in name order. Links are followed."""
-    above = (*above, folder.resolve())
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith(_HIDDEN_PREFIXES) or entry.name in _BYSTANDERS:
+    above, entries = (*above, folder.resolve()), sorted(folder.iterdir())
+    is_dataset = any(format_of(each) == "parquet" or _is_partition(each) for each in entries)
+    for entry in entries:
+        name = entry.name
+        if name in _BYSTANDERS or name.startswith(_BYSTANDER_PREFIXES) or _is_checksum(name):
             continue
-        if entry.is_file():
+        is_mailbox = name.startswith(".") and (entry / "cur").is_dir()  # as in a Maildir
+        if name.startswith((".", "_") if is_dataset else ".") and not is_mailbox:
+            if options.rewrites:
+                options.notes.add("a hidden file or folder is left out", Source(str(entry)))
+        elif entry.is_file():
             yield entry
         elif not entry.is_dir():
-            notes.add("a broken link or a special file is left out", Source(str(entry)))
+            options.unread.append(f"{entry}: a broken link or a special file is left out")
         elif not any(place.is_relative_to(entry.resolve()) for place in above):
-            yield from files_in(entry, notes, above)
+            yield from files_in(entry, options, above)
+
+
+def partition_of(name: str) -> tuple[str, str | None] | None:
+    """The column and the value that a folder of a dataset is named for, as in ``country=US``."""
+    column, _, value = name.partition("=")
+    if not (column.isidentifier() and value):
+        return None
+    return column, None if value == _NULL_PARTITION else unquote(value)
+
+
+def _is_partition(entry: Path) -> bool:
+    return partition_of(entry.name) is not None and entry.is_dir()
+
+
+def _is_checksum(name: str) -> bool:
+    return name.startswith(".") and name.endswith(".crc")

@@ -1,90 +1,129 @@
-"""Tell each input's format, and read or rewrite several inputs as one."""
+"""Tell each input's format, and read several inputs as one."""
 
-from collections.abc import Iterable, Iterator
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from os import fspath
 from pathlib import Path
-from typing import BinaryIO
+from typing import TypeVar
 
-from spanwise.atomic_write import drafting
 from spanwise.doc import Doc
-from spanwise.documents.base import PER, Change, Input, TextOptions
+from spanwise.documents.base import PER, Input, Part, TextOptions
 from spanwise.documents.catalogue import READERS, format_of, reader_of
+from spanwise.documents.fields import Fields
 from spanwise.documents.file import BOM, File
 from spanwise.documents.folders import files_in
 from spanwise.documents.plain import PlainText
-from spanwise.documents.records import Labelled, is_record
-from spanwise.errors import ConfigError, DataError, Source
+from spanwise.documents.records import Labelled, is_json
+from spanwise.errors import ConfigError, DataError, DataWarning, Source
 from spanwise.formats.annotation import brat
 from spanwise.formats.catalogue import FORMATS, by_suffix, check_name
 from spanwise.formats.columns import seq
 from spanwise.formats.lines import STDIN, check_encoding
 from spanwise.formats.reading import AnyPath
 from spanwise.formats.span_tables import require_pyarrow
-from spanwise.formats.span_tables.layout import Block, Columns
+from spanwise.formats.span_tables.layout import Block, Columns, blocks_of
+
+Item = TypeVar("Item")
 
 TEXT_FORMATS = tuple(READERS)
-_WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
-_PAGES = (".docx", ".doc", ".odt", ".pdf")
+_SAVE_AS = {
+    **dict.fromkeys([".xlsx", ".xls", ".xlsm", ".ods", ".numbers"], "CSV UTF-8"),
+    **dict.fromkeys([".docx", ".doc", ".odt", ".rtf", ".pdf"], "plain text"),
+}
+_JSON_OPENING = re.compile(r'\{\s*(?:"|$)|\[\s*(?:[{"]|$)')
 
 
 class Inputs:
-    """The files that a command was given. Each way of reading them ends with its warnings."""
+    """The files that a command was given. Call ``finish`` once they have been read."""
 
-    def __init__(self, inputs: list[Input], options: TextOptions) -> None:
-        self._inputs, self._notes = inputs, options.notes
+    def __init__(self, files: list[Input], options: TextOptions) -> None:
+        self.files, self.options = files, options
+        self.current: File | None = None
+        self._bytes_before = 0
 
     @property
-    def folders(self) -> set[Path]:
-        """The folders that were named."""
-        return {each.file.folder for each in self._inputs if each.file.folder is not None}
+    def has_folders(self) -> bool:
+        return any(each.file.folder is not None for each in self.files)
+
+    @property
+    def size(self) -> int | None:
+        """The bytes of all the files, unless one is a pipe."""
+        files = [each.file for each in self.files]
+        return sum(file.size for file in files) if all(file.is_stored for file in files) else None
+
+    @property
+    def position(self) -> int:
+        return self._bytes_before + (self.current.position if self.current else 0)
+
+    def is_drained(self) -> bool:
+        """Whether to read on would be to wait for a pipe."""
+        return self.current is not None and self.current.is_drained()
+
+    def __iter__(self) -> Iterator[Input]:
+        for each in self.files:
+            self.current = each.file
+            yield each
+            self.current, self._bytes_before = None, self._bytes_before + each.file.size
 
     def docs(self) -> Iterator[Doc]:
         """Stream the documents of one file after another."""
-        for each in self._inputs:
-            yield from each.docs()
-        self._notes.warn()
+        return (doc for each in self for doc in self._unless_bad(self._tagged(each).docs))
 
     def columns(self) -> Columns:
         """Every column that a table of these documents needs besides the text."""
         columns: Columns = {}
-        for each in self._inputs:
-            for name, types in each.columns().items():
-                columns.setdefault(name, set()).update(types)
+        for each in map(self._tagged, self.files):
+            try:
+                for name, types in each.columns().items():
+                    columns.setdefault(name, set()).update(types)
+            except DataError as error:
+                self.skip_file(error)
         return columns
 
     def blocks(self) -> Iterator[Block]:
         """Stream the documents for a table of spans. Small files share a block."""
-        for blocks, group in groupby(self._inputs, key=lambda each: type(each).blocks):
-            yield from blocks(group)
-        self._notes.warn()
+        for has_blocks, group in groupby(map(self._tagged, self), lambda each: each.has_blocks):
+            if has_blocks:
+                yield from (block for each in group for block in self._unless_bad(each.blocks))
+            else:
+                docs = (doc for each in group for doc in self._unless_bad(each.docs))
+                yield from blocks_of(docs, self.is_drained)
 
-    def rewrite(self, change: Change, stream: BinaryIO) -> None:
-        """Write the files one after another, each with new texts and all else as it is."""
-        if len(self._inputs) > 1 and not all(each.can_follow for each in self._inputs):
-            raise ConfigError("tables and mail cannot share one output; give one file, or a folder")
-        for each in self._inputs:
-            each.rewrite(change, stream)
-        self._notes.warn()
+    def skip_file(self, error: DataError) -> None:
+        """With ``skip_bad``, go on to the next file, if this is one of several."""
+        if len(self.files) == 1 and not self.has_folders:
+            raise error
+        self.options.skip(error)
 
-    def rewrite_into(self, change: Change, folder: Path) -> None:
-        """Write each file under its own name in ``folder``: all of them, or none."""
-        places = {_place(each.file): each for each in self._inputs}
-        if len(places) < len(self._inputs):
-            raise ConfigError(f"two inputs would get one name in {folder}; give one at a time")
-        read = {Path(each.file.name).resolve() for each in self._inputs}
-        for path in (folder / place for place in places):
-            if path.resolve() in read:
-                raise ConfigError(
-                    f"{path} belongs to the input, and would be lost; change --output"
-                )
-        with drafting() as drafts:
-            for place, each in places.items():
-                for parent in reversed(place.parents):
-                    drafts.make_folder(folder / parent)
-                with drafts.open(folder / place) as stream:
-                    each.rewrite(change, stream)
-        self._notes.warn()
+    def finish(self) -> None:
+        """Check the names of fields, and warn of all that was changed, skipped or not read."""
+        self.options.fields.finish(self.options.notes)
+        self.options.notes.warn()
+        for message in dict.fromkeys([*self.options.unread, *self.options.skipped]):
+            warnings.warn(message, DataWarning, stacklevel=2)
+
+    def _unless_bad(self, read: Callable[[], Iterable[Item]]) -> Iterator[Item]:
+        try:
+            yield from read()
+        except DataError as error:
+            self.skip_file(error)
+
+    def _tagged(self, each: Input) -> Input:
+        is_of_cells = each.has_columns and len(self.options.fields.only) > 1
+        return _Cells(each) if is_of_cells else each
+
+
+class _Cells(Input):
+    """A table with several text columns, in which each of their cells is a document."""
+
+    def __init__(self, table: Input) -> None:
+        super().__init__(table.file, table.options)
+        self._table = table
+
+    def parts(self) -> Iterator[Part]:
+        return self._table.parts()
 
 
 def open_inputs(paths: Iterable[AnyPath], options: TextOptions) -> Inputs:
@@ -95,10 +134,10 @@ def open_inputs(paths: Iterable[AnyPath], options: TextOptions) -> Inputs:
     if options.per is not None:
         check_name(options.per, PER, "a value of --per")
     check_encoding(options.encoding)
-    inputs = [each for path in paths for each in _open(fspath(path), options)]
-    if options.per is not None and not any(isinstance(each, PlainText) for each in inputs):
+    files = [each for path in paths for each in _open(fspath(path), options)]
+    if options.per is not None and not any(isinstance(each, PlainText) for each in files):
         raise ConfigError("--per is for plain text; leave it out, or add --format text")
-    return Inputs(inputs, options)
+    return Inputs(files, options)
 
 
 def read_texts(
@@ -114,27 +153,32 @@ def read_texts(
     A table's other columns and a record's other keys become ``meta``. A labelled format gives its
     texts and tokens.
     """
-    options = TextOptions(format, encoding, text_column, per)
-    yield from open_inputs([STDIN if path is None else path], options).docs()
+    options = TextOptions(format, encoding, Fields([text_column] if text_column else None), per)
+    inputs = open_inputs([STDIN if path is None else path], options)
+    yield from inputs.docs()
+    inputs.finish()
 
 
 def _open(name: str, options: TextOptions) -> list[Input]:
-    path, file = Path(name), File(name, options.encoding)
+    path, file = Path(name), File(name, options.encoding, skip=options.skip)
     if name == STDIN or not path.is_dir():
         return [_reader(file, options.format or _format_of(file, options), options)]
     is_labelled = options.format is None and (seq.is_folder(path) or brat.is_folder(path))
     if is_labelled or options.format not in (None, *TEXT_FORMATS):
         return [Labelled(file, options)]
-    inputs = []
-    for entry in files_in(path, options.notes):
-        format = options.format or format_of(entry) or "text"
-        if format == "text" and File(str(entry), options.encoding).is_binary():
-            options.notes.add("a file that is not text is left out", Source(str(entry)))
-        else:
-            inputs.append(_reader(File(str(entry), options.encoding, path), format, options))
-    if not inputs:
-        raise DataError("the folder holds no file of text; check the path", file.source)
-    return inputs
+    files = []
+    for entry in files_in(path, options):
+        file = File(str(entry), options.encoding, path, skip=options.skip)
+        try:
+            if not format_of(entry) and (entry.suffix.lower() in _SAVE_AS or file.is_binary()):
+                options.unread.append(f"{file.source}: a file that is not text is left out")
+            else:
+                files.append(_reader(file, options.format or _format_of(file, options), options))
+        except DataError as error:
+            options.skip(error)
+    if not files:
+        raise DataError("the folder holds no file of text; check the path", Source(name))
+    return files
 
 
 def _reader(file: File, format: str | None, options: TextOptions) -> Input:
@@ -145,23 +189,20 @@ def _reader(file: File, format: str | None, options: TextOptions) -> Input:
 
 def _format_of(file: File, options: TextOptions) -> str | None:
     """By the extension, or else by the first line that is not blank. ``None`` is labelled data."""
-    path = Path(file.name)
-    if format_of(path) is None and path.suffix.lower() in (*_WORKBOOKS, *_PAGES):
-        remedy = "CSV UTF-8" if path.suffix.lower() in _WORKBOOKS else "plain text"
+    path, is_named = Path(file.name), file.folder is None
+    if format := format_of(path):
+        return format
+    if remedy := _SAVE_AS.get(path.suffix.lower()):
         raise DataError(f"{path.suffix} files are not read; save it as {remedy}", file.source)
-    named = format_of(path) or by_suffix(path)
-    if named not in (None, "jsonl"):
-        return named if named in TEXT_FORMATS else None
+    if not (is_named or options.rewrites):
+        return "text"
+    if labelled := by_suffix(path):
+        # Most YAML is not Rasa's, and annotations in a folder lie beside their own texts.
+        is_text = labelled == "rasa" or (labelled == "brat" and not is_named)
+        return "text" if options.rewrites and is_text else None
     first = next(filter(None, (line.text.lstrip(BOM).strip() for line in file.peek())), "")
-    if named == "jsonl":
-        return None if first.startswith("[") and file.is_stored else named
-    if is_record(first, options.text_column or "text"):
+    if options.rewrites and _JSON_OPENING.match(first) and (len(first) == 1 or is_json(first)):
+        return "json"
+    if is_json(first, options.fields.text_column):
         return "jsonl"
-    return "text" if options.text_column is None else "csv"
-
-
-def _place(file: File) -> Path:
-    """A file's path inside an output folder."""
-    if not file.is_stored:
-        raise ConfigError(f"{file.source} has no name to take in a folder; give --output a file")
-    return Path(file.name).relative_to(file.folder or Path(file.name).parent)
+    return "csv" if options.fields.only and is_named else "text"

@@ -7,11 +7,9 @@ from dataclasses import replace
 from email.message import EmailMessage
 from html.parser import HTMLParser
 from pathlib import Path
-from typing import BinaryIO
 
-from spanwise.atomic_write import write_texts
 from spanwise.doc import Doc
-from spanwise.documents.base import Change, Input
+from spanwise.documents.base import Input, Part, Piece
 from spanwise.documents.file import BOM
 from spanwise.documents.plain import PlainText
 from spanwise.errors import DataError
@@ -40,15 +38,16 @@ class Mail(Input):
         text = "".join([*headers, "\n" * bool(headers), self._body(message)])
         yield self._doc(text, {}, self.file.source)
 
-    def rewrite(self, change: Change, stream: BinaryIO) -> None:
+    def parts(self) -> Iterator[Part]:
         """What is encoded cannot be changed in place, and must not be passed on unread."""
         stored = self._stored()
         if _is_plain(_parse(stored)) and not _ENCODED_WORD.search(stored):
-            PlainText(self.file, replace(self.options, per="file")).rewrite(change, stream)
+            yield from PlainText(self.file, replace(self.options, per="file")).parts()
             return
         kind = "an encoded message is written as plain text, without attachments or hidden headers"
         self.options.notes.add(kind, self.file.source)
-        write_texts([_PLAIN_HEADERS, *(new.text for new in change(self.docs()))], stream)
+        pieces = [Piece(doc.text) for doc in self.docs()]
+        yield Part(pieces, lambda results: (_PLAIN_HEADERS + results[0].text).encode())
 
     def _stored(self) -> bytes:
         if not self.file.is_stored:

@@ -1,10 +1,13 @@
 """Numbered lines out of a file."""
 
+import codecs
 import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -14,11 +17,12 @@ from spanwise.formats.options import quote
 STDIN = "-"
 MAX_LINE = 50_000_000
 SURROGATE = re.compile("[\ud800-\udfff]")
+_CHUNK_BYTES = 2**16
 _PACKED = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst")
 
 
 class Line(NamedTuple):
-    """A line without its line end."""
+    """A line of text and its place."""
 
     text: str
     source: Source
@@ -26,14 +30,14 @@ class Line(NamedTuple):
 
 def read_lines(path: str | Path, encoding: str) -> Iterator[Line]:
     """Yield the lines of a file, or of standard input for ``-``. LF, CRLF and CR end a line."""
-    for text, source in stored_lines(path, encoding, newline=None):
-        text = text.removesuffix("\n")
+    for text, source in _stored_lines(path, encoding):
+        text = text.rstrip("\r\n")
         yield Line(text.removeprefix("\ufeff") if source.line == 1 else text, source)
 
 
 def read_text(path: str | Path, encoding: str) -> str:
     """A whole file, with its own line ends and any byte order mark."""
-    return "".join(text for text, _ in stored_lines(path, encoding, newline=""))
+    return "".join(text for text, _ in _stored_lines(path, encoding))
 
 
 def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -54,31 +58,37 @@ def filled(lines: Iterable[Line]) -> list[Line]:
     return [line for line in lines if line.text.strip()]
 
 
-def stored_lines(path: str | Path, encoding: str, newline: str | None) -> Iterator[Line]:
-    """Yield lines with their line ends, which ``newline=""`` leaves as they are stored."""
+def _stored_lines(path: str | Path, encoding: str) -> Iterator[Line]:
+    check_encoding(encoding)
     with opened(path) as stream:
         name = "standard input" if path == STDIN else str(path)
-        yield from decoded_lines(stream, name, encoding, newline)
+        for line in chain.from_iterable(decoded(chunks(stream), name, encoding)):
+            check_line(line, encoding)
+            yield line
 
 
-def decoded_lines(
-    stream: BinaryIO, name: str, encoding: str, newline: str | None
-) -> Iterator[Line]:
-    """As ``stored_lines``, for a stream that is open already and stays so."""
-    check_encoding(encoding)
+def chunks(stream: BinaryIO) -> Iterator[bytes]:
+    """A stream's bytes as they arrive, so that a slow pipe is not waited for."""
+    return iter(partial(getattr(stream, "read1", stream.read), _CHUNK_BYTES), b"")
+
+
+def decoded(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[list[Line]]:
+    """The lines that each chunk completes, with their own line ends. ``check_line`` each one."""
     # Undecodable bytes become lone surrogates, so that the error can name their line.
-    wrapper = io.TextIOWrapper(stream, encoding, "surrogateescape", newline)
-    number = 0
-    try:
-        while text := wrapper.readline(MAX_LINE + 1):
-            number += 1
-            _check(text.removesuffix("\n"), source := Source(name, number), encoding)
-            yield Line(text, source)
-    except UnicodeError:
-        raise _wrong_encoding(encoding, Source(name)) from None
-    finally:
-        if not wrapper.closed:
-            wrapper.detach()
+    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
+    unended, size, numbers = [""], 0, count(1)
+    for chunk in chain(chunks, [b""]):
+        try:
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeError:
+            raise _wrong_encoding(encoding, Source(name)) from None
+        unended.append(text)
+        if (size := size + len(text)) > MAX_LINE or not chunk or "\n" in text or "\r" in text:
+            texts = io.StringIO("".join(unended), newline="").readlines()
+            may_go_on = chunk and len(texts[-1]) <= MAX_LINE and not texts[-1].endswith("\n")
+            unended = [texts.pop() if may_go_on else ""]
+            size = len(unended[0])
+            yield [Line(text, Source(name, next(numbers))) for text in texts]
 
 
 def check_encoding(encoding: str) -> None:
@@ -99,7 +109,8 @@ def opened(path: str | Path) -> AbstractContextManager[BinaryIO]:
         raise DataError(message, Source(str(path))) from None
 
 
-def _check(text: str, source: Source, encoding: str) -> None:
+def check_line(line: Line, encoding: str) -> None:
+    text, source = line.text.rstrip("\r\n"), line.source
     if len(text) > MAX_LINE:
         raise DataError(f"the line has over {MAX_LINE:,} characters; split it", source)
     # UTF-16 without a byte order mark is often valid UTF-8, with a NUL beside each letter.

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -13,6 +13,10 @@ from spanwise.formats.options import Notes
 
 NO_DELIMITER = "\udcff"
 """For a table of one column. No line holds a lone surrogate."""
+_UNCLOSED = (
+    f"a quoted cell does not end with its quote, or has over {MAX_LINE:,} characters, so the row "
+    'is not CSV; write each quote inside it twice, as ""'
+)
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -25,11 +29,18 @@ class Row(NamedTuple):
     is_literal: bool = False
 
 
-def rows(lines: Iterable[Line], delimiter: str, is_padded: bool, count: int = 0) -> Iterator[Row]:
+def rows(
+    lines: Iterable[Line],
+    delimiter: str,
+    is_padded: bool,
+    count: int = 0,
+    skip: Callable[[DataError], None] | None = None,
+) -> Iterator[Row]:
     """Parse lines that have their line ends. ``is_padded`` says that spaces follow a delimiter.
 
     Tab-separated files are often written with no quoting at all. There, a line that quoting makes
-    no sense of is taken as it stands, if that gives ``count`` cells.
+    no sense of is taken as it stands, if that gives ``count`` cells. ``skip`` is given the error
+    of any other such line, which is then left out unless ``skip`` raises it.
     """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=is_padded, strict=True)
@@ -53,13 +64,13 @@ def rows(lines: Iterable[Line], delimiter: str, is_padded: bool, count: int = 0)
                 taken.clear()
             return
         except csv.Error:
-            if (plain := literal()) is None:
-                raise DataError(
-                    f"a quoted cell does not end with its quote, or has over {MAX_LINE:,} "
-                    'characters, so the row is not CSV; write each quote inside it twice, as ""',
-                    taken[0].source,
-                ) from None
-            yield Row(taken[0].text, plain, taken[0].source, is_literal=True)
+            error = DataError(_UNCLOSED, taken[0].source)
+            if (plain := literal()) is not None:
+                yield Row(taken[0].text, plain, taken[0].source, is_literal=True)
+            elif skip is None:
+                raise error from None
+            else:
+                skip(error)
             put_back.extendleft(reversed(taken[1:]))
             taken.clear()
 

@@ -33,10 +33,19 @@ def tag_frame(native: Any, column: str, tag: Callable[[Iterable[str]], Iterable[
     # The texts give way to numbers before rows are repeated, so that none is copied for each span.
     numbers = series("document", list(range(len(frame))))
     rows = frame.rename({**names, column: "document"}).with_columns(numbers)
-    rows = rows[values.pop("document"), :]
+    rows = _without_views(rows)[values.pop("document"), :]
     table = rows.with_columns(*(series(name, each) for name, each in values.items()))
     table = table[:, [table.columns.index(name) for name in (*names.values(), *SPAN_COLUMNS)]]
     return (nw.maybe_reset_index(table) if _is_numbered(frame) else table).to_native()
+
+
+def _without_views(frame: Any) -> Any:
+    """Arrow cannot take rows from its view types, in which Polars hands over its strings."""
+    if not frame.implementation.is_pyarrow():
+        return frame
+    from spanwise.formats.span_tables.parquet import without_views
+
+    return nw.from_native(without_views(frame.to_native()))
 
 
 def _texts(series: Any) -> Iterator[str]:

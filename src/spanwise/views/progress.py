@@ -22,6 +22,7 @@ class Bar:
             refresh_per_second=4,
             disable=not (shown and console.is_terminal),
         )
+        self.is_shown = not self._progress.disable
         self._task = self._progress.add_task("", total=total, completed=done, note="")
 
     def __enter__(self) -> Self:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, BinaryIO
 
 from spanwise.atomic_write import write_texts
@@ -19,6 +20,7 @@ from spanwise.formats.span_tables.layout import (
 # Where a formula could start: at a cell's start, and after a semicolon, at which a spreadsheet
 # starts a new cell in countries that write decimal commas. See OWASP's "CSV Injection".
 _FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s\0"]{0,256}+[-=+@－＝＋＠])|^(?=[\t\r\n]|[\s\0"]{257})')
+_BUFFER_CHARACTERS = 2**16
 _NEGATIVE = re.compile(r"-[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _SUSPECT = re.compile(r"[-=+@－＝＋＠]|^\s")
 
@@ -27,7 +29,7 @@ def write(
     blocks: Iterable[Block], columns: Columns, stream: BinaryIO, delimiter: str, marked: bool
 ) -> None:
     write_texts(["\ufeff" * marked], stream)
-    write_texts((_text(rows, delimiter) for rows in _rows(blocks, columns)), stream)
+    write_texts(table_texts(chain.from_iterable(_rows(blocks, columns)), delimiter), stream)
 
 
 def inert_cell(text: str | None) -> str | None:
@@ -59,6 +61,12 @@ def _cells(values: Any) -> list[str | None]:
     return [inert_cell(as_text(value)) for value in values]
 
 
-def _text(rows: Iterable[Iterable[object]], delimiter: str) -> str:
-    csv.writer(buffer := io.StringIO(), delimiter=delimiter).writerows(rows)
-    return buffer.getvalue()
+def table_texts(rows: Iterable[Iterable[object]], delimiter: str) -> Iterator[str]:
+    """A few rows at a time, since a long cell is repeated for each span of its document."""
+    writer = csv.writer(buffer := io.StringIO(), delimiter=delimiter)
+    for row in rows:
+        writer.writerow(row)
+        if buffer.tell() > _BUFFER_CHARACTERS:
+            yield buffer.getvalue()
+            buffer.truncate(buffer.seek(0))
+    yield buffer.getvalue()

@@ -1,7 +1,7 @@
 """What a table of spans holds, whether it becomes a file or a data frame."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from spanwise.doc import Doc
@@ -31,14 +31,14 @@ class Block(NamedTuple):
     others: Mapping[str, Any]
 
 
-def blocks_of(docs: Iterable[Doc]) -> Iterator[Block]:
-    """Group documents, with their ``meta`` as the other columns."""
+def blocks_of(docs: Iterable[Doc], is_due: Callable[[], bool] = bool) -> Iterator[Block]:
+    """Group documents, with their ``meta`` as the other columns. ``is_due`` ends a block early."""
     group: list[Doc] = []
     characters = 0
     for doc in docs:
         group.append(doc)
-        characters += len(doc.text)
-        if len(group) == BLOCK_DOCUMENTS or characters >= BLOCK_CHARACTERS:
+        characters += len(doc.text) + sum(len(v) for v in doc.meta.values() if type(v) is str)
+        if len(group) == BLOCK_DOCUMENTS or characters >= BLOCK_CHARACTERS or is_due():
             yield _block(group)
             group, characters = [], 0
     if group:

@@ -2,7 +2,8 @@
 
 import base64
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -22,27 +23,68 @@ _GROUP_BYTES = 16 * 2**20
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 # Arrow cannot take rows from its view types.
 _WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+_LISTS = {
+    pa.ListType: pa.list_,
+    pa.LargeListType: pa.large_list,
+    pa.ListViewType: pa.list_view,
+    pa.LargeListViewType: pa.large_list_view,
+}
 
 
 def write(blocks: Iterable[Block], columns: Columns, stream: BinaryIO) -> None:
     types = {name: _common_type(each) for name, each in columns.items()}
     fields = zip(map(str, free_names(columns)), types.values(), strict=True)
     schema = pa.schema([*fields, *((name, _TYPES[kind]) for name, kind in SPAN_COLUMNS.items())])
-    write_batches(_batches(blocks, types, schema), schema, stream)
+    with closing(GroupWriter(stream, schema)) as writer:
+        for batch in _batches(blocks, types, schema):
+            writer.add(batch)
 
 
-def write_batches(batches: Iterable[Any], schema: Any, stream: BinaryIO) -> None:
-    """Gather small record batches into row groups, which readers want large."""
-    with pq.ParquetWriter(stream, schema) as writer:
-        group, size = [], 0
-        for batch in batches:
-            group.append(batch)
-            size += batch.get_total_buffer_size()
-            if size >= _GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(group, schema))
-                group, size = [], 0
-        if group:
-            writer.write_table(pa.Table.from_batches(group, schema))
+class GroupWriter:
+    """Gathers small record batches into row groups, which readers want large."""
+
+    def __init__(self, stream: Any, schema: Any) -> None:
+        self.schema, self._writer = schema, pq.ParquetWriter(stream, schema)
+        self._group: list[Any] = []
+        self._size = 0
+
+    def add(self, batch: Any) -> None:
+        self._group.append(batch)
+        self._size += batch.get_total_buffer_size()
+        if self._size >= _GROUP_BYTES:
+            self._flush()
+
+    def close(self) -> None:
+        if self._group:
+            self._flush()
+        self._writer.close()
+
+    def _flush(self) -> None:
+        group, self._group, self._size = self._group, [], 0
+        self._writer.write_table(pa.Table.from_batches(group, self.schema))
+
+
+def without_views(table: Any) -> Any:
+    return table.cast(pa.schema(map(_viewless, table.schema), table.schema.metadata))
+
+
+def _viewless(field: Any) -> Any:
+    return rebuilt(field, lambda each: each.with_type(_WITHOUT_VIEWS.get(each.type, each.type)))
+
+
+def rebuilt(field: Any, change: Callable[[Any], Any]) -> Any:
+    """A field with a change made to it and to each field inside it, at any depth."""
+    kind = field.type
+    inner = [rebuilt(kind.field(at), change) for at in range(kind.num_fields)]
+    if pa.types.is_struct(kind):
+        kind = pa.struct(inner)
+    elif pa.types.is_map(kind):
+        kind = pa.map_(*inner[0].type, kind.keys_sorted)
+    elif pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(inner[0], kind.list_size)
+    elif type(kind) in _LISTS:
+        kind = _LISTS[type(kind)](*inner)
+    return change(field.with_type(kind))
 
 
 def plain_values(array: Any) -> list[Any]:
@@ -70,7 +112,7 @@ def _plain(value: object) -> object:
 def _common_type(types: set[Any]) -> Any:
     """The one type that holds all a column's values, or else string."""
     found = {_TYPES.get(each, pa.string()) if isinstance(each, type) else each for each in types}
-    schemas = [pa.schema([("column", _WITHOUT_VIEWS.get(each, each))]) for each in found]
+    schemas = [pa.schema([_viewless(pa.field("column", each))]) for each in found]
     try:
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except pa.ArrowException:
@@ -82,12 +124,17 @@ def _batches(blocks: Iterable[Block], types: dict[str, Any], schema: Any) -> Ite
     for block in blocks:
         spans = span_values(block.docs, first)
         own = [pa.array(values, _TYPES[SPAN_COLUMNS[name]]) for name, values in spans.items()]
-        places = pa.array(np.asarray(own[0]) - first)
+        places = np.asarray(own[0]) - first
         others = [
-            _array(block.others.get(name, [None] * len(block.docs)), kind).take(places)
+            _array(block.others.get(name, [None] * len(block.docs)), kind)
             for name, kind in types.items()
         ]
-        yield pa.RecordBatch.from_arrays([*others, *own], schema=schema)
+        # A long cell is repeated for each span, so only some spans are given theirs at a time.
+        step = max(_GROUP_BYTES // max(sum(each.nbytes for each in others), 1), 16)
+        for at in range(0, len(places), step):
+            repeated = [each.take(places[at : at + step]) for each in others]
+            sliced = [pa.concat_arrays([each[at : at + step]]) for each in own]
+            yield pa.RecordBatch.from_arrays([*repeated, *sliced], schema=schema)
         first += len(block.docs)
 
 

@@ -1,0 +1,1 @@
+"""Long runs over many documents: workers, resuming, progress, and the files that are written."""

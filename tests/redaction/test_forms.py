@@ -100,7 +100,7 @@ def test_neighbours_hide_nothing(text, values):
         "@nora, lodash@4.17.21, icon@2x.png, task-management-framework-for-all, ask-12",
         "Chrome/120.0.0.0, version 10.2.14.7, numpy==1.26.4.10, see 1.2.3.4",
         '{"groupId": 2146830571}, blk_4155550132, order 4155550132, invoice no. 4111111111111111',
-        "2031-06-02 09:14:07.123 4120, 1700000000000, 20310602091407",
+        "2031-06-02 09:14:07.123 4120, 1700000000000, 20310602091407, 081109 235609 4400",
     ],
 )
 def test_other_numbers_are_left(text):

@@ -78,7 +78,8 @@ def _issued(region: str) -> re.Pattern[str]:
 def _is_written_so(groups: list[str], national: str, region: str) -> bool:
     """With the trunk prefix that the region writes, and cut only where the region cuts it.
 
-    Otherwise any few numbers in a row would pass. A leading zero is sign enough by itself.
+    A number that is cut at all is cut after its area code, or any few numbers in a row would pass.
+    A leading zero is sign enough by itself.
     """
     import phonenumbers
 
@@ -91,7 +92,9 @@ def _is_written_so(groups: list[str], national: str, region: str) -> bool:
         return _cuts(groups[1:]) <= _cuts(usual) | {len(national)}
     if not "".join(groups).endswith("".join(usual)):
         return False
-    return groups[0].startswith("0") or _cuts(groups[1:]) <= _cuts(usual)
+    if len(groups) == 1 or groups[0].startswith("0"):
+        return True
+    return max(_cuts(usual[1:]), default=0) in _cuts(groups[1:]) <= _cuts(usual)
 
 
 def _cuts(groups: list[str]) -> set[int]:

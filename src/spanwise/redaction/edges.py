@@ -5,12 +5,12 @@ letter or digit left showing is not hidden, so the stretch grows to the ends of 
 token is depends on the label: ``_`` joins the parts of a user name, but not those of a file's name.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import regex
 
-from spanwise.redaction.stretches import Stretch
+from spanwise.redaction.stretches import Stretch, merged
 from spanwise.text.units import UNSPACED
 
 _W = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
@@ -51,17 +51,22 @@ _BETWEEN_QUOTES = regex.compile(r"""(?s)[^\s"'`<(\[{=:,*“：，](?:.*[^\s"'`>)
 """A secret may have any sign inside it, and most signs at its ends."""
 
 
-def fitted(stretch: Stretch, text: str) -> Iterator[Stretch]:
-    """The parts of a stretch, each grown to whole tokens. Parts may come to overlap."""
-    left, right = _token(stretch.label if stretch.label in _TOKENS else None)
-    for part in trimmed(stretch, text):
-        before, after = left.match(text, 0, part.start + 1), right.match(text, part.end - 1)
-        start, end = before.start() if before else part.start, after.end() if after else part.end
-        if start < part.start or end > part.end:
-            low, high = part.core
-            core = start if low == part.start else low, end if high == part.end else high
-            part = Stretch(start, end, part.label, part.probability, core)
-        yield part
+def fitted(stretches: Iterable[Stretch], text: str) -> list[Stretch]:
+    """The parts of some stretches, which are in order, grown to whole tokens and merged.
+
+    No part grows over what an earlier one has taken, so a long token is read only once.
+    """
+    grown, done = [], 0
+    for part in (part for stretch in stretches for part in trimmed(stretch, text)):
+        start, end, label, probability, (low, high) = part
+        left, right = _token(label if label in _TOKENS else None)
+        if start > done and (before := left.match(text, done, start + 1)):
+            start, low = before.start(), before.start() if low == start else low
+        if end > done and (after := right.match(text, end - 1)):
+            end, high = after.end(), after.end() if high == end else high
+        grown.append(Stretch(start, end, label, probability, (low, high)))
+        done = max(done, end)
+    return merged(grown)
 
 
 def trimmed(stretch: Stretch, text: str) -> Iterator[Stretch]:

@@ -41,15 +41,14 @@ def around_forms(
     forms: list[Stretch], likely: list[Stretch], peak: Peak, text: str
 ) -> list[Stretch]:
     """Merged ``forms``, and what the model found beside them, under the label that it has there."""
-    rest, whole = list[Stretch](), set(likely)
-    for part in outside(likely, forms, text):
+    if not forms:
+        return fitted(likely, text)
+    rest, whole = list(outside(likely, forms, text)), set(likely)
+    for at, part in enumerate(rest):
         if part not in whole:
             probability, label = peak(part.start, part.end)
-            part = part._replace(label=label or part.label, probability=probability)
-        rest += fitted(part, text)
-    rest = list(beside(merged(rest), forms, text))
-    if not (forms and rest):
-        return forms or rest
+            rest[at] = part._replace(label=label or part.label, probability=probability)
+    rest = list(beside(fitted(rest, text), forms, text))
     united: list[Stretch] = []
     is_form, was_form = set(forms), False
     for each in sorted([*forms, *rest], key=attrgetter("start")):
@@ -74,7 +73,7 @@ def _is_one_token(form: Stretch, other: Stretch, between: str) -> bool:
 
 def with_entities(found: list[Stretch], entities: list[Stretch], text: str) -> list[Stretch]:
     """Add a named model's entities. A likely one of its own kinds renames what it holds whole."""
-    entities = merged(part for each in entities for part in fitted(each, text))
+    entities = fitted(entities, text)
     own = [each for each in entities if each.probability >= 0.5 and each.label not in _GENERAL]
     starts = [each.start for each in own]
 

@@ -29,6 +29,7 @@ RUNS = {
     "nested_speed": "step examples/nested.jsonl --encoder compact --steps 1",
     "partial_annotation": "examples/trips.jsonl few.jsonl few.jsonl --work work",
     "redaction": "--model trips --cache cache --speed few.jsonl",
+    "redaction_threshold": "--model trips few.jsonl",
     "sentences": "few.jsonl --model trips --mark .",
     "serving": "zh chinese.jsonl --requests 8 --rounds 1 CLIENTS=2 OVERLOAD_CLIENTS=2",
     "several_corpora": "cuts --work work DEV=3 TEST=3",

@@ -14,7 +14,7 @@ from spanwise.errors import ConfigError
 Units = Literal["words", "characters"]
 Boundaries = Literal["sentences", "lines", "paragraphs", "none"]
 Head = Literal["span", "joint", "softmax", "bio-crf"]
-Preset = Literal["tuned", "paper"]
+PresetName = Literal["tuned", "paper"]
 Loss = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
 SpanFeature = Literal["endpoints", "subtraction", "attention", "rnn"]
 
@@ -60,7 +60,7 @@ class TrainConfig(BaseModel):
     model_config = _STRICT
 
     corpora: dict[str, CorpusConfig] | None = None
-    preset: Preset | None = None
+    preset: PresetName | None = None
 
     # What the network sees.
     encoder: str | None = None

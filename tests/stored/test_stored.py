@@ -6,13 +6,15 @@ The folders here are never rewritten. If a test fails, the code needs a migratio
 import json
 import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import spanwise
 from spanwise.storage.folder import FORMAT_VERSION
-from spanwise.training.workspace import CHECKPOINT_VERSION
+from spanwise.training.workspace import CHECKPOINT_VERSION, Workspace
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/models"))
 MODELS = [model for release in RELEASES for model in sorted((release / "models").iterdir())]
@@ -67,6 +69,25 @@ def test_a_checkpoint_resumes_to_the_same_model(release, tmp_path, caplog):
         model = spanwise.train(data, dev=data, config=config, out=tmp_path / "run", resume=True)
     assert "Resuming after step" in caplog.text
     assert_answers(model, release / "answers" / "run.jsonl", tmp_path)
+
+
+def test_an_old_run_keeps_its_defaults_in_the_checkpoints_that_follow(tmp_path):
+    shutil.copytree(RELEASES[0] / "run.partial", tmp_path / "run.partial")
+    data, config = RELEASES[0] / "data" / "trips.jsonl", RELEASES[0] / "data" / "run.toml"
+    workspace, save = Workspace(tmp_path / "run"), Workspace.save_checkpoint
+    before = workspace.stored_state()
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    options = {"dev": data, "config": config, "resume": True, "checkpoint_minutes": 0.0}
+    with patch.object(Workspace, "save_checkpoint", save_and_stop), suppress(KeyboardInterrupt):
+        spanwise.train(data, out=workspace.out, **options)
+    after = workspace.stored_state()
+    assert after["step"] == before["step"] + 1
+    assert after["defaults"] == before["defaults"]
+    assert before["defaults"].keys() == {"loss", "splits_symbols", "preset"}
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=name_of)

@@ -11,6 +11,7 @@ import spanwise
 from spanwise import ConfigError, DataError, DataWarning, Doc, ModelError
 from spanwise.config import TrainConfig, load_config
 from spanwise.nn.pretrained import load_pretrained
+from spanwise.training.presets import PAPER
 from spanwise.training.settings import resolve
 from spanwise.training.setup import set_up
 from spanwise.training.validation import split_dev
@@ -146,7 +147,7 @@ def test_an_encoder_that_would_load_as_noise_is_refused(tmp_path, transformer, f
 
 def test_defaults_follow_the_script(trips):
     def chosen(docs):
-        settings = resolve(TrainConfig(), docs, None)
+        settings = resolve(TrainConfig(), docs, None, PAPER)
         return settings["encoder"].split("/")[1], settings["units"], settings["simplify"]
 
     assert chosen(chinese()) == ("bert-base-chinese", "characters", True)

@@ -13,8 +13,8 @@ from spanwise.backends.torch_scorer import read_trainable
 from spanwise.config import TrainConfig
 from spanwise.storage.folder import WEIGHTS, read_manifest
 from spanwise.training.data.corpora import Corpus
-from spanwise.training.presets import learns_from_all
 from spanwise.training.setup import set_up
+from spanwise.training.validation import spares_none
 from spanwise.training.workspace import Workspace
 from tests.data import NESTED, chinese, marked, pairs
 
@@ -157,7 +157,7 @@ def test_a_model_serves_as_an_encoder_without_its_labels(tuned):
 
 
 def test_long_documents_or_a_corpus_with_dev_data_are_no_few_examples(trips):
-    config = TrainConfig(preset="tuned")
-    assert learns_from_all(config, [Corpus("a", trips, None)])
-    assert not learns_from_all(config, [Corpus("a", trips, None), Corpus("b", trips, trips)])
-    assert not learns_from_all(config, [Corpus("a", [Doc("word " * 1000)] * 30, None)])
+    config = TrainConfig()
+    assert spares_none(config, [Corpus("a", trips, None)])
+    assert not spares_none(config, [Corpus("a", trips, None), Corpus("b", trips, trips)])
+    assert not spares_none(config, [Corpus("a", [Doc("word " * 1000)] * 30, None)])

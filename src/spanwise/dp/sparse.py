@@ -83,7 +83,7 @@ def viterbi(
 def suits(transitions: Doubles) -> bool:
     """Whether the transitions lie close enough together for ``posteriors`` to be exact."""
     cells = transitions.ravel()
-    return len(cells) == 0 or max(cells) - min(cells) <= _SCALED_RANGE
+    return len(cells) == 0 or float(max(cells) - min(cells)) <= _SCALED_RANGE
 
 
 @kernel

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from spanwise.architecture import Architecture, TransformerSpec
 from spanwise.config import Units
 from spanwise.errors import ConfigError, ModelError
-from spanwise.storage.migrations import migrate
+from spanwise.storage.migrations import migrate_manifest
 from spanwise.text.features import Featurizer
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.subwords import Subwords
@@ -148,7 +148,7 @@ def parse_manifest(folder: Path) -> Manifest:
                 f"{folder} has format {version}, and this Spanwise reads up to {FORMAT_VERSION}. "
                 "Upgrade Spanwise."
             )
-        return Manifest.model_validate(migrate(stored))
+        return Manifest.model_validate(migrate_manifest(stored))
     except (ValidationError, ValueError, LookupError, TypeError, AttributeError):
         raise damaged(path, "it is not a valid manifest") from None
 

@@ -1,4 +1,4 @@
-"""Convert the manifest of an older model folder to the current format, as it is read."""
+"""Convert an older manifest or checkpoint to today's format as it is read."""
 
 from typing import Any
 
@@ -11,11 +11,21 @@ _HEAD_SETTINGS = {
 }
 
 
-def migrate(manifest: dict[str, Any]) -> dict[str, Any]:
+def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     """The contents of ``spanwise.json``, whichever format they were stored in."""
     if manifest["format_version"] == 1:
         return manifest | {"architecture": _from_format_1(manifest["architecture"])}
     return manifest
+
+
+def migrate_checkpoint(state: dict[str, Any], version: int) -> dict[str, Any]:
+    """A checkpoint's state, with the ``defaults`` under which its run goes on as it began."""
+    defaults = state.get("defaults", {})
+    if version == 1:  # its loss was the likelihood if any one document was partly annotated
+        defaults |= {"loss": state["settings"]["loss"], "splits_symbols": False}
+    if "preset" not in state["settings"]:  # that setting was added within format 2
+        defaults |= {"preset": "paper"}
+    return state | {"defaults": defaults}
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:

@@ -63,10 +63,10 @@ def train(
         finished = workspace.fulfils(request)
         processes.connect(chosen.device, request, on_disk=(finished, workspace.resumable))
         if not finished:
-            from spanwise.training.run import run
+            from spanwise.training.run import Job, run
 
+            job = Job(workspace, request, resume, progress, encoding, processes)
             with workspace.claimed() if processes.is_main else nullcontext():
-                how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
-                run(corpora, held, chosen, workspace, request=request, processes=processes, **how)
+                run(corpora, held, chosen, job)
         processes.barrier()
     return load(workspace.out, device=chosen.device)

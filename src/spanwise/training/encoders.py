@@ -17,6 +17,7 @@ from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
 from spanwise.text.vocabulary import GAPS, Vocabulary
 from spanwise.training.data.lexicons import read_lexicon, report_matches
+from spanwise.training.presets import Preset
 from spanwise.training.settings import Settings, encoder_kind, spec_of
 
 _SAMPLE = 500
@@ -38,10 +39,11 @@ def plan_encoder(
     data: Sequence[Aligned],
     splitter: Splitter,
     settings: Settings,
+    preset: Preset,
     earlier: Featurizer | None,
     encoding: str,
 ) -> EncoderPlan:
-    """``earlier`` belongs to the model that ``init`` names."""
+    """Build the vocabulary and lexicon, or extend those of the ``earlier`` model."""
     kind, min_count = encoder_kind(settings), settings.get("min_count")
 
     def sentences(step: int = 1) -> Iterator[list[str]]:
@@ -54,7 +56,9 @@ def plan_encoder(
         if kind != "compact" or min_count:
             lexicon = lexicon.learning(sentences(), min_count=min_count or _USES_TO_LEARN_A_WORD)
     if kind == "transformer":
-        return _transformer(sentences(), settings, earlier)._replace(lexicon=lexicon)
+        return _transformer(sentences(), settings, earlier, pooled=preset.pooled)._replace(
+            lexicon=lexicon
+        )
     known = Vocabulary(GAPS * settings.get("layout", False)) if earlier is None else earlier.symbols
     assert isinstance(known, Vocabulary)
     vocabulary = known.extended(chain.from_iterable(sentences()), min_count or 1)
@@ -62,7 +66,7 @@ def plan_encoder(
 
 
 def _transformer(
-    sentences: Iterator[list[str]], settings: Settings, earlier: Featurizer | None
+    sentences: Iterator[list[str]], settings: Settings, earlier: Featurizer | None, *, pooled: bool
 ) -> EncoderPlan:
     name, encoder = settings["encoder"], None
     if earlier is None and (Path(name) / MANIFEST).exists():
@@ -77,7 +81,7 @@ def _transformer(
         loaded, tokenizer = pretrained.encoder, pretrained.tokenizer_json
         spec = spec_of("transformer", settings, config=loaded.settings(), window=pretrained.limit)
         spec = spec.model_copy(update={"causal": loaded.is_causal()})
-        if settings["preset"] == "tuned":
+        if pooled:
             cases = subwords_for(spec, settings["units"], tokenizer).folds_case
             spec = spec.model_copy(update={"pooled": True, "cases": cases and loaded.can_add_cases})
         encoder = loaded.adapted(spec)

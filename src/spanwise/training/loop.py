@@ -29,7 +29,10 @@ _STEPS_A_LOG_POINT = 10
 
 @dataclass
 class State:
-    """How far a run has come. ``history`` has a record for each finished epoch."""
+    """How far a run has come. ``history`` has a record for each finished epoch.
+
+    ``defaults`` replace today's in a run that an older release began; see ``storage.migrations``.
+    """
 
     settings: dict[str, Any]
     data: str
@@ -38,6 +41,7 @@ class State:
     loss_sum: float = 0.0
     best_epoch: int = 0
     history: list[Record] = field(default_factory=list)
+    defaults: dict[str, Any] = field(default_factory=dict)
 
 
 class Loop:
@@ -58,7 +62,7 @@ class Loop:
         self._dev = dev
         self._workspace = workspace
         self._stop_early = setup.config.epochs is None and bool(dev)
-        self._is_tuned = setup.settings["preset"] == "tuned"
+        self._lenient = setup.preset.allows_for_chance
         self._processes = processes
         self._step = TrainingStep(setup, device, processes)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
@@ -74,9 +78,8 @@ class Loop:
         steps = _counted(self._sizes[0], "step")
         _log.info(f"Training for {length} of {steps}, in {precision} on {place}.")
 
-    def resume(self) -> None:
+    def resume(self, stored: State) -> None:
         """Go on from the workspace's checkpoint, which must be of the same data and settings."""
-        stored = State(**self._workspace.stored_state())
         now = self._state.settings
         changed = [key for key, value in stored.settings.items() if now.get(key) != value]
         if changed or not matches(stored.data, self._state.data):
@@ -134,7 +137,7 @@ class Loop:
         layered = len(self._setup.network.layers) > 1
         record |= validate(self._model, self._dev, self._processes, layered=layered)
         state.history.append(record)
-        margin = standard_error(state.history, self._dev) if self._is_tuned else 0.0
+        margin = standard_error(state.history, self._dev) if self._lenient else 0.0
         kept = is_kept(state.history, margin) if self._dev else epoch == len(self._sizes)
         if kept:
             state.best_epoch = epoch
@@ -152,11 +155,11 @@ class Loop:
     def _stalled(self) -> bool:
         """Whether a third of the schedule has passed without a gain, in its second half.
 
-        A tuned run counts from the epoch that is kept, so chance alone does not stop it.
+        A run that allows for chance counts from the epoch that is kept, and not from the best.
         """
         state = self._state
         done, planned = len(state.history), len(self._sizes)
-        waited = done - state.best_epoch if self._is_tuned else epochs_without_gain(state.history)
+        waited = done - state.best_epoch if self._lenient else epochs_without_gain(state.history)
         stalled = self._stop_early and 2 * done >= planned and waited >= max(3, planned // 3)
         if stalled:
             _log.info(f"Stopping early: no gain on dev data in {waited} epochs.")

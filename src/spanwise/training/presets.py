@@ -1,21 +1,71 @@
-"""Choose between the two sets of defaults: the tuned ones, and those that follow the papers."""
+"""The two sets of defaults: the tuned ones, and those that follow the papers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from spanwise.architecture import TransformerSpec
-from spanwise.config import Preset, TrainConfig
+from spanwise.config import PresetName, TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.storage.folder import MANIFEST, find_folder, parse_manifest
-from spanwise.training.data.corpora import Corpus
 
 SCRATCH_ENCODERS = ("compact", "lattice")
-_FEW_DOCUMENTS = 500
-_FEW_CHARACTERS = 100_000
 
 
-def choose_preset(config: TrainConfig, docs: Sequence[Doc]) -> Preset:
-    """``tuned`` is for a transformer over flat spans. With ``init``, that model must be tuned."""
+@dataclass(frozen=True)
+class Preset:
+    """What training does where no setting says otherwise. The defaults are those of the papers."""
+
+    name: PresetName
+    hybrid: bool = False
+    """Whether the span head has the hybrid scores."""
+    pooled: bool = False
+    """Whether a transformer's states are pooled over sub-words and layers, and know their case."""
+    freezes_embeddings: bool = False
+    small_batch_size: int | None = None
+    """The batch size for a small corpus."""
+    head_rate: float = 1e-3
+    """The learning rate of a head on a transformer."""
+    narrow_rate: float = 1e-4
+    """The learning rate of a transformer that is narrower than 512."""
+    table_rate: float = 1
+    """How much faster than the rest of the head its tables of widths and transitions learn."""
+    most_epochs: int = 30
+    fewest_steps: int = 0
+    """A transformer's run gets more than ``most_epochs`` if it needs them to take so many steps."""
+    learns_from_all: bool = False
+    """Whether a small corpus is learnt whole, and its temperature estimated without dev data."""
+    allows_for_chance: bool = False
+    """Whether an earlier epoch must lead by a standard error to be kept, or to stop the run."""
+    minimum_risk: bool = False
+    """Whether the model is decoded by minimum risk, where its probabilities are sound."""
+
+
+PAPER = Preset("paper")
+TUNED = Preset(
+    "tuned",
+    hybrid=True,
+    pooled=True,
+    freezes_embeddings=True,
+    small_batch_size=8,
+    head_rate=5e-3,
+    narrow_rate=2e-4,
+    table_rate=8,
+    most_epochs=15,
+    fewest_steps=150,
+    learns_from_all=True,
+    allows_for_chance=True,
+    minimum_risk=True,
+)
+
+
+def choose_preset(
+    config: TrainConfig, docs: Sequence[Doc], resumed: PresetName | None = None
+) -> Preset:
+    """``tuned`` is for a transformer over flat spans. With ``init``, that model must be tuned.
+
+    ``resumed`` is the preset that an unfinished run is bound to, if there is one.
+    """
     is_flat = not (config.nested or config.head == "joint" or config.height is not None)
     suits = is_flat and config.encoder not in SCRATCH_ENCODERS
     suits = suits and not any(doc.words for doc in docs)
@@ -24,25 +74,14 @@ def choose_preset(config: TrainConfig, docs: Sequence[Doc]) -> Preset:
             "The tuned preset is for a transformer that learns flat entities, slots or chunks, "
             "without words or trees. Leave preset out."
         )
-    if config.init is None or not ((folder := find_folder(config.init)) / MANIFEST).exists():
-        return config.preset or ("tuned" if suits else "paper")
-    earlier = parse_manifest(folder).architecture
-    was_tuned = isinstance(earlier.encoder, TransformerSpec) and earlier.encoder.pooled
-    stays_flat = earlier.head.kind != "joint" and not earlier.label_set.nested
-    preset: Preset = "tuned" if suits and was_tuned and stays_flat else "paper"
-    if config.preset not in (None, preset):
-        raise ConfigError("preset comes from the model that --init names. Leave preset out.")
-    return preset
-
-
-def are_few(docs: Sequence[Doc]) -> bool:
-    """Whether a tenth of them is too little to choose an epoch by, and too much to lose."""
-    return len(docs) < _FEW_DOCUMENTS and sum(len(doc.text) for doc in docs) < _FEW_CHARACTERS
-
-
-def learns_from_all(config: TrainConfig, corpora: Sequence[Corpus]) -> bool:
-    """Whether a run is to hold nothing out. A given ``dev_share``, or a corpus's dev, says no."""
-    if config.preset != "tuned" or "dev_share" in config.model_fields_set:
-        return False
-    docs = [doc for each in corpora for doc in each.docs]
-    return are_few(docs) and all(each.dev is None for each in corpora)
+    name = config.preset or ("tuned" if suits else "paper")
+    if config.init is not None and ((folder := find_folder(config.init)) / MANIFEST).exists():
+        earlier = parse_manifest(folder).architecture
+        was_tuned = isinstance(earlier.encoder, TransformerSpec) and earlier.encoder.pooled
+        stays_flat = earlier.head.kind != "joint" and not earlier.label_set.nested
+        name = "tuned" if suits and was_tuned and stays_flat else "paper"
+        if config.preset not in (None, name):
+            raise ConfigError("preset comes from the model that --init names. Leave preset out.")
+    if resumed is not None and config.preset not in (None, resumed):
+        raise ConfigError(f"The unfinished run had preset = {resumed!r}. Leave preset out.")
+    return TUNED if (resumed or name) == "tuned" else PAPER

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from safetensors.torch import load_file
 
 from spanwise.backends.torch_scorer import choose_device
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
-from spanwise.errors import ConfigError
 from spanwise.storage.card import model_card
 from spanwise.storage.folder import CARD, WEIGHTS, write_description
 from spanwise.training.data.checks import check_dev
@@ -20,52 +20,55 @@ from spanwise.training.data.examples import TeacherDoc, TeacherInfo
 from spanwise.training.decoding import settle_decoding
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.fingerprints import fingerprint
-from spanwise.training.loop import Loop
-from spanwise.training.presets import choose_preset, learns_from_all
+from spanwise.training.loop import Loop, State
+from spanwise.training.presets import choose_preset
 from spanwise.training.settings import Settings
 from spanwise.training.setup import Setup, set_up
-from spanwise.training.validation import with_dev
+from spanwise.training.validation import spares_none, with_dev
 from spanwise.training.workspace import Workspace
 
 _log = logging.getLogger("spanwise")
+
+
+class Job(NamedTuple):
+    """How a run is carried out. ``request`` is the fingerprint of what the user asked for."""
+
+    workspace: Workspace
+    request: str
+    resume: bool
+    progress: bool
+    encoding: str
+    processes: ProcessGroup = SINGLE_PROCESS
 
 
 def run(
     corpora: Sequence[Corpus],
     common_dev: list[Doc] | None,
     config: TrainConfig,
-    workspace: Workspace,
-    *,
-    request: str,
-    resume: bool,
-    progress: bool,
-    encoding: str,
+    job: Job,
     teacher: TeacherInfo | None = None,
-    processes: ProcessGroup = SINGLE_PROCESS,
 ) -> None:
     """Train, and rename the best model into the workspace's destination."""
+    workspace, processes = job.workspace, job.processes
     device = choose_device(config.device, config.threads)
     if not config.labelled:
         common_dev = common_dev and _unlabelled(common_dev)
         corpora = [
             replace(c, docs=_unlabelled(c.docs), dev=c.dev and _unlabelled(c.dev)) for c in corpora
         ]
-    resume = resume and workspace.resumable
-    preset = choose_preset(config, [doc for each in corpora for doc in each.docs])
-    if resume and workspace.predates_presets():
-        if config.preset == "tuned":
-            raise ConfigError("The unfinished run had preset = 'paper'. Leave preset out.")
-        preset = "paper"
-    config = config.model_copy(update={"preset": preset})
-    share = None if teacher is None and learns_from_all(config, corpora) else config.dev_share
+    stored = State(**workspace.stored_state()) if job.resume and workspace.resumable else None
+    defaults = stored.defaults if stored else {}
+    preset = choose_preset(config, [d for c in corpora for d in c.docs], defaults.get("preset"))
+    learns_all = preset.learns_from_all and teacher is None and spares_none(config, corpora)
+    share = None if learns_all else config.dev_share
     corpora, dev_sets, origin = with_dev(corpora, common_dev, share)
     docs, dev = [doc for each in corpora for doc in each.docs], list(chain(*dev_sets.values()))
     weights = [each.weight for each in corpora for _ in each.docs]
     if any(isinstance(doc, TeacherDoc) for doc in dev):
         origin += ", model-labelled by the teacher"
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
-    loss = workspace.format_1_loss() if resume else None
-    setup = set_up(docs, config, encoding, teacher.architecture if teacher else None, loss, weights)
+    taught = teacher.architecture if teacher else None
+    setup = set_up(docs, config, job.encoding, taught, weights, preset, defaults)
     if dev:
         check_dev(docs, dev)
     _describe(setup)
@@ -78,18 +81,18 @@ def run(
         processes=processes,
         fingerprint=fingerprint([*docs, *dev], lexicon and lexicon.stored),
     )
-    if resume:
-        loop.resume()
+    if stored:
+        loop.resume(stored)
     elif processes.is_main:
         workspace.start_afresh()
-    state = loop.run(progress=progress and processes.is_main)
+    state = loop.run(progress=job.progress and processes.is_main)
     if not processes.is_main:
         return
     setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
     featurizer, scores = settle_decoding(setup, docs, dev_sets, state.history[state.best_epoch - 1])
     training = {
         "settings": _without_paths(setup.settings),
-        "request": request,
+        "request": job.request,
         "files": sorted({Path(doc.source.path).name for doc in docs if doc.source is not None}),
         "documents": len(docs),
         "dev": origin,
@@ -99,8 +102,8 @@ def run(
         "seconds": round(state.seconds, 1),
     }
     if teacher is not None:
-        taught = sum(isinstance(doc, TeacherDoc) for doc in docs)
-        training["teacher"] = {"name": teacher.name, "documents": taught}
+        count = sum(isinstance(doc, TeacherDoc) for doc in docs)
+        training["teacher"] = {"name": teacher.name, "documents": count}
     card = model_card(featurizer.architecture, training)
     (workspace.model / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
     write_description(workspace.model, featurizer, training)
@@ -113,7 +116,7 @@ def run(
 
 
 def _without_paths(settings: Settings) -> Settings:
-    """A model that is passed on tells nothing of its maker's disk."""
+    """Shorten paths to names, so that a model tells nothing of its maker's disk."""
     settings = dict(settings)
     for key in ("encoder", "init", "lexicon"):
         if settings[key] is not None and Path(settings[key]).exists():
@@ -126,7 +129,7 @@ def _without_paths(settings: Settings) -> Settings:
 
 
 def _unlabelled(docs: Sequence[Doc]) -> list[Doc]:
-    """Only the boundaries: the words where a document has words, else its spans as words."""
+    """Keep only boundaries: a document's words if it has any, or else its spans, as words."""
     stripped = []
     for doc in docs:
         spans = [span for span in doc.spans if span.is_word] or doc.spans

@@ -11,7 +11,7 @@ from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.text.units import choose_units, sample_texts, script_share
-from spanwise.training.presets import SCRATCH_ENCODERS, choose_preset
+from spanwise.training.presets import SCRATCH_ENCODERS, Preset
 
 Settings = dict[str, Any]
 """The value of each setting that is given or chosen. A model and a checkpoint keep it on record."""
@@ -49,15 +49,15 @@ class Schedule(NamedTuple):
     head_learning_rate: float
 
 
-def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | None) -> Settings:
+def resolve(
+    config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | None, preset: Preset
+) -> Settings:
     """Choose what shapes the network. Settings that could have no effect are refused."""
     given = config.model_dump(exclude_none=True)
-    given["preset"] = config.preset or choose_preset(config, docs)
     if "height" in given:
         given.setdefault("head", "joint")
-    chosen = (
-        _of_data(given, sample_texts(docs)) if earlier is None else _of_model(given, earlier)
-    ) | given
+    chosen = _of_data(given, sample_texts(docs)) if earlier is None else _of_model(given, earlier)
+    chosen |= given | {"preset": preset.name}
     encoder, head = encoder_kind(chosen), chosen["head"]
     _refuse_inapplicable(given, head, encoder)
     if given.get("span_features") == []:
@@ -68,8 +68,10 @@ def resolve(config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | No
         del chosen["span_features"]  # the model that init names has no network of that size yet
     if chosen.get("nested"):
         chosen = _of_nested(chosen, given, any(doc.words for doc in docs))
-    if chosen["preset"] == "tuned":
-        chosen = _of_tuned(chosen, len(docs))
+    if preset.small_batch_size and len(docs) < _SMALL_CORPUS:
+        chosen.setdefault("batch_size", preset.small_batch_size)
+    if preset.hybrid and head == "span" and chosen.get("unit_scores", True):
+        chosen = _of_hybrid(chosen)
     return _DEFAULTS | _DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen
 
 
@@ -83,18 +85,16 @@ def spec_of(kind: str, settings: Settings, **learnt: Any) -> Any:
     return _SPECS[kind](**{key: fields[key] for key in _SPECS[kind].model_fields if key in fields})
 
 
-def schedule_of(settings: Settings, encoder: EncoderSpec, steps_per_epoch: int) -> Schedule:
-    """The learning rates that suit the encoder, and a number of epochs that suits the data."""
+def schedule_of(settings: Settings, preset: Preset, encoder: EncoderSpec, steps: int) -> Schedule:
+    """The learning rates that suit the encoder, and a number of epochs of so many ``steps``."""
     if isinstance(encoder, TransformerSpec):
         width = encoder.config.get("hidden_size", 768)
-        rate, head_rate = 1e-4 if width < 512 else 5e-5 if width < 1024 else 2e-5, 1e-3
-        epochs = min(max(math.ceil(2500 / steps_per_epoch), 3), 30)
-        if settings["preset"] == "tuned":
-            rate, head_rate = 2 * rate if width < 512 else rate, 5e-3
-            epochs = max(min(epochs, 15), min(math.ceil(150 / steps_per_epoch), 50))
+        rate = preset.narrow_rate if width < 512 else 5e-5 if width < 1024 else 2e-5
+        head_rate, epochs = preset.head_rate, min(math.ceil(2500 / steps), preset.most_epochs)
+        epochs = max(epochs, 3, min(math.ceil(preset.fewest_steps / steps), 50))
     else:
         rate = head_rate = 3e-3
-        epochs = min(max(math.ceil(6000 / steps_per_epoch), 10), 60)
+        epochs = min(max(math.ceil(6000 / steps), 10), 60)
     chosen = {"learning_rate": rate, "head_learning_rate": head_rate, "epochs": epochs} | settings
     return Schedule._make(chosen[key] for key in Schedule._fields)
 
@@ -128,11 +128,8 @@ def _of_model(given: Settings, earlier: Architecture) -> Settings:
     return stored
 
 
-def _of_tuned(chosen: Settings, documents: int) -> Settings:
+def _of_hybrid(chosen: Settings) -> Settings:
     """The paper's scoring network is left out, unless a setting or a lexicon calls for it."""
-    chosen = {"batch_size": 8 if documents < _SMALL_CORPUS else 16} | chosen
-    if chosen["head"] != "span" or not chosen.get("unit_scores", True):
-        return chosen
     needs_network = "hidden_size" in chosen or chosen.get("lexicon", "none") != "none"
     features: Settings = {} if needs_network else {"span_features": []}
     return {"unit_scores": True, "hybrid": True} | features | chosen

@@ -1,15 +1,15 @@
 """From gold documents and settings to a network that is ready to learn, with its examples."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
 from spanwise.architecture import Architecture
 from spanwise.backends.torch_scorer import read_trainable
-from spanwise.config import Loss, TrainConfig
+from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError, DataError, located
 from spanwise.labels import Label, Layer, one_layer, words_and_entities
@@ -29,6 +29,7 @@ from spanwise.training.data.labels import fit_segments, plan_labels
 from spanwise.training.data.nested_layers import divide_entities
 from spanwise.training.data.sampling import Sampler
 from spanwise.training.encoders import plan_encoder
+from spanwise.training.presets import Preset, choose_preset
 from spanwise.training.settings import Schedule, Settings, resolve, schedule_of, spec_of
 from spanwise.training.warm_start import copy_weights
 
@@ -40,6 +41,7 @@ class Setup:
     """What the training loop works on. ``config`` is what was asked, ``settings`` what is used."""
 
     config: TrainConfig
+    preset: Preset
     settings: Settings
     schedule: Schedule
     featurizer: Featurizer
@@ -64,13 +66,14 @@ def set_up(
     config: TrainConfig,
     encoding: str = "utf-8",
     teacher: Architecture | None = None,
-    resumed_loss: Loss | None = None,
     weights: Sequence[float] | None = None,
+    preset: Preset | None = None,
+    defaults: Mapping[str, Any] = {},
 ) -> Setup:
     """Resolve the open settings, prepare the gold data, and build the network.
 
-    A student takes its ``teacher``'s labels and layers. An old run is resumed with its own loss.
-    ``weights`` says how often each document comes in an epoch.
+    A student takes its ``teacher``'s labels and layers. ``weights`` says how often each document
+    comes in an epoch. ``defaults`` are those of a resumed run's checkpoint.
     """
     earlier, earlier_network = None, None
     if config.init is not None:
@@ -78,14 +81,15 @@ def set_up(
         if earlier.architecture.head.kind == "imported":
             raise ConfigError(f"{config.init} was not trained by Spanwise. Give it as --encoder.")
     before = None if earlier is None else earlier.architecture
-    settings = resolve(config, docs, before)
+    preset = preset or choose_preset(config, docs)
+    settings = resolve(config, docs, before, preset)
     if all(map(scope_of, docs)):
         if config.loss not in (None, "likelihood"):
             raise ConfigError(
                 "All the data is partial, and so learnt by the likelihood. Leave loss out."
             )
         settings["loss"] = "likelihood"
-    settings["loss"] = config.loss or resumed_loss or settings["loss"]
+    settings["loss"] = config.loss or defaults.get("loss", settings["loss"])
     gold, trees, learnt = _prepare(docs, settings, before, teacher), None, {}
     if settings["head"] == "joint":
         if any(scope_of(doc) or any(isinstance(s.label, AnyOf) for s in doc.spans) for doc in docs):
@@ -95,9 +99,9 @@ def set_up(
             )
         grammar, trees = gold_trees(gold.data, gold.labels, settings["height"], before)
         learnt["grammar"] = grammar.to_json()
-    may_split = gold.splitter.units == "characters" and resumed_loss is None
+    may_split = gold.splitter.units == "characters" and defaults.get("splits_symbols", True)
     torch.manual_seed(config.seed)
-    encoder = plan_encoder(gold.data, gold.splitter, settings, earlier, encoding)
+    encoder = plan_encoder(gold.data, gold.splitter, settings, preset, earlier, encoding)
     architecture = Architecture(
         units=gold.splitter.units,
         whole_runs=gold.splitter.whole_runs,
@@ -117,14 +121,14 @@ def set_up(
     network = build_network(featurizer, encoder=encoder.pretrained)
     if earlier_network is not None:
         copy_weights(network, earlier_network)
-    if settings["preset"] == "tuned":
+    if preset.freezes_embeddings:
         network.encoder.freeze_embeddings()
     examples = make_examples(gold.data, featurizer, settings["loss"], trees)
     weights = [weights[at] if weights else 1.0 for at in gold.origins]
     sampler = Sampler([each.sentence.size for each in examples], weights, settings["batch_size"])
-    schedule = schedule_of(settings, encoder.spec, sampler.count(""))
+    schedule = schedule_of(settings, preset, encoder.spec, sampler.count(""))
     settings = config.model_dump() | settings | schedule._asdict()
-    return Setup(config, settings, schedule, featurizer, network, examples, sampler)
+    return Setup(config, preset, settings, schedule, featurizer, network, examples, sampler)
 
 
 def _prepare(

@@ -12,8 +12,8 @@ from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.setup import Setup
 
 _TABLES = ("head.transitions", "head.hybrid.widths")
-_TABLE_RATE = 8
-"""A step moves a score from a table by one weight's change, and any other by hundreds of them."""
+"""These may need a higher rate: a step moves a table's score by one weight's change, and any other
+score by the changes of hundreds of weights."""
 
 
 class TrainingStep:
@@ -65,8 +65,8 @@ def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
         rate = encoder_rate if name.startswith("encoder.") else head_rate
-        if name in _TABLES and setup.settings["preset"] == "tuned":
-            rate *= _TABLE_RATE
+        if name in _TABLES:
+            rate *= setup.preset.table_rate
         decay = setup.config.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from spanwise.config import TrainConfig
 from spanwise.doc import Doc
 from spanwise.errors import DataWarning
 from spanwise.metrics import Report, evaluate
@@ -21,6 +22,19 @@ Record = dict[str, float]
 
 _MOST_DEV_DOCS = 2000
 _FEWEST_TO_SPLIT = 10
+_FEW_DOCUMENTS = 500
+_FEW_CHARACTERS = 100_000
+
+
+def are_few(docs: Sequence[Doc]) -> bool:
+    """Whether a tenth of them would be too little to choose an epoch by, and too much to lose."""
+    return len(docs) < _FEW_DOCUMENTS and sum(len(doc.text) for doc in docs) < _FEW_CHARACTERS
+
+
+def spares_none(config: TrainConfig, corpora: Sequence[Corpus]) -> bool:
+    """Whether the documents are too few to hold any out, and the user asked for no dev data."""
+    is_asked = "dev_share" in config.model_fields_set or any(c.dev is not None for c in corpora)
+    return not is_asked and are_few([doc for each in corpora for doc in each.docs])
 
 
 def with_dev(

@@ -16,7 +16,6 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from spanwise.atomic_write import drafting
-from spanwise.config import Loss
 from spanwise.errors import ModelError
 from spanwise.storage.folder import (
     LOGS,
@@ -26,10 +25,10 @@ from spanwise.storage.folder import (
     read_manifest,
     unfinished_folder,
 )
+from spanwise.storage.migrations import migrate_checkpoint
 from spanwise.training.fingerprints import matches
 
 CHECKPOINT_VERSION = 2
-"""Version 1 differs only in its fingerprint; see ``fingerprints.matches``."""
 
 
 class Workspace:
@@ -135,25 +134,16 @@ class Workspace:
         self._save(tensors, self._checkpoint, metadata)
 
     def stored_state(self) -> dict[str, Any]:
-        """The state that was saved with the checkpoint."""
+        """The state that was saved with the checkpoint, in the current format."""
         try:
             with safe_open(self._checkpoint, "pt") as file:
                 metadata = file.metadata()
         except SafetensorError as error:
             remedy = "Use --overwrite in place of --resume to start again."
             raise ModelError(f"{self._checkpoint} is damaged: {error}. {remedy}") from None
-        if int(metadata["version"]) > CHECKPOINT_VERSION:
+        if (version := int(metadata["version"])) > CHECKPOINT_VERSION:
             raise ModelError(f"{self._checkpoint} is from a newer Spanwise. Upgrade to resume it.")
-        return json.loads(metadata["state"])
-
-    def format_1_loss(self) -> Loss | None:
-        """A version 1 checkpoint's loss, which was ``likelihood`` if any document was partial."""
-        state = self.stored_state()
-        return None if "." in state["data"] else state["settings"]["loss"]
-
-    def predates_presets(self) -> bool:
-        """Whether the checkpoint's run began without that setting, and so as ``paper``."""
-        return "preset" not in self.stored_state()["settings"]
+        return migrate_checkpoint(json.loads(metadata["state"]), version)
 
     def restore(self, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         """Load the checkpoint's weights and moments."""

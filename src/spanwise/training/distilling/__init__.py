@@ -1,7 +1,6 @@
 """Teach a small model what a large one knows. Torch is loaded when that starts."""
 
 from collections.abc import Iterable
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -82,21 +81,23 @@ def distill(
     if prelabelled:
         texts = documents(texts, None, reading)
 
-    from spanwise.training.distilling.distillation import run, run_prelabelled
+    from spanwise.training.distilling.distillation import run
     from spanwise.training.distilling.teacher import Teacher
+    from spanwise.training.run import Job
     from spanwise.training.workspace import Workspace
 
     workspace = Workspace(Path(out), overwrite=overwrite)
     workspace.check(resume=resume)
+    source: Teacher | str
     if folder is None:
-        learn, identity = partial(run_prelabelled, str(teacher)), ascii(str(teacher)).encode()
+        source, identity = str(teacher), ascii(str(teacher)).encode()
     else:
         description = CLASSIFIER_CONFIG if is_classifier(folder) else MANIFEST
-        learn, identity = partial(run, Teacher(folder, chosen)), (folder / description).read_bytes()
+        source, identity = Teacher(folder, chosen), (folder / description).read_bytes()
     parts = [texts, *(parts_of(gold, held) if gold else [[], held or []])]
     request = request_of(chosen, parts, identity)
     if not workspace.fulfils(request):
         with workspace.claimed():
-            how: dict[str, Any] = {"resume": resume, "progress": progress, "encoding": encoding}
-            learn(texts, gold, held, chosen, workspace, request=request, **how)
+            job = Job(workspace, request, resume, progress, encoding)
+            run(source, texts, gold, held, chosen, job)
     return load(workspace.out, device=chosen.device)

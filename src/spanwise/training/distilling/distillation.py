@@ -21,71 +21,61 @@ from spanwise.training.data.examples import TeacherDoc, TeacherInfo
 from spanwise.training.distilling.passages import passages
 from spanwise.training.distilling.teacher import Teacher, TeacherOutput
 from spanwise.training.validation import split_dev
-from spanwise.training.workspace import Workspace
 from spanwise.views.progress import Bar
 
 _log = logging.getLogger("spanwise")
 
 
 def run(
-    teacher: Teacher,
+    teacher: Teacher | str,
     texts: Sequence[Doc],
     gold: list[Corpus],
     dev: list[Doc] | None,
     config: TrainConfig,
-    workspace: Workspace,
-    **how: Any,
+    job: training.Job,
 ) -> None:
-    """Distil, and rename the best student into the workspace's destination."""
-    architecture = teacher.architecture
-    _check_labels(gold, {*architecture.intents, *(label.name for label in architecture.labels)})
+    """Distil, and rename the best student into the workspace's destination.
+
+    A teacher that is only a name has labelled the texts already.
+    """
+    fixed: dict[str, Any] = {}
+    if config.encoder is None and config.init is None:
+        fixed["encoder"] = "compact"
+    if isinstance(teacher, str):
+        info, labelled = TeacherInfo(teacher, None), _prelabelled(texts, gold)
+    else:
+        info = TeacherInfo(teacher.name, teacher.architecture)
+        labelled = _taught(teacher, texts, gold, job)
+        fixed |= {"units": teacher.architecture.units, "loss": "likelihood"}
+        if teacher.featurizer.labels.nested:
+            fixed["nested"] = True
+    # The teacher's passages serve as dev data only if there is no labelled data to do so.
+    has_dev = any(each.dev or split_dev(each.docs, config.dev_share)[1] for each in gold)
+    corpora = [Corpus(info.name, labelled, [] if has_dev else None), *gold]
+    training.run(corpora, dev, config.model_copy(update=fixed), job, info)
+
+
+def _taught(
+    teacher: Teacher, texts: Sequence[Doc], gold: list[Corpus], job: training.Job
+) -> list[Doc]:
+    """The texts' passages with the teacher's output, which is kept on disk for a resumed run."""
+    _check_labels(gold, {*teacher.architecture.intents, *teacher.featurizer.labels.names})
     taught = [each for doc in texts for each in passages(doc, teacher.featurizer.splitter)]
     if not taught:
         raise DataError("There is no text to learn from. Give files with a document a line.")
-    stored = workspace.root / f"lessons-{how['request'].partition('.')[0]}.safetensors"
+    stored = job.workspace.root / f"lessons-{job.request.partition('.')[0]}.safetensors"
     if not stored.exists():
         _log.info(f"{teacher.name} reads {len(taught):,} passages.")
-        _save(_outputs(teacher, taught, how["progress"]), stored)
-    labelled = [_labelled(*pair, teacher) for pair in zip(taught, _read(stored), strict=True)]
-    config = config.model_copy(update={"units": architecture.units, "loss": "likelihood"})
-    if architecture.label_set.nested:
-        config = config.model_copy(update={"nested": True})
-    _train(TeacherInfo(teacher.name, architecture), labelled, gold, dev, config, workspace, **how)
+        _save(_outputs(teacher, taught, job.progress), stored)
+    return [_labelled(*pair, teacher) for pair in zip(taught, _read(stored), strict=True)]
 
 
-def run_prelabelled(
-    teacher: str,
-    texts: Sequence[Doc],
-    gold: list[Corpus],
-    dev: list[Doc] | None,
-    config: TrainConfig,
-    workspace: Workspace,
-    **how: Any,
-) -> None:
-    """The same for texts that already have the teacher's answers."""
+def _prelabelled(texts: Sequence[Doc], gold: list[Corpus]) -> list[Doc]:
     if not any(doc.spans or doc.intent for doc in texts):
         raise DataError("The text has no labels. Give the teacher's output, or drop --prelabelled.")
     _check_labels(gold, {name for doc in texts for name in _names(doc)})
     parts = [field.name for field in fields(Doc)]
-    labelled = [TeacherDoc(**{name: getattr(doc, name) for name in parts}) for doc in texts]
-    _train(TeacherInfo(teacher, None), labelled, gold, dev, config, workspace, **how)
-
-
-def _train(
-    teacher: TeacherInfo,
-    labelled: Sequence[Doc],
-    gold: list[Corpus],
-    dev: list[Doc] | None,
-    config: TrainConfig,
-    workspace: Workspace,
-    **how: Any,
-) -> None:
-    # The teacher's passages serve as dev data only if there is no labelled data to do so.
-    has_dev = any(each.dev or split_dev(each.docs, config.dev_share)[1] for each in gold)
-    corpora = [Corpus(teacher.name, list(labelled), [] if has_dev else None), *gold]
-    if config.encoder is None and config.init is None:
-        config = config.model_copy(update={"encoder": "compact"})
-    training.run(corpora, dev, config, workspace, teacher=teacher, **how)
+    return [TeacherDoc(**{name: getattr(doc, name) for name in parts}) for doc in texts]
 
 
 def _names(doc: Doc) -> list[str | None]:

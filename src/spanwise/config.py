@@ -19,7 +19,7 @@ Loss = Literal["perceptron", "margin", "likelihood", "softmax-margin"]
 SpanFeature = Literal["endpoints", "subtraction", "attention", "rnn"]
 
 UNCALIBRATED_LOSSES = ("perceptron", "margin")
-"""Those that do not train a span's score as a probability."""
+"""The losses that do not train a span's score as a probability."""
 
 _Count = Annotated[int, Field(ge=1)]
 _Dilation = Annotated[int, Field(ge=1, le=64)]

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from spanwise.errors import DataError, Source
+
+_Stretch = TypeVar("_Stretch", bound=tuple[Any, ...])
 
 
 @dataclass(slots=True)
@@ -126,3 +128,15 @@ def outermost(spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
     for span in in_order(spans):
         (covered if kept and span.start < kept[-1].end else kept).append(span)
     return kept, covered
+
+
+def overlapping_runs(stretches: Iterable[_Stretch]) -> list[list[_Stretch]]:
+    """Divide tuples of (start, end, ...), in order of start, into runs that overlaps join."""
+    runs: list[list[_Stretch]] = []
+    reach = 0
+    for each in stretches:
+        if each[0] >= reach:
+            runs.append([])
+        runs[-1].append(each)
+        reach = max(reach, each[1])
+    return runs

@@ -16,9 +16,9 @@ from spanwise.text.features import Featurizer
 from spanwise.text.normalise import fold
 
 COST_OF_A_TEXT = 5
-"""In units, beside its own. Without it, the choice would be all texts of a word or two."""
+"""What a text costs to label beyond its length, in units. It keeps tiny texts from winning."""
 NEAR_COPY = 0.5
-"""The Jaccard similarity of two texts' pairs of adjacent units, from which one is passed over."""
+"""A text is passed over if its bigrams have this Jaccard similarity with an earlier text's."""
 DISCOUNT = 0.5
 """What remains of the weight of a word once one more chosen text has it."""
 
@@ -106,7 +106,7 @@ def _structures(
 
 
 def _units(doc: Doc, splitter: Splitter) -> list[str]:
-    """As the model cuts the text, but without case."""
+    """A document's units as the model cuts them, without case."""
     return list(map(fold, splitter.forms(doc.text, splitter.offsets(doc.text, doc.tokens))))
 
 
@@ -122,7 +122,7 @@ def _by_word(
 
 
 def _words(doc: Doc, splitter: Splitter) -> list[str]:
-    """Of the raw text, so that given tokens, case, spacing and punctuation do not count."""
+    """The words of a document's raw text, whatever its tokens, case, spacing and punctuation."""
     forms = _units(Doc(doc.text), splitter)
     return [form for form in forms if any(map(str.isalnum, form))] or forms
 

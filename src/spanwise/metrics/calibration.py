@@ -28,7 +28,7 @@ class Bin(NamedTuple):
 
 
 def guesses(gold: Iterable[Doc], predicted: Iterable[Doc]) -> Iterator[Guess]:
-    """For pairs of documents with one text. Words count only where the gold data has words."""
+    """The guesses in pairs of documents with one text. Words count only if the gold has words."""
     for truth, doc in zip(gold, predicted, strict=True):
         right, has_words = set(map(_key, unfolded(truth).spans)), bool(truth.words)
         for span in filter((scope_of(truth) or Scope()).covers, unfolded(doc).spans):

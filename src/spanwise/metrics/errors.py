@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 
-from spanwise.doc import Doc, Span
+from spanwise.doc import Doc, Span, overlapping_runs
 from spanwise.formats.spacing import visible_places
 from spanwise.metrics.calibration import Guess
 from spanwise.metrics.items import Item, Items
@@ -35,7 +35,7 @@ class Error:
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    """``confusion`` counts each span once, by its gold and its predicted outcome.
+    """The errors of an evaluation. ``confusion`` counts spans by gold and predicted outcome.
 
     ``guesses`` are the scored predictions that have a probability.
     """
@@ -46,7 +46,7 @@ class Analysis:
 
 
 def analyse(gold: Iterable[Doc], predicted: Iterable[Doc], scored: str) -> Analysis:
-    """``scored`` is that of the documents' ``Report``."""
+    """Find and count the errors in the layer that ``scored`` names, as ``Report.scored`` does."""
     truths, guesses, layers = compared(gold, predicted)
     analysis = Analysis([], Counter(), [])
     for (truth, guess), side, other in zip(layers[scored], truths, guesses, strict=True):
@@ -71,30 +71,19 @@ def analyse(gold: Iterable[Doc], predicted: Iterable[Doc], scored: str) -> Analy
 
 
 def _groups(missing: Items, extra: Items) -> Iterator[tuple[Kind, list[Item], list[Item]]]:
-    """Spans over the same text pair up first. The rest go together as far as they overlap."""
+    """Group unmatched spans into errors: first those over the same text, then any that overlap."""
     by_bounds = {item[:2]: item for item in extra}
     for item in list(missing):
         if partner := by_bounds.pop(item[:2], None):
             del missing[item], extra[partner]
             yield Kind.LABEL, [item], [partner]
-    for run in _overlapping([*missing, *extra]):
+    for run in overlapping_runs(sorted([*missing, *extra], key=lambda item: item[:2])):
         truth, guess = [x for x in run if x in missing], [x for x in run if x in extra]
         if truth and guess:
             yield Kind.BOUNDARY, truth, guess
         else:
             yield from ((Kind.MISSED, [item], []) for item in truth)
             yield from ((Kind.SPURIOUS, [], [item]) for item in guess)
-
-
-def _overlapping(items: list[Item]) -> list[list[Item]]:
-    runs: list[list[Item]] = []
-    reach = 0
-    for item in sorted(items, key=lambda item: item[:2]):
-        if item[0] >= reach:
-            runs.append([])
-        runs[-1].append(item)
-        reach = max(reach, item[1])
-    return runs
 
 
 def _span(item: Item, doc: Doc, places: list[int], score: float | None = None) -> Span:

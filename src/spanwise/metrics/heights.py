@@ -15,7 +15,7 @@ _COVERAGE_HEIGHTS = range(1, 7)
 def evaluate_to_height(
     gold: Sequence[Doc], predicted: Sequence[Doc], height: int | None, **known: Any
 ) -> Report:
-    """``known`` holds the options of ``evaluate``. Without a height, this is that."""
+    """Call ``evaluate`` with the options ``known``, on gold trees cut to any ``height``."""
     if height is None:
         return evaluate(gold, predicted, **known)
     report = evaluate(limit_height(gold, height), predicted, **known)

@@ -35,7 +35,7 @@ class Score:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
-    """Scores as fractions of 1. What the data gives no ground for is ``None``.
+    """Scores as fractions of 1. A score that the data cannot give is ``None``.
 
     ``scored`` names the field that ``precision``, ``recall`` and ``f1`` repeat and that ``labels``
     and ``lengths`` break down: ``entities``, ``tagged_words`` or ``words``. ``entity_coverage``

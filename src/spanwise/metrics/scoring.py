@@ -60,7 +60,7 @@ def evaluate(
 def compared(
     gold: Iterable[Doc], predicted: Iterable[Doc]
 ) -> tuple[list[DocItems], list[DocItems], dict[str, Pairs]]:
-    """Both sides, and the kinds of item that they give ground to compare."""
+    """The gold and predicted documents, and the items of each kind that both can be scored on."""
     truths, guesses = sides(gold, predicted)
     return truths, guesses, _layers(truths, guesses)
 
@@ -92,7 +92,7 @@ def _layers(truths: list[DocItems], guesses: list[DocItems]) -> dict[str, Pairs]
 
 
 def _inner(items: Items) -> Items:
-    """Those that lie inside a longer one."""
+    """The items that lie inside a longer one."""
     outermost, reach = set(), 0
     for start, end, _ in sorted(items, key=lambda item: (item[0], -item[1])):
         if end > reach:

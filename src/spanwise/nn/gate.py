@@ -10,7 +10,7 @@ from spanwise.structures.scores import LabelledSpans
 
 
 class Gate(nn.Module):
-    """For each kind of span: whether a unit is outside one, begins one, or is inside one."""
+    """Tags each unit as outside a span, at its beginning or inside it, for each kind of span."""
 
     def __init__(self, input_size: int, labels: LabelSet, threshold: float) -> None:
         super().__init__()

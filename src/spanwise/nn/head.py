@@ -19,7 +19,7 @@ class HeadParts(NamedTuple):
 
 
 class Head(nn.Module):
-    """A subclass is built as ``cls(spec, parts)``.
+    """The base class of heads, each of which is built as ``cls(spec, parts)``.
 
     Its ``score_spans`` is traced for export, so it is tensor code that reads no tensor's values.
     """

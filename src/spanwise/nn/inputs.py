@@ -50,7 +50,7 @@ class SpanInputs(NamedTuple):
 
     @classmethod
     def of(cls, arrays: Arrays, device: torch.device) -> "SpanInputs":
-        """From what ``structures.candidates.span_inputs`` gives."""
+        """Convert the arrays that ``structures.candidates.span_inputs`` gives."""
         return cls(**_tensors(arrays, device))
 
     def difference(self, fenceposts: Tensor) -> Tensor:

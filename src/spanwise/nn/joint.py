@@ -62,7 +62,7 @@ class JointHead(Head):
 
 
 class _Pruner(nn.Module):
-    """For each span, a narrow hidden layer, and beside it label scores that are linear."""
+    """Gives each span a narrow hidden layer, followed by a linear score for each label."""
 
     def __init__(self, input_size: int, labels: int, max_width: int, word_size: int) -> None:
         super().__init__()

@@ -111,7 +111,7 @@ class Network(nn.Module):
         return loss + cross_entropy(intent_scores, target, ignore_index=-1, reduction="none")
 
     def _loss(self, states: Tensor, batch: Batch, by_layer: Sequence[Sequence[Target]]) -> Tensor:
-        """[B] For sentences that have the same kind of target, layer by layer."""
+        """[B] The losses of sentences that have the same kind of target in each layer."""
         exact = [each.gold for each in by_layer[0] if isinstance(each, ExactTarget)]
         if exact and isinstance(self.head, SoftmaxHead):
             return self.head.tag_loss(states, exact)
@@ -147,7 +147,7 @@ def _of_layer(scores: Scores, columns: Indices) -> Scores:
 
 
 def build_network(featurizer: Featurizer, *, encoder: Encoder | None = None) -> Network:
-    """A network for a featurizer's batches. All is random except an ``encoder`` that is given."""
+    """A new network for a featurizer's batches, with random weights but for a given ``encoder``."""
     architecture = featurizer.architecture
     encoder = encoder or _encoder(featurizer)
     parts = HeadParts(featurizer.labels, encoder.size, _words(featurizer, _WORD_SIZE))

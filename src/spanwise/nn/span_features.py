@@ -2,7 +2,7 @@
 
 Each gives the feature already multiplied by the first weight matrix of a scoring network. Adding
 those equals concatenating the features and multiplying once, and lets what is linear be projected
-once a unit rather than once a span.
+for each unit rather than for each span.
 """
 
 from collections.abc import Sequence

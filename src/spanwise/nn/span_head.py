@@ -31,7 +31,7 @@ class GatedHead(Head):
 
 
 class SpanHead(GatedHead):
-    """``v . tanh(W_c span) + v_t . tanh(W_l span)``, a composition score and a label score.
+    """A composition score plus a label score: ``v . tanh(W_c span) + v_t . tanh(W_l span)``.
 
     With a single label, as in word segmentation, only the composition score remains.
     ``unit_scores`` adds a linear score for each unit, as the first of its span or a later one.

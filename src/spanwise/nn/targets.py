@@ -20,7 +20,7 @@ from spanwise.text.grammar import GoldAnalysis
 
 
 class Target(Protocol):
-    """A batch may mix kinds of target: the sentences of each kind come to its methods together."""
+    """What is known of a sentence. Each method gets a batch's targets of one kind together."""
 
     @property
     def spans(self) -> Array:
@@ -72,7 +72,7 @@ class PartialTarget:
 
     @classmethod
     def probabilities(cls, structure: WithPartition, targets: Sequence[Self]) -> LabelledSpans:
-        """The model's own, given the annotation. They are the gradient of the log partition."""
+        """The model's own probabilities given the annotation: the gradient of the log partition."""
         candidates = structure.scores.candidates
         total = structure.log_partition(cls.evidence(candidates, targets)).sum()
         marginals = torch.autograd.grad(total, structure.scores.values)[0].numpy(force=True)

@@ -60,7 +60,7 @@ class TransformerEncoder(Encoder):
         return self
 
     def freeze_embeddings(self) -> None:
-        """Sub-words that the data lacks then stay beside those that it has. It saves time too."""
+        """Fix the sub-word embeddings, so that seen ones do not drift away from unseen ones."""
         self.model.get_input_embeddings().requires_grad_(False)
 
     @classmethod

@@ -43,7 +43,7 @@ def model_card(architecture: Architecture, training: Mapping[str, Any]) -> str:
 
 
 def dev_scores(training: Mapping[str, Any]) -> Mapping[str, float]:
-    """Those of the stored model. One that does not record them has its best epoch's."""
+    """The stored model's dev scores, or its best epoch's if it does not record them."""
     return training.get("scores") or training["history"][training["best_epoch"] - 1]
 
 
@@ -82,7 +82,7 @@ def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dic
 
 
 def _metadata(training: Mapping[str, Any]) -> dict[str, str]:
-    """The Hub refuses a card whose licence or base model is not an identifier that it knows."""
+    """The front matter. The Hub refuses a licence or base model whose identifier it lacks."""
     metadata = {"library_name": "spanwise", "pipeline_tag": "token-classification"}
     settings = training.get("settings", {})
     if licence := settings.get("licence"):

@@ -37,7 +37,7 @@ _CLASSIFIER_PARTS = {
     "weights": ("pytorch_model.bin", "*.safetensors"),
     "tokenizer": ("tokenizer.json", "*vocab*", "*.model"),
 }
-"""For each, the file to ask for if the folder has none of them."""
+"""The patterns of each part's files. The first is asked for if the folder has no match."""
 CARD = "README.md"
 LOGS = "logs"
 _GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
@@ -46,7 +46,7 @@ OWN_NAMES = {MANIFEST, *_NEEDED, CARD, LOGS}
 
 
 class Manifest(BaseModel):
-    """``files`` holds the size in bytes of each file that the model needs.
+    """What ``spanwise.json`` holds. ``files`` has the size in bytes of each file that is needed.
 
     ``sha256`` holds their checksums. Folders of format 1 have none.
     """

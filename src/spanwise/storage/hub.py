@@ -33,7 +33,7 @@ class Repository:
         return None
 
     def fetch_all(self, patterns: Sequence[str] | None = None) -> None:
-        """Add the files that match, or all, to the same folder."""
+        """Download the files that match the patterns, or all files, into the same folder."""
         allowed = None if patterns is None else list(patterns)
         try:
             huggingface_hub.snapshot_download(

@@ -78,7 +78,7 @@ class LayerStructure(NamedTuple):
 
 
 def layer_structures(labels: LabelSet, head: HeadSpec) -> list[LayerStructure]:
-    """One for each layer. Only the modules in use are imported, as kernels take time to load."""
+    """The structure of each layer. Only those in use are imported, as kernels load slowly."""
     return [
         LayerStructure(
             np.array(labels.columns_of(layer)),

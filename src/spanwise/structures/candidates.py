@@ -50,7 +50,7 @@ class Candidates(NamedTuple):
         return keys.searchsorted(span_keys(first, last, self.length))
 
     def including(self, first: Indices, last: Indices) -> "Candidates":
-        """With more spans, in order and once each."""
+        """These candidates and some more spans, sorted and without repeats."""
         keys = span_keys(self.first, self.last, self.length)
         more = span_keys(first, last, self.length)
         if not len(more := more[keys.take(keys.searchsorted(more), mode="clip") != more]):
@@ -99,7 +99,7 @@ def span_keys(first: Indices, last: Indices, length: int) -> Indices:
 
 
 def span_inputs(batch: Batch, first: Indices, last: Indices) -> Arrays:
-    """What a head takes of some spans: their positions, and the lexicon's row for each, or 0."""
+    """A head's inputs for some spans: their positions, and the lexicon's row for each, or 0."""
     inputs = {"first": first, "last": last}
     if (rows := batch.word_rows) is not None:
         extra, longest = last - first, rows.shape[2]

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _OF_ATOMS = "leaves", "previous", "labels", "atom_output"
 _OF_BRANCHES = "rules", "left", "right", "rule_output"
 _TRAINING_BUDGET = 1000
-"""Hyperedges a position in training, where the gold atoms are kept whatever else is pruned."""
+"""The most hyperedges for each position in training, where the gold atoms are always kept."""
 
 
 def build(layer: Layer, labels: LabelSet, head: HeadSpec) -> Callable[[Scores], "TreeSequence"]:
@@ -72,7 +72,7 @@ class TreeSequence:
         return self._marginals(*self._scored())
 
     def entropy(self) -> Doubles:
-        """Of the leaves and the trees together: the log partition, less the mean score."""
+        """The entropy of leaves and trees together: the log partition less the mean score."""
         pruned, *scores = self._scored()
         entropies, *posteriors = forest.marginals(pruned, *scores)
         offsets = pruned.atom_offsets, pruned.branch_offsets

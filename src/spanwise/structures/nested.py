@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 FALSE_POSITIVE_COST = 0.5
 FALSE_NEGATIVE_COST = 1.5
-"""For the losses with a margin. F1 is best if recall is favoured, and falls as both grow."""
+"""What a mistake costs in a loss with a margin. F1 is best with low costs that favour recall."""
 
 
 def build(layer: Layer, labels: LabelSet, head: HeadSpec) -> type["NestedSpans"]:
@@ -49,7 +49,7 @@ class NestedSpans:
         return Marginals(spans, np.zeros((self._spans.items, labels, labels)))
 
     def entropy(self) -> Doubles:
-        """The log partition, less the mean score."""
+        """The entropy is the log partition less the mean score."""
         values = self.scores.values
         sums = nested.Sums(self._spans, values)
         means = (sums.marginals() * np.where(np.isfinite(values), values, 0.0)).sum(1)
@@ -137,7 +137,10 @@ class NestedSpans:
 
 
 def _distinct(evidence: Evidence) -> tuple[Indices, Mask]:
-    """Where one span is marked more than once, a label counts for its narrowest choice alone."""
+    """The marked spans and their choices, without overlaps between the choices of one span.
+
+    If a span is marked more than once, a label stays only in the smallest choice that has it.
+    """
     order = np.lexsort((evidence.choices.sum(1), evidence.rows))
     rows, choices = evidence.rows[order], evidence.choices[order]
     for at in np.flatnonzero(rows[1:] == rows[:-1]) + 1:

@@ -1,4 +1,4 @@
-"""What goes into a structure, which is span scores, and what comes out, which is labelled spans."""
+"""The span scores that a structure takes, and the labelled spans that it gives."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -34,7 +34,7 @@ class Scores(NamedTuple):
         self.candidates.fill_illegal(self.values, -np.inf)
 
     def within(self, allowed: Mask) -> "Scores":
-        """With every cell forbidden that a mask [S, C] does not allow."""
+        """A copy that forbids every cell outside a mask [S, C]."""
         return self._replace(values=np.where(allowed, self.values, -np.inf))
 
     def up_to(self, lengths: Indices) -> "Scores":
@@ -66,7 +66,7 @@ class LabelledSpans(NamedTuple):
 
     @classmethod
     def of_rows(cls, rows: Indices, probability: Array, length: int) -> "LabelledSpans":
-        """From rows of (item, start, end, column), in a batch that is padded to ``length``."""
+        """Convert rows of (item, start, end, column) in a batch that is padded to ``length``."""
         item, start, end, column = rows.T
         base = item * length
         return cls(base + start, base + end - 1, column, np.minimum(probability, 1.0))
@@ -77,12 +77,12 @@ class LabelledSpans(NamedTuple):
 
     @classmethod
     def of_marginals(cls, candidates: Candidates, marginals: Array) -> "LabelledSpans":
-        """The cells of [S, C] that are not 0."""
+        """A labelled span for each cell of the marginals [S, C] that is not 0."""
         rows, columns = cells = marginals.nonzero()
         return cls(candidates.first[rows], candidates.last[rows], columns, marginals[cells])
 
     def between(self, low: int, high: int) -> "LabelledSpans":
-        """Those that start at these positions, which may be one sentence's."""
+        """The spans that start at a position from ``low`` up to, but not at, ``high``."""
         return self.only(slice(*self.first.searchsorted([low, high])))
 
     def only(self, chosen: Array | slice) -> "LabelledSpans":
@@ -90,7 +90,7 @@ class LabelledSpans(NamedTuple):
 
 
 def positions(spans: Indices, length: int) -> Positions:
-    """From rows of (item, start, end), in a batch that is padded to ``length``."""
+    """Convert rows of (item, start, end) in a batch that is padded to ``length``."""
     item, start, end = spans.T
     return item * length + start, item * length + end - 1
 

@@ -18,10 +18,10 @@ _TEMPERATURES = _STEP ** np.arange(-3, 9)
 _MOST_CHARACTERS = 100_000
 _BLOCK = 32
 _FEWEST_MISTAKES = 10
-"""Fewer say too little, and none would drive the temperature to zero."""
+"""A temperature is fitted only to so many mistakes. With none, it would go to zero."""
 _SUREST = 1 - 1e-4
 _SCORE_OF_LEARNT_SPANS = 0.93
-"""Their mean score at the temperature that suits new text, as measured for 20 to 200 examples."""
+"""The mean score of training spans at the temperature that suits new text, for 20 to 200 texts."""
 
 
 class _CachedScorer:
@@ -68,7 +68,7 @@ def fit_temperatures(
 
 
 def estimate_temperature(featurizer: Featurizer, scorer: Scorer, learnt: Sequence[Doc]) -> float:
-    """For a model of few examples and no dev data, from the documents that it has learnt.
+    """Estimate a temperature from the training documents, for a small corpus without dev data.
 
     It is 1 for a model that is not sure even of those.
     """
@@ -84,7 +84,7 @@ def estimate_temperature(featurizer: Featurizer, scorer: Scorer, learnt: Sequenc
 def _trials(
     featurizer: Featurizer, scorer: Scorer, docs: Sequence[Doc]
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """For each block of documents and each temperature: its number, and the guesses' columns."""
+    """Tag blocks of documents at each temperature. Yield its number and the guesses' columns."""
     layers = len(featurizer.labels.layers)
     docs = docs[:: 1 + sum(len(doc.text) for doc in docs) // _MOST_CHARACTERS]
     for at in range(0, len(docs), _BLOCK):

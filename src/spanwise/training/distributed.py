@@ -103,7 +103,7 @@ SINGLE_PROCESS = ProcessGroup()
 
 
 def _disconnect() -> None:
-    """Gloo's threads need the GIL to free their last tensors, and abort if Python has ended."""
+    """Leave the group before Python ends, as Gloo's threads abort if they cannot get the GIL."""
     from torch import distributed
 
     if distributed.is_initialized():

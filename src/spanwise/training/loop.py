@@ -45,7 +45,7 @@ class State:
 
 
 class Loop:
-    """A step's batch and randomness follow from the seed alone, so a resumed run is the same."""
+    """Runs the epochs. Batches and randomness follow from the seed, so resuming changes nothing."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Choose, by its dev scores, which epoch of a run is kept, and tell how long it has stalled."""
+"""Choose which epoch of a run is kept, and tell how long its dev scores have stalled."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ def is_kept(history: Sequence[Record], margin: float) -> bool:
 
 
 def standard_error(history: Sequence[Record], sets: DevSets) -> float:
-    """Of the best epoch's F1, which is a mean over the sets, as a proportion of each one's spans.
+    """The standard error of the best epoch's F1, taking each set's F1 as a proportion of its spans.
 
     As a margin it gives the one-standard-error rule. Later epochs are usually better, so on little
     dev data an earlier one's small lead is mostly chance.
@@ -24,7 +24,7 @@ def standard_error(history: Sequence[Record], sets: DevSets) -> float:
 
 
 def epochs_without_gain(history: Sequence[Record]) -> int:
-    """A tie is no gain."""
+    """How many epochs have followed the best one. Of tied epochs, the first is the best."""
     merits = list(map(_merit, history))
     return len(merits) - 1 - merits.index(max(merits)) if merits else 0
 

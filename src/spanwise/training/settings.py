@@ -80,7 +80,7 @@ def encoder_kind(settings: Settings) -> str:
 
 
 def spec_of(kind: str, settings: Settings, **learnt: Any) -> Any:
-    """The spec of a kind of encoder or head: its settings, and what was ``learnt`` of the data."""
+    """Build an encoder's or a head's spec from settings, and fields ``learnt`` from the data."""
     fields = settings | learnt | {"kind": kind}
     return _SPECS[kind](**{key: fields[key] for key in _SPECS[kind].model_fields if key in fields})
 
@@ -129,7 +129,7 @@ def _of_model(given: Settings, earlier: Architecture) -> Settings:
 
 
 def _of_hybrid(chosen: Settings) -> Settings:
-    """The paper's scoring network is left out, unless a setting or a lexicon calls for it."""
+    """Give the head hybrid scores, and span features only if a setting or lexicon needs them."""
     needs_network = "hidden_size" in chosen or chosen.get("lexicon", "none") != "none"
     features: Settings = {} if needs_network else {"span_features": []}
     return {"unit_scores": True, "hybrid": True} | features | chosen
@@ -148,7 +148,7 @@ def _of_hybrid_alone(chosen: Settings, given: Settings) -> Settings:
 
 
 def _of_nested(chosen: Settings, given: Settings, has_words: bool) -> Settings:
-    """Only a layer of words has transitions, and a gate's tags cannot describe an inner span.
+    """Adapt the settings to nested spans, which have no transitions and cannot pass a gate.
 
     Unit scores tell one long span from two short ones with the same first and last units.
     """
@@ -161,7 +161,7 @@ def _of_nested(chosen: Settings, given: Settings, has_words: bool) -> Settings:
 
 
 def _refuse_inapplicable(given: Settings, head: str, encoder: str) -> None:
-    """A setting does not apply if it belongs to the spec of another kind of head or encoder."""
+    """Refuse a setting that belongs to the spec of another kind of head or encoder."""
     if "loss" in given and head != "span":
         raise ConfigError(f"loss has no effect on the {head} head. Leave it out.")
     for part, kind, specs in ("head", head, HeadSpec), ("encoder", encoder, EncoderSpec):

@@ -185,7 +185,7 @@ def _prepare(
 def _in_two_layers(
     docs: Sequence[Doc], splitter: Splitter, changes: Changes, *, nested: bool, required: bool
 ) -> list[Aligned] | None:
-    """The words and the entities apart, if the words cover all of the text."""
+    """Align words and entities as two layers. Gives ``None`` if some text is in no word."""
     data = [align(doc, [doc.words, doc.entities], splitter, changes, nested=nested) for doc in docs]
     if (bare := next((each.doc for each in data if not each.is_covered), None)) is None:
         return data

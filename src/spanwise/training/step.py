@@ -76,7 +76,7 @@ def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
 
 
 def _use_bf16(setup: Setup, device: torch.device) -> bool:
-    """By default only for a transformer, and where the processor computes in bf16 natively."""
+    """Whether to train in bf16: by default only a transformer, on a processor that has bf16."""
     if setup.config.precision is not None:
         return setup.config.precision == "bf16"
     if setup.featurizer.architecture.encoder.kind != "transformer":

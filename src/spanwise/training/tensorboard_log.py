@@ -10,7 +10,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 
 class EventWriter:
-    """Writes as it is called. TensorBoard's own writer would meet a full disk in another thread.
+    """Writes each event at once, so that a full disk raises an error in the training thread.
 
     Without a folder it writes nothing.
     """

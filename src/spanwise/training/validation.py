@@ -83,7 +83,7 @@ def split_dev(docs: Sequence[Doc], fraction: float) -> tuple[list[Doc], list[Doc
 
 
 def validate(model: Model, sets: DevSets, processes: ProcessGroup, *, layered: bool) -> Record:
-    """Each process tags a shard. A ``layered`` model's words are scored beside its entities."""
+    """Score a model on the dev sets, and a ``layered`` one's words too. Processes share this."""
     records = {}
     for name, docs in sets.items():
         tagged = processes.unshard(list(model.pipe(processes.shard(docs))))

@@ -1,9 +1,8 @@
 """Where a document's alternatives differ from its spans, so that a view shows only those parts."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from spanwise.doc import Alternative, Doc, Span, unfolded
+from spanwise.doc import Alternative, Doc, Span, overlapping_runs, unfolded
 
 _SHORT_TEXT = 80
 """A text of up to this many characters is shown whole."""
@@ -22,14 +21,18 @@ class Excerpt(NamedTuple):
 
 
 def excerpts(doc: Doc, other: Alternative) -> list[Excerpt]:
-    """In order, and cutting no span. There are none if a long text has the document's spans."""
+    """The stretches in which an alternative differs, in order. None of them cuts a span.
+
+    A short text is always given whole.
+    """
     spans = unfolded(Doc(doc.text, other.spans)).spans
     if len(doc.text) <= _SHORT_TEXT:
         return [Excerpt(0, len(doc.text), spans)]
     changed = _marks(spans) ^ _marks(unfolded(doc).spans)
     windows = [(*_with_context(doc.text, start, end), None) for start, end, _ in changed]
     found: list[Excerpt] = []
-    for group in _overlapping([*windows, *((span.start, span.end, span) for span in spans)]):
+    stretches = [*windows, *((span.start, span.end, span) for span in spans)]
+    for group in overlapping_runs(sorted(stretches, key=lambda each: each[0])):
         own = [span for _, _, span in group if span is not None]
         if len(own) < len(group):
             found.append(Excerpt(group[0][0], max(end for _, end, _ in group), own))
@@ -63,19 +66,3 @@ def _with_context(text: str, start: int, end: int) -> tuple[int, int]:
         next((at for at in before if at == 0 or text[at - 1].isspace()), start),
         next((at for at in after if at == len(text) or text[at].isspace()), end),
     )
-
-
-def _overlapping(
-    items: list[tuple[int, int, Span | None]],
-) -> Iterator[list[tuple[int, int, Span | None]]]:
-    """Groups of stretches that are joined by overlaps."""
-    group: list[tuple[int, int, Span | None]] = []
-    reach = 0
-    for item in sorted(items, key=lambda item: item[0]):
-        if group and item[0] >= reach:
-            yield group
-            group = []
-        group.append(item)
-        reach = max(reach, item[1])
-    if group:
-        yield group

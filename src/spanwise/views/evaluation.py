@@ -47,7 +47,7 @@ class _Matrix:
 
 
 def page(report: Report, gold: Sequence[Doc], predicted: Sequence[Doc], title: str) -> str:
-    """``report`` holds the scores of these documents."""
+    """The page of an evaluation, where ``report`` holds the scores of these documents."""
     analysis = analyse(gold, predicted, report.scored)
     errors = sorted(analysis.errors, key=_confidence, reverse=True)
     bins = reliability(analysis.guesses)
@@ -77,7 +77,7 @@ def _asset(name: str) -> str:
 
 
 def _escaped(value: object) -> object:
-    """Jinja's own escaping would let through control characters and lone surrogates."""
+    """Escape a value, with the control characters and lone surrogates that Jinja lets through."""
     return value if isinstance(value, Markup) else Markup(html.escape(str(value)))
 
 

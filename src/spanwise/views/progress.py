@@ -7,7 +7,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 
 class Bar:
-    """Shows only on a terminal, and leaves nothing behind. Without a total, it pulses."""
+    """A bar that shows only on a terminal, and leaves nothing behind. Without a total it pulses."""
 
     def __init__(self, *, total: int | None, done: int, shown: bool) -> None:
         console = Console(stderr=True)

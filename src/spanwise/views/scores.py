@@ -32,7 +32,7 @@ _FIGURES = {
 
 
 def render(report: Report) -> RenderableType:
-    """The breakdowns first, so that the totals stay on the screen. Figures are percentages."""
+    """Draw a report in percentages. The totals come last, so that they stay on the screen."""
     headings = ("Precision", "Recall", "F1", "Correct", "Predicted", "Gold")
     table = number_table(f"Documents: {report.documents}", headings)
     for section in (report.labels, lengths(report)):

@@ -48,7 +48,7 @@ def _score(score: float | None) -> tuple[str, str]:
 
 
 def _line(text: str, spans: list[Span], stretch: tuple[int, int], *, scores: bool = True) -> Text:
-    """Spans that cross another cannot be bracketed in place, and follow on a second line."""
+    """Draw a stretch of a text. Spans that cross another follow on a second line."""
     line, (forest, crossing) = Text("…" * (stretch[0] > 0)), nest([], spans)
     _append(line, text, forest, stretch, scores)
     line.append("…" * (stretch[1] < len(text)))

@@ -16,7 +16,7 @@ RATE = 0.001
 """The share of atoms that pruning keeps."""
 
 _BUDGET = 10_000
-"""Hyperedges a position, averaged over a sentence, beyond which it is pruned harder."""
+"""A sentence that has more hyperedges than this for each position is pruned harder."""
 
 Segments = list[tuple[int, int, int]]
 

@@ -44,7 +44,7 @@ def marginals(
 
 
 def decode(forest: Forest, atom_scores: Array, branch_scores: Array) -> Parses:
-    """Viterbi, with the posterior of each leaf and phrase. No legal analysis gives no leaves."""
+    """The best analyses, with each leaf's and phrase's posterior. An impossible one is empty."""
     paths, phrases = [], [np.empty((0, 4), np.int64)]
     of_leaves: list[float] = []
     of_phrases: list[float] = []

@@ -43,7 +43,7 @@ class _Inference:
     def _inside(
         self, rows: Indices | slice, *, maximise: bool
     ) -> tuple[passes.Layout, passes.Chart]:
-        """Over some of the spans. An item totals `-inf` if its required spans cross."""
+        """The inside pass over some spans. An item totals `-inf` if its required spans cross."""
         spans = self._spans
         layout = passes.lay_out(*spans.select(rows))
         gains = np.where(self._crossed, 0.0, self._gains)[rows]

@@ -94,7 +94,7 @@ class _Search:
         return sum(float(self._scores.flat[cell]) for cell, to in changes.items() if to > 0)
 
     def _second_best(self, part: _Part) -> tuple[float, int, float]:
-        """Its score, and a cell and the change to it that set it apart from the best."""
+        """A part's second best score, and the cell and change that tell its set from the best."""
         scores = self._changed(part.changes)
         if not scores.size:
             return -np.inf, 0, 0.0

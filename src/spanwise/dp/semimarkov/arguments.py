@@ -36,7 +36,7 @@ class Paths(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """A forward pass: the log-sum, or the maximum, of the scores of prefixes. All float64."""
+    """The result of a forward pass, in float64: log-sums or maxima of the scores of prefixes."""
 
     totals: Reals  # [B] whole paths
     ending: Reals  # [B, N + 1, C] prefixes of length t whose last label is c

@@ -29,7 +29,7 @@ class FactorisedArguments(NamedTuple):
     threads: int
 
     def run(self, kernel: Callable[..., None], *arguments: Any, cheap: bool = False) -> None:
-        """As `KernelArguments.run`."""
+        """Call a kernel over all items, as `KernelArguments.run` does."""
         widths, labels = self.width_bias.shape
         cells = (widths + len(self.transitions)) * max(labels, 16) // (16 if cheap else 4)
         run_over_batch(kernel, self, arguments, self.parts.shape[1], cells)

@@ -33,7 +33,7 @@ def sweep(
     sums: Sums,
     marginals: Reals,
 ) -> None:
-    """As `factorised_scaled.sweep`, for the unsafe items alone."""
+    """Redo `factorised_scaled.sweep` for the items that it marked as unsafe."""
     _, positions, _, labels = given.parts.shape
     opened, ending = np.empty((positions, labels)), np.empty((positions, labels))
     for b in range(first, last):
@@ -73,7 +73,7 @@ def _probability(log_weight: Lanes, log_z: float) -> Lanes:
 def _forward(
     given: FactorisedArguments, b: int, prefixes: Prefixes, opened: Reals, ending: Reals
 ) -> None:
-    """`prefixes.scales[b, 0]` becomes NaN or +inf if any score is."""
+    """The forward pass over a stretch. A score of NaN or +inf spreads to `prefixes.scales`."""
     parts, bias, transitions, cells = given.parts[b], *given[1:3], prefixes.open[b]
     factors, peak = exponentiate(transitions, 0.0)
     (widths, labels), scratch = bias.shape, np.empty((1, cells.shape[1]))

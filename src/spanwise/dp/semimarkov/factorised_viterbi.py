@@ -35,7 +35,7 @@ _ENTERING, _OPENED, _ENDING, _BOUND = range(4)
 
 
 def best_paths(given: FactorisedArguments) -> Paths:
-    """As `semimarkov.viterbi`."""
+    """Each item's best path, with its score."""
     items, positions = given.parts.shape[:2]
     totals, counts = np.zeros(items), np.zeros(items, np.int64)
     rows = np.empty((items, positions, 3), np.int64)
@@ -85,11 +85,8 @@ def _solve(
     shifts = np.zeros(positions, bias.dtype)
     for w in range(1, len(bias) - 1):
         for c in range(0, labels, LANES):
-            put(
-                bias,
-                (len(bias) - 1, c),
-                maximum(whole(bias, (len(bias) - 1, c)), whole(bias, (w, c))),
-            )
+            greatest = (len(bias) - 1, c)
+            put(bias, greatest, maximum(whole(bias, greatest), whole(bias, (w, c))))
     for b in range(first, last):
         if given.lengths[b]:
             item = given.parts[b, : given.lengths[b]]

@@ -27,8 +27,10 @@ def is_sound(items: Indices, rows: Indices, lengths: Indices, widths: int, label
 def subtract_parts(
     items: Indices, rows: Indices, offset: int, parts: Reals, marginals: Reals, scores: Reals
 ) -> None:
-    """For the stretch from `offset` on: add the gold parts to `scores` [B], and take 1 from their
-    marginals."""
+    """Add the gold parts' scores to `scores` [B], and subtract 1 from those parts' marginals.
+
+    `parts` and `marginals` hold the stretch that starts at the position `offset`.
+    """
     for m, b in enumerate(items):
         first, last, c, score = rows[m, 0] - offset, rows[m, 1] - 1 - offset, rows[m, 2], 0.0
         for t in range(max(first, 0), min(last + 1, parts.shape[1])):
@@ -43,7 +45,7 @@ def subtract_parts(
 def subtract_rest(
     items: Indices, rows: Indices, given: FactorisedArguments, scores: Reals, sums: Sums
 ) -> None:
-    """The same for the width bias and the transitions; then take the scores from the totals.
+    """Subtract the gold widths and transitions from the sums, and `scores` from the totals.
 
     A total becomes +inf where the gold path is forbidden.
     """

@@ -81,5 +81,5 @@ def best_paths(given: KernelArguments) -> Paths:
 
 
 def read_paths(given: KernelArguments, chart: Chart, uniforms: Reals) -> Paths:
-    """Trace one path an item; see `trace`. The scores are the chart's totals."""
+    """Trace one path for each item; see `trace`. The scores are the chart's totals."""
     return Paths(chart.totals, *trace(given, chart, uniforms))

@@ -43,10 +43,8 @@ def _search(
     # Each path found so far, its score, and its detours from the cheapest on. Only the cheapest
     # that has not been taken is in the queue, as minus its score and its two places in this list.
     found: list[tuple[Indices, float, Reals, Indices]] = []
-    queue, rows = (
-        [(-best, -1, 0)] if best > -np.inf else [],
-        np.empty((given.lengths[b], 3), np.int64),
-    )
+    queue = [(-best, -1, 0)] if best > -np.inf else []
+    rows = np.empty((given.lengths[b], 3), np.int64)
 
     def offer(parent: int, rank: int) -> None:
         _, score, losses, _ = found[parent]
@@ -76,11 +74,8 @@ def _detours(
 
     Gives what each loses, in rising order, and its [row of the path, start, end, label].
     """
-    scores, transitions, (_, _, widths, labels) = (
-        given.scores,
-        given.transitions,
-        given.scores.shape,
-    )
+    scores, transitions = given.scores, given.transitions
+    _, _, widths, labels = scores.shape
     losses, detours, count = np.full(k + 1, np.inf), np.empty((k + 1, 4), np.int64), 0
     for row in range(free if k else 0):
         start, end, own = path[row, 0], path[row, 1], path[row, 2]

@@ -55,7 +55,7 @@ def backward(
     marginals: Reals,
     counts: Reals,
 ) -> None:
-    """See `sums.backward`."""
+    """Fill the marginals and the expected transitions, as `sums.backward` does."""
     (scores, transitions, lengths, _), (totals, _, entering) = given, chart
     _, positions, widths, _ = scores.shape
     link = transitions[0, 0] if len(transitions) else 0.0

@@ -1,6 +1,6 @@
 """Applies the label transitions at one segment boundary, from one row of a chart to the next.
 
-It is taken once a position, never once a span. A backward pass gives it transposed transitions.
+This is done once for each position, not each span. A backward pass gives it transposed transitions.
 """
 
 import math
@@ -73,7 +73,7 @@ def sum_step(
     target: Reals,
     into: int,
 ) -> None:
-    """As `max_step` with log-sum-exp, by a product with `factors`. `scaled` [1, L] is scratch."""
+    """`max_step` with log-sum-exp, computed as a product with `factors`. `scaled` is scratch."""
     labels = len(transitions)
     top = row_max(source, row) if labels else row_logsumexp(source, row)
     if labels == 0 or top == NEVER:

@@ -142,7 +142,7 @@ def backward(
 
 @inline
 def _normalise(starts: Reals) -> None:
-    """The segments that cover a position have a probability of 1, but for rounding that adds up."""
+    """Rescale the segments that cover a position to a total of 1, or rounding errors add up."""
     mass = splat(0.0)
     for row in range(len(starts)):
         for c in range(0, starts.shape[1], LANES):

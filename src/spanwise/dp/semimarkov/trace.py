@@ -69,7 +69,7 @@ def trace_prefix(
 
 @kernel
 def trace(given: KernelArguments, chart: Chart, uniforms: Reals) -> tuple[Indices, Indices]:
-    """The segments and offsets of one path an item. `uniforms` is [B, N, 2] or [B, 0, 2]."""
+    """The segments and offsets of one path for each item. `uniforms` is [B, N, 2] or [B, 0, 2]."""
     items, positions, _, _ = given.scores.shape
     segments = np.empty((items * positions, 3), np.int64)
     rows, offsets = np.empty((positions, 3), np.int64), np.empty(items + 1, np.int64)

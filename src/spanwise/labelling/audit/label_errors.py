@@ -61,7 +61,7 @@ def _detection_rate(gold: Sequence[Doc], guesses: Sequence[Doc], shared: _Shared
 
 
 def _disputes(doc: Doc, guess: Doc, shared: _Shared, recall: float) -> Iterator[Disagreement]:
-    """An entity that one side cannot know of counts only against one that both know."""
+    """Where data and model differ. A label that one lacks counts only against a shared label."""
     scope = scope_of(doc) or Scope()
     if shared.labels:
         known, found = _known(doc, shared), guess.entities
@@ -83,7 +83,7 @@ def _disputes(doc: Doc, guess: Doc, shared: _Shared, recall: float) -> Iterator[
 
 
 def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Disagreement]:
-    """Where either side's words have no tags, their edges alone are compared."""
+    """The predicted spans that the data lacks. Words without tags are compared by their edges."""
     exact = {(span.start, span.end, span.label) for span in gold}
     edges = {(span.start, span.end) for span in gold}
     outer = outermost(gold)[0]
@@ -91,13 +91,8 @@ def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Disagreem
         stretch = span.start, span.end
         untagged = (*stretch, None) in exact or (span.label is None and stretch in edges)
         if not (untagged or (*stretch, span.label) in exact):
-            score = span.score or 0.0
-            yield Disagreement(
-                score,
-                *stretch,
-                _labelled(_overlapping(span, outer)),
-                _labelled([span]),
-            )
+            in_data = _labelled(_overlapping(span, outer))
+            yield Disagreement(span.score or 0.0, *stretch, in_data, _labelled([span]))
 
 
 def _overlapping(span: Span, disjoint: list[Span]) -> list[Span]:

@@ -61,7 +61,7 @@ def _places(docs: Iterable[Doc]) -> dict[_Name, list[Source | None]]:
 
 
 def _keys(name: _Name) -> tuple[list[str], list[str]]:
-    """Two names resemble each other if one seeks a key that the other offers."""
+    """The keys that a name offers and seeks. It resembles the names that offer what it seeks."""
     folded = unicodedata.normalize("NFKC", name.text).casefold()
     plain = re.sub(r"[\s_.-]", "", folded) or folded
     # Tag sets for words are built of close names, such as NN, NNS and NNP.
@@ -80,6 +80,6 @@ def _keys(name: _Name) -> tuple[list[str], list[str]]:
 
 
 def _deletions(plain: str) -> Iterator[str]:
-    """Names that differ by an added, changed or swapped letter have one of these in common."""
+    """A name less each one of its letters. Names that are one typing mistake apart share one."""
     if len(plain) in _TYPO_LENGTHS:
         yield from (plain[:i] + plain[i + 1 :] for i in range(len(plain)) if plain[i].isalpha())

@@ -79,7 +79,7 @@ class Suspect:
 
 @dataclass(frozen=True, slots=True)
 class Audit:
-    """``suspects`` is ``None`` where no model was asked."""
+    """The result of a check. ``suspects`` is ``None`` if no model was asked."""
 
     units: Units
     data: Summary

@@ -29,7 +29,10 @@ class _EveryChange(Changes):
 def survey(
     docs: Sequence[Doc], dev: Sequence[Doc] | None, notes: Notes, units: Units | None = None
 ) -> Audit:
-    """``notes`` holds what reading changed. ``units`` follow from the texts, as in training."""
+    """Count and check labelled data, with the ``notes`` of what reading it changed.
+
+    By default, the ``units`` are chosen from the texts as they are in training.
+    """
     docs, held = list(map(unfolded, docs)), list(map(unfolded, dev or []))
     units = units or choose_units(sample_texts(docs))
     has_words = any(doc.words for doc in docs)

@@ -19,7 +19,7 @@ Data = File | Iterable[Doc] | Iterable[File] | Mapping[str, File | Iterable[Doc]
 
 @dataclass
 class Corpus:
-    """Without ``dev``, some of the documents may be held out."""
+    """A named set of training documents. If it has no ``dev``, some of them may be held out."""
 
     name: str
     docs: list[Doc]
@@ -58,7 +58,7 @@ def parts_of(corpora: Sequence[Corpus], dev: list[Doc] | None) -> list[list[Doc]
 
 
 def _named(data: Any) -> dict[str, Any]:
-    """A file goes by its name, or by its path as given where two have the same name."""
+    """Name each corpus. A file has its own name, with as much of its path as makes that unique."""
     if isinstance(data, str | PathLike):
         return {Path(data).name: data}
     if is_table(data):
@@ -81,7 +81,7 @@ def _named(data: Any) -> dict[str, Any]:
 def _settings_by_name(
     named: Mapping[str, Any], settings: Mapping[str, CorpusConfig]
 ) -> dict[str, CorpusConfig]:
-    """The settings name a corpus as messages do, or by its path."""
+    """Each corpus's settings, which a user may key by the corpus's name or by its path."""
     paths = {Path(v).resolve(): name for name, v in named.items() if isinstance(v, str | PathLike)}
     found = dict.fromkeys(named, CorpusConfig())
     for key, config in settings.items():

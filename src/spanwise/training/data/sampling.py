@@ -29,7 +29,7 @@ class Sampler:
         ]
 
     def batches(self, seed: str) -> list[Indices]:
-        """One epoch."""
+        """The batches of one epoch, in a random order."""
         shuffler = random.Random(seed)
         batches = list(self._cut(shuffler))
         shuffler.shuffle(batches)

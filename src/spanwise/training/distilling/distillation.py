@@ -83,7 +83,7 @@ def _names(doc: Doc) -> list[str | None]:
 
 
 def _check_labels(gold: Sequence[Corpus], known: set[str | None]) -> None:
-    """The teacher would deny, all over the text, a label that only the gold data has."""
+    """Refuse a label that only the gold data has, as the teacher would deny it in all the text."""
     for doc in (doc for corpus in gold for doc in corpus.docs):
         for name in _names(doc):
             if name is not None and name not in known:
@@ -101,7 +101,7 @@ def _outputs(teacher: Teacher, docs: Sequence[Doc], progress: bool) -> list[Teac
 
 
 def _labelled(doc: Doc, output: TeacherOutput, teacher: Teacher) -> TeacherDoc:
-    """With the teacher's best analysis, which plans the student's labels and scores it."""
+    """A passage with the teacher's marginals, and with its best analysis as the spans."""
     marginals = SoftTarget(output.segments, output.steps)
     taught = TeacherDoc(doc.text, tokens=doc.tokens, source=doc.source, marginals=marginals)
     units, spans = list(teacher.featurizer.splitter.offsets(doc.text, doc.tokens)), []

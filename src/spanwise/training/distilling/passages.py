@@ -10,12 +10,12 @@ from spanwise.text.concatenation import Splitter
 from spanwise.text.units import Offsets
 
 LONGEST_PASSAGE = 128
-"""In units."""
+"""The most units that a passage has."""
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}")
 
 
 def passages(doc: Doc, splitter: Splitter) -> Iterator[Doc]:
-    """Each holds as many whole sentences as fit, and a sentence that never fits is cut."""
+    """Cut a document into passages of as many whole sentences as fit. Longer sentences are cut."""
     units, ahead = splitter.offsets(doc.text, doc.tokens), list[Offsets]()
     while ahead := ahead + list(islice(units, LONGEST_PASSAGE + 1 - len(ahead))):
         count = len(ahead) if len(ahead) <= LONGEST_PASSAGE else _cut(doc.text, ahead[:-1])

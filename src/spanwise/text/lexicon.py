@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Indices
 from spanwise.text import hashing
 from spanwise.text.code_points import Points, code_points
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.normalise import fold
 
 Rows = NDArray[np.int32]

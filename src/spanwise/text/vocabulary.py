@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spanwise.jit.arrays import Indices
 from spanwise.text.code_points import PointTable
-from spanwise.text.concatenation import Indices, JoinedTexts
+from spanwise.text.concatenation import JoinedTexts
 from spanwise.text.normalise import unit_form
 
 FEATURES_A_UNIT = 6

@@ -53,8 +53,13 @@ def test_the_best_path_and_its_posteriors(seed, linked):
             cells.append(cell)
             own = sum(weight for path, weight in zip(every, weights, strict=True) if cell in path)
             expected.append(own / sum(weights))
-    transitions = steps if linked else np.empty((0, 0))
-    given = *np.array(spans).T.copy(), scores, transitions, lengths, length
+    given = (
+        *np.array(spans).T.copy(),
+        scores,
+        steps if linked else None,
+        lengths,
+        length,
+    )
     found = sparse.viterbi(*given)
     assert list(zip(*found, strict=True)) == cells
     assert sparse.posteriors(*given, *found) == pytest.approx(expected, abs=1e-4)

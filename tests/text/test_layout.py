@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pytest
 
 from spanwise.text.concatenation import Splitter
 from spanwise.text.vocabulary import GAPS, Vocabulary
@@ -35,3 +36,17 @@ def test_numbers_of_different_lengths_differ_only_with_layout():
         vocabulary = known.extended(["2222", "222222222"])
         short, long = vocabulary.read(joined, np.array([[0, 1]]), simplify=False)[0, :, :-1]
         assert (short != long).any() == differ
+
+
+@pytest.mark.parametrize("layout", [False, True])
+@pytest.mark.parametrize("units", ["characters", "words"])
+def test_the_kernel_finds_the_features_that_the_strings_give(units, layout):
+    chance, splitter = random.Random(0), Splitter(units, True, True)
+    pieces = [*"aAbé1٣Ｂ長ΣİЖ_  .\u0301\u0327\u212b\ud800", "ing", "abcdefghijk"]
+    texts = ["".join(chance.choices(pieces, k=12)) for _ in range(300)]
+    joined = splitter.join(texts, [None] * len(texts))
+    strings = joined.strings(slice(None))
+    forms = splitter.forms(joined.text, zip(joined.starts, joined.ends, strict=True))
+    vocabulary = Vocabulary(GAPS * layout).extended(forms[::2])
+    ids = vocabulary.read(joined, np.arange(len(strings))[None], simplify=True)[0]
+    assert ids[:, :8].tolist() == [vocabulary.ids(each, True)[:8] for each in strings]

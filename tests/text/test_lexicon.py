@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 
 from spanwise import DataError
@@ -70,6 +71,6 @@ def test_a_bad_lexicon_is_refused_with_its_line(tmp_path, content, message):
 def test_a_word_is_found_with_its_accents_in_either_form():
     lexicon = Lexicon(["café olé", "x"], [0, 0], ["", ""], " ")
     joined = Splitter("words", False, False).join(["Cafe\u0301 ole\u0301 x"], [None])
-    points, ends = joined.folded(simplify=False)
-    rows = lexicon.index.find(points, joined.starts, ends, joined.bounds[:1], joined.bounds[1:])
+    units = np.arange(3)[None]
+    rows = lexicon.index.find(joined, units, joined.bounds[1:], simplify=False, apart=False)
     assert (rows[0, 0, 1], rows[0, 2, 0], rows.sum()) == (1, 2, 3)

@@ -56,13 +56,16 @@ def test_units_are_ordered_and_hold_every_visible_character(text, kind, whole_ru
     assert regex.fullmatch(r"[\s\p{Cc}\p{DI}]*", passed_over + text[done:])
 
 
+PIECES = [*"   \r\n1aé中\u200b\u0301...,:)!'", "Mr", "Prof", "vs", "www", "n't", ". "]
+
+
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(
-    st.lists(st.text(st.characters() | st.sampled_from(" \r\n1a中\u200b\u0301"), max_size=12)),
-    st.booleans(),
+    st.lists(st.lists(st.characters() | st.sampled_from(PIECES), max_size=9).map("".join)),
+    st.sampled_from([("characters", False), ("characters", True), ("words", False)]),
 )
-def test_a_page_has_the_units_of_its_texts(texts, whole_runs):
-    splitter = Splitter("characters", whole_runs, simplify=False)
+def test_a_page_has_the_units_of_its_texts(texts, kind):
+    splitter = Splitter(*kind, simplify=False)
     joined = splitter.join(texts, [None] * len(texts))
     for number, text in enumerate(texts):
         own = slice(*joined.bounds[number : number + 2])

@@ -2,97 +2,75 @@
 
     first, last  [S]     the indices of each span's first and last unit in the flattened [B * N]
     scores       [S, C]  ``-inf`` forbids
-    transitions  [C, C]  in float64, indexed ``[previous, next]``; or [0, 0] for none
+    transitions  [C, C]  in float64, indexed ``[previous, next]``; or ``None``
 
 Spans are in order of their first unit. The work follows their number, so it shrinks with pruning.
 Tagging with ``zh`` takes 28% less time than it would with posteriors from the dense chart.
 """
 
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from spanwise.jit.arrays import Doubles, Indices, Singles
-from spanwise.jit.compiler import kernel
-from spanwise.jit.fastexp import FLOOR, NEVER, decay, exp, log
-from spanwise.jit.lanes import LANES, largest, like, load, maximum, splat, store, total
+from spanwise.jit.fastexp import FLOOR, NEVER
+from spanwise.jit.lanes import LANES
+from spanwise.jit.tracing import (
+    DOUBLE,
+    SINGLE,
+    Operand,
+    Tensor,
+    Value,
+    Variable,
+    decay,
+    log,
+    loop,
+    maximum,
+    minimum,
+    reduced,
+    repeat_while,
+    splat,
+    traced,
+    when,
+    where,
+)
 
 # A float32 weight is 0 below exp(-87). The transitions into and out of a span can each raise its
 # probability by the exponential of their range, so up to this range such a span is negligible.
 _SCALED_RANGE = 32.0
 
 
-@kernel
-def _by_end(last: Indices, positions: int) -> tuple[Indices, Indices]:
-    """Linked lists: a span that ends at each position, and for each span the next such, or -1."""
-    heads, chain = np.full(positions, -1), np.empty(len(last), np.int64)
-    for span in range(len(last)):
-        chain[span], heads[last[span]] = heads[last[span]], span
-    return heads, chain
-
-
-@kernel
 def viterbi(
     first: Indices,
     last: Indices,
     scores: Singles,
-    transitions: Doubles,
+    transitions: Doubles | None,
     lengths: Indices,
     length: int,
 ) -> tuple[Indices, Indices]:
     """The spans of every item's best path, in order, and their labels."""
-    labels, count = scores.shape[1], sum(lengths)
-    heads, chain = _by_end(last, len(lengths) * length)
-    ending, entering = np.empty((length, labels)), np.zeros((length + 1, labels))
-    spans, columns = np.empty(count, np.int64), np.empty(count, np.int64)
-    for item in range(len(lengths) - 1, -1, -1):
-        base = item * length
-        for t in range(lengths[item]):
-            tops = splat(NEVER)
-            for c in range(0, labels, LANES):
-                top, span = splat(NEVER), heads[base + t]
-                while span >= 0:
-                    before = load(entering, (first[span] - base, c), NEVER)
-                    top, span = maximum(top, before + load(scores, (span, c), NEVER)), chain[span]
-                store(ending, (t, c), top)
-                tops = maximum(tops, top)
-            for c in range(0, labels, LANES):
-                top = splat(NEVER if len(transitions) else largest(tops))
-                for p in range(len(transitions)):
-                    top = maximum(top, load(transitions, (p, c), NEVER) + ending[t, p])
-                store(entering, (t + 1, c), top)
-        t, following = lengths[item] - 1, -1
-        while t >= 0:
-            best, label = NEVER, 0
-            for p in range(labels):
-                value = ending[t, p] + (transitions[p, following] if following >= 0 else 0.0)
-                if value > best:
-                    best, label = value, p
-            best, chosen, span = NEVER, -1, heads[base + t]
-            while span >= 0:
-                value = entering[first[span] - base, label] + scores[span, label]
-                if value > best:
-                    best, chosen = value, span
-                span = chain[span]
-            if chosen < 0:
-                raise ValueError("the scores allow no path")
-            count -= 1
-            spans[count], columns[count] = chosen, label
-            t, following = first[chosen] - base - 1, label if len(transitions) else -1
-    return spans[count:], columns[count:]
+    links, path = (
+        np.empty(len(first) + len(lengths) * length, np.int64),
+        np.empty((2, len(lengths) * length), np.int64),
+    )
+    charts = np.empty((2, length + 1, _padded(scores)))
+    if (start := _viterbi(first, last, scores, transitions, lengths, links, charts, path)) < 0:
+        raise ValueError("the scores allow no path")
+    return path[0, start:], path[1, start:]
 
 
-@kernel
-def suits(transitions: Doubles) -> bool:
+def suits(transitions: Doubles | None) -> bool:
     """Whether the transitions lie close enough together for ``posteriors`` to be exact."""
-    cells = transitions.ravel()
-    return len(cells) == 0 or float(max(cells) - min(cells)) <= _SCALED_RANGE
+    return transitions is None or bool(transitions.max() - transitions.min() <= _SCALED_RANGE)
 
 
-@kernel
 def posteriors(
     first: Indices,
     last: Indices,
     scores: Singles,
-    transitions: Doubles,
+    transitions: Doubles | None,
     lengths: Indices,
     length: int,
     spans: Indices,
@@ -103,68 +81,188 @@ def posteriors(
     Forward-backward runs on probabilities that are rescaled at each boundary, so that a score costs
     one ``exp``. See ``suits`` for the transitions that this can take.
     """
-    labels, done = scores.shape[1], 0
-    peak = max(transitions.ravel()) if len(transitions) else 0.0
-    heads, chain = _by_end(last, len(lengths) * length)
-    factors, flipped = np.empty_like(transitions), np.empty_like(transitions)
-    for p in range(len(transitions)):
-        for c in range(labels):
-            factors[p, c] = flipped[c, p] = exp(transitions[p, c] - peak)
-    weights, result = np.empty_like(scores), np.empty(len(spans))
-    ending, entering = np.empty((1, labels)), np.ones((length + 1, labels))
-    leaving, starting = np.empty((length, labels)), np.empty((length, labels))
-    scales, norms = np.zeros(length + 1), np.empty(length)
-    for item in range(len(lengths)):
-        base, size = item * length, lengths[item]
-        for t in range(size):
-            tops, span = splat(FLOOR), heads[base + t]
-            while span >= 0:
-                for c in range(0, labels, LANES):
-                    cells = load(scores, (span, c), NEVER)
-                    tops = maximum(tops, cells + scales[first[span] - base])
-                span = chain[span]
-            top, whole = largest(tops), 0.0
-            for c in range(0, labels, LANES):
-                sums, span = splat(0.0), heads[base + t]
-                while span >= 0:
-                    start = first[span] - base
-                    cells = load(scores, (span, c), NEVER) + (scales[start] - top)
-                    weight = decay(like(cells, scores))
-                    store(weights, (span, c), weight)
-                    sums, span = sums + load(entering, (start, c), 0.0) * weight, chain[span]
-                store(ending, (0, c), sums)
-                store(starting, (t, c), 0.0)
-                whole += total(sums)
-            norms[t], scales[t + 1] = 1 / whole if whole > 0 else 0.0, top + log(whole) + peak
-            _step(ending, 0, factors, norms[t], entering, t + 1)
-        for t in range(size - 1, -1, -1):
-            if t < size - 1:
-                _step(starting, t + 1, flipped, norms[t], leaving, t)
-            for c in range(0, labels, LANES):
-                if t == size - 1:
-                    store(leaving, (t, c), norms[t])
-                after, span = load(leaving, (t, c), 0.0), heads[base + t]
-                while span >= 0:
-                    cell = (first[span] - base, c)
-                    more = after * load(weights, (span, c), 0.0)
-                    store(starting, cell, load(starting, cell, 0.0) + more)
-                    span = chain[span]
-        while done < len(spans) and first[spans[done]] < base + length:
-            span, c = spans[done], columns[done]
-            around = entering[first[span] - base, c] * leaving[last[span] - base, c]
-            result[done] = min(around * weights[span, c], 1.0)
-            done += 1
+    factors = None
+    if transitions is not None:
+        factors = np.exp(transitions - transitions.max())
+        factors = np.stack([factors, factors.T])
+    links, result = np.empty(len(first) + len(lengths) * length, np.int64), np.empty(len(spans))
+    weights = np.empty((len(first), _padded(scores)), np.float32)
+    room = links, weights, np.empty((4, length + 1, weights.shape[1]))
+    peak = 0.0 if transitions is None else float(transitions.max())
+    _posteriors(first, last, scores, factors, peak, lengths, *room, spans, columns, result)
     return result
 
 
-@kernel
-def _step(source: Doubles, row: int, factors: Doubles, scale: float, out: Doubles, to: int) -> None:
-    """``out[to] = scale * source[row] @ factors``. Empty factors stand for a matrix of ones."""
-    whole = splat(0.0)
-    for c in range(0, 0 if len(factors) else out.shape[1], LANES):
-        whole += load(source, (row, c), 0.0)
-    for c in range(0, out.shape[1], LANES):
-        sums = splat(total(whole))
-        for p in range(len(factors)):
-            sums += load(factors, (p, c), 0.0) * source[row, p]
-        store(out, (to, c), sums * scale)
+def _padded(scores: Singles) -> int:
+    return scores.shape[1] + -scores.shape[1] % LANES
+
+
+class _Ends(NamedTuple):
+    """Linked lists: for each span the next that ends with it, and a first for each position."""
+
+    links: Any  # [S + B * N], with -1 at the end of a list
+    spans: Any  # S
+
+    @classmethod
+    def of(cls, last: Tensor, links: Tensor) -> "_Ends":
+        spans = last.shape[0]
+        for at in loop(spans, links.shape[0]):
+            links[at] = -1
+        for span in loop(spans):
+            links[span], links[spans + last[span]] = links[spans + last[span]], span
+        return cls(links, spans)
+
+    def at(self, position: Value) -> Iterator[Value]:
+        """Loop over the spans that end at a position."""
+        span = Variable(self.links[self.spans + position])
+        for _ in repeat_while(lambda: span >= 0):
+            yield span
+            span.set(self.links[span])
+
+
+def _keep_best(best: Variable, choice: Variable, value: Value, option: Value) -> None:
+    choice.set(where(value > best, option, choice))
+    best.set(maximum(best, value))
+
+
+@traced
+def _viterbi(
+    first: Tensor,
+    last: Tensor,
+    scores: Tensor,
+    transitions: Tensor | None,
+    lengths: Tensor,
+    links: Tensor,
+    charts: Tensor,
+    path: Tensor,
+) -> Value:
+    """Where the spans start in ``path``, which is filled from its end, or -1 if there are none.
+
+    ``ending[t, c]`` is the best score up to unit t if a span of label c ends there, and
+    ``entering[t, c]`` is that before unit t, with the transition to c.
+    """
+    ends, labels, length = _Ends.of(last, links), scores.shape[1], charts.shape[1] - 1
+    ending, entering = charts.part(0), charts.part(1)
+    count, is_stuck = Variable(path.shape[1]), Variable(False)
+    for c in loop(0, labels, LANES):
+        entering[0, c] = splat(0, DOUBLE)
+    for item in loop(lengths.shape[0] - 1, -1, -1):
+        base = item * length
+        for t in loop(lengths[item]):
+            tops = Variable(splat(NEVER, DOUBLE))
+            for c in loop(0, labels, LANES):
+                top = Variable(splat(NEVER, DOUBLE))
+                for span in ends.at(base + t):
+                    before = entering.lanes(first[span] - base, c)
+                    top.set(maximum(top, before + scores.lanes_or(NEVER, span, c)))
+                ending[t, c] = top
+                tops.set(maximum(tops, top))
+            best = reduced(maximum, tops) if transitions is None else NEVER
+            for c in loop(0, labels, LANES):
+                top = Variable(splat(best, DOUBLE))
+                for p in loop(labels) if transitions is not None else ():
+                    top.set(maximum(top, transitions.lanes_or(NEVER, p, c) + ending[t, p]))
+                entering[t + 1, c] = top
+        unit, following = Variable(lengths[item] - 1), Variable(-1)
+        for _ in repeat_while(lambda: (unit >= 0) & ~is_stuck):  # noqa: B023
+            top, label = Variable(NEVER), Variable(0)
+            for p in loop(labels):
+                value = ending[unit, p]
+                if transitions is not None:
+                    value += where(following >= 0, transitions[p, maximum(following, 0)], 0)
+                _keep_best(top, label, value, p)
+            top, chosen = Variable(NEVER), Variable(-1)
+            for span in ends.at(base + unit):
+                value = entering[first[span] - base, label] + scores[span, label]
+                _keep_best(top, chosen, value, span)
+            is_stuck.set(chosen < 0)
+            with when(~is_stuck):
+                count += -1
+                path[0, count], path[1, count] = chosen, label
+                unit.set(first[chosen] - base - 1)
+                following.set(label)
+    return where(is_stuck, -1, count)
+
+
+@traced
+def _posteriors(
+    first: Tensor,
+    last: Tensor,
+    scores: Tensor,
+    factors: Tensor | None,  # [2, C, C]: the transitions' weights, and their transpose
+    peak: Value,  # the log of what those were divided by
+    lengths: Tensor,
+    links: Tensor,
+    weights: Tensor,
+    charts: Tensor,
+    spans: Tensor,
+    columns: Tensor,
+    result: Tensor,
+) -> None:
+    """``entering`` sums the paths before a unit, ``leaving`` those after it, and ``starting`` those
+    from it on, each by the label of the span at that unit. ``scales[t]`` has the log of what the
+    sums before unit t are divided by, and the factor that unit t adds to that.
+    """
+    ends, labels, length = _Ends.of(last, links), scores.shape[1], charts.shape[1] - 1
+    entering, leaving, starting, scales = map(charts.part, range(4))
+    done, scales[0, 0] = Variable(0), 0.0
+    for c in loop(0, labels, LANES):
+        entering[0, c] = splat(1, DOUBLE)
+    for item in loop(lengths.shape[0]):
+        base, size = item * length, lengths[item]
+        for t in loop(size):
+            top = Variable(FLOOR)
+            for span in ends.at(base + t):
+                tops = Variable(splat(NEVER))
+                for c in loop(0, labels, LANES):
+                    tops.set(maximum(tops, scores.lanes_or(NEVER, span, c)))
+                top.set(maximum(top, reduced(maximum, tops) + scales[first[span] - base, 0]))
+            totals = Variable(splat(0, DOUBLE))
+            for c in loop(0, labels, LANES):
+                sums = Variable(splat(0, DOUBLE))
+                for span in ends.at(base + t):
+                    start = first[span] - base
+                    cells = scores.lanes_or(NEVER, span, c) + (scales[start, 0] - top)
+                    weight = weights[span, c] = decay(cells.to(SINGLE))
+                    sums += entering.lanes(start, c) * weight
+                leaving[t, c], starting[t, c] = sums, splat(0, DOUBLE)
+                totals += sums
+            total = reduced(operator.add, totals)
+            scales[t + 1, 0], scales[t, 1] = top + log(total) + peak, where(total > 0, 1 / total, 0)
+            _step(leaving.part(t), factors and factors.part(0), scales[t, 1], entering.part(t + 1))
+        for c in loop(0, labels, LANES):
+            leaving[size - 1, c] = splat(scales[size - 1, 1], DOUBLE)
+        for t in loop(size - 1, -1, -1):
+            with when(t < size - 1):
+                _step(
+                    starting.part(t + 1), factors and factors.part(1), scales[t, 1], leaving.part(t)
+                )
+            for c in loop(0, labels, LANES):
+                for span in ends.at(base + t):
+                    cell, more = (
+                        (first[span] - base, c),
+                        leaving.lanes(t, c) * weights.lanes(span, c),
+                    )
+                    starting[cell] = starting.lanes(*cell) + more
+        with when(spans.shape[0] > 0):
+            for _ in repeat_while(lambda: _is_before(spans, done, first, base + length)):  # noqa: B023
+                span, c = spans[done], columns[done]
+                around = entering[first[span] - base, c] * leaving[last[span] - base, c]
+                result[done] = minimum(around * weights[span, c], 1.0)
+                done.set(done + 1)
+
+
+def _is_before(spans: Tensor, at: Value, first: Tensor, position: Value) -> Value:
+    return (at < spans.shape[0]) & (first[spans[minimum(at, spans.shape[0] - 1)]] < position)
+
+
+def _step(source: Tensor, factors: Tensor | None, scale: Operand, out: Tensor) -> None:
+    """``out = scale * source @ factors``, where no factors stand for a matrix of ones."""
+    whole = Variable(splat(0, DOUBLE))
+    for c in loop(0, out.shape[0], LANES) if factors is None else ():
+        whole += source.lanes(c)
+    for c in loop(0, out.shape[0], LANES):
+        sums = Variable(splat(reduced(operator.add, whole), DOUBLE))
+        for p in loop(factors.shape[0]) if factors is not None else ():
+            sums += factors.lanes_or(0, p, c) * source[p]
+        out[c] = sums * scale

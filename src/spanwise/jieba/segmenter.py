@@ -11,20 +11,18 @@ import numpy as np
 
 from spanwise.architecture import WINDOW
 from spanwise.backends.compiled.compact import encode, score_spans
-from spanwise.backends.compiled.former import CompiledNetwork
+from spanwise.backends.compiled.former import CompiledNetwork, enumerate_spans, find
 from spanwise.jit.arrays import Ids, Indices, Mask, Singles
 from spanwise.jit.compiler import inline, kernel
 from spanwise.storage.folder import BUNDLED, PACKED_WEIGHTS
-from spanwise.structures.candidates import enumerate_spans
 from spanwise.text.code_points import Points, PointTable, code_points
 from spanwise.text.concatenation import MAY_COMPOSE, JoinedTexts
 from spanwise.text.features import Featurizer
-from spanwise.text.hashing import find
 from spanwise.text.lexicon import LONGEST_WORD
 from spanwise.text.line_ends import LINE_END
 from spanwise.text.normalise import folded_points
 from spanwise.text.symbols import side
-from spanwise.text.units import GAP, JOINING, LATIN, character_kind
+from spanwise.text.units import GAP, JOINING, LATIN, SPACE, character_kind
 from spanwise.text.vocabulary import FEATURES_A_UNIT, Vocabulary
 
 _KIND, _SIDE, _FOLDED, _IDS = range(4)
@@ -53,7 +51,7 @@ class Segmenter:
         words, _, compounds = (layer.labels for layer in architecture.layers)
         columns = words[0], words[-1] + 1, compounds[0], compounds[-1] + 1
         search = featurizer.limits, architecture.gate, columns
-        self._model = featurizer.index.tables, network.encoder, network.head, search
+        self._model = featurizer.index.table, network.encoder, network.head, search
 
     def read(self, line: str) -> tuple[Points, Ids] | None:
         """A line's points and units, or ``None`` if it needs the whole of ``Tagger``."""
@@ -83,6 +81,7 @@ class Segmenter:
     def _describe(self, character: str) -> list[int]:
         point = code_points(character)
         kind = JOINING if MAY_COMPOSE[point][0] else character_kind(character)
+        kind = GAP if kind == SPACE else kind
         folded = folded_points(self._simplify)[point][0]
         return [kind, side(character), folded, *self._vocabulary.ids(character, self._simplify)]
 

@@ -29,6 +29,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Reassociation is left out too: tracing a best path back must repeat its sums bit for bit.
 _OPTIONS = {"nogil": True, "fastmath": {"contract", "nsz"}, "error_model": "numpy"}
 _INLINE = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OWN = "spanwise."
 
 
 def kernel(function: F) -> F:
@@ -70,8 +71,8 @@ def _digest(folder: Path) -> str:
 class _Cache(caching.NullCache):  # type: ignore[misc]
     """A file for each signature, read from any cache folder and written to the first writable.
 
-    Watched for changes are this folder, the kernel's own, and those of the kernels that its module
-    imports by name.
+    Watched for changes are this folder, the kernel's own, and those of the functions that its
+    module imports by name.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -82,8 +83,9 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
         code = function.__module__, function.__code__.co_firstlineno, closure, signature
         target = sys.implementation.cache_tag, numba.__version__, codegen.magic_tuple()
-        imported = (getattr(each, "py_func", None) for each in function.__globals__.values())
-        watched = {Path(each.__code__.co_filename).parent for each in imported if isfunction(each)}
+        imported = (getattr(each, "py_func", each) for each in function.__globals__.values())
+        own = (each for each in imported if isfunction(each) and each.__module__.startswith(_OWN))
+        watched = {Path(each.__code__.co_filename).parent for each in own}
         watched |= {home, Path(__file__).parent}
         key = repr((code, target, list(map(_digest, sorted(watched)))))
         name = f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"

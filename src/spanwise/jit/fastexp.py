@@ -119,10 +119,11 @@ def _log(builder: Any, x: Any, form: _Format) -> Any:
     return emit.replace(emit.fma(k, emit.real(_LN2_HIGH), small), x, "==", 0.0, -math.inf)
 
 
-def emit_exp(builder: Any, x: Any) -> Any:
-    """The code of `exp`, for a traced kernel."""
+def emitted(name: str, builder: Any, x: Any) -> Any:
+    """The code of `exp`, `decay` or `log`, for a traced kernel."""
     is_single = getattr(x.type, "element", x.type) == ir.FloatType()
-    return _exp(builder, x, _FORMATS[types.float32 if is_single else types.float64])
+    form = _FORMATS[types.float32 if is_single else types.float64]
+    return {"exp": _exp, "decay": _decay, "log": _log}[name](builder, x, form)
 
 
 def _typed(emit: Any, x: Any) -> Any:

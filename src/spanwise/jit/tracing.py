@@ -9,20 +9,24 @@ function skips its type inference, and so compiles several times sooner. Within 
 - an array is a ``Tensor``, which is in C order and is neither allocated nor checked.
 """
 
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
+from functools import partial, reduce
 from typing import Any, Self
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 from spanwise.jit.compiler import entry
+from spanwise.jit.fastexp import emitted
 from spanwise.jit.lanes import LANES, llvm_call, llvm_suffix, shuffle
 
 INTEGER, SINGLE, DOUBLE = ir.IntType(64), ir.FloatType(), ir.DoubleType()
+_INDEX = ir.IntType(32)
 _BUILDER = ContextVar[Any]("builder")
 _RANKS = {SINGLE: 100, DOUBLE: 101}
 
@@ -77,6 +81,7 @@ class Value:
     __floordiv__, __mod__ = _operator("udiv"), _operator("urem")
     __and__, __or__, __xor__ = _operator("and_"), _operator("or_"), _operator("xor")
     __rshift__, __rlshift__ = _operator("lshr"), _operator("shl", swapped=True)
+    __lshift__ = _operator("shl")
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
     __eq__, __ne__ = map(_comparison, ("==", "!="))  # type: ignore[assignment]
 
@@ -114,6 +119,11 @@ class Tensor:
         """The array that some leading indices leave."""
         return Tensor(self.address(*index), self.shape[len(index) :], self.dtype)
 
+    @property
+    def flat(self) -> "Tensor":
+        """The same cells along one axis."""
+        return Tensor(self._data, (reduce(operator.mul, self.shape),), self.dtype)
+
     def rows_from(self, start: Operand) -> "Tensor":
         """The same array from a row on. The rows before it have negative numbers."""
         return Tensor(self.address(start), (self.shape[0] - start, *self.shape[1:]), self.dtype)
@@ -142,9 +152,18 @@ class Tensor:
         kind = ir.VectorType(self._data.type.pointee, LANES)
         return Value(builder().load(self.address(*index, kind=kind), align=1))
 
+    def lanes_or(self, fill: float, *index: Operand) -> Value:
+        """The same, with ``fill`` in the lanes that lie past the end of the row."""
+        rest, kind = splat(fill, self._data.type.pointee).code, ir.VectorType(INTEGER, LANES)
+        inside = Value(kind(list(range(LANES)))).to(_INDEX) < (self.shape[-1] - index[-1]).to(
+            _INDEX
+        )
+        name, cell = f"llvm.masked.load.{llvm_suffix(rest.type)}.p0", self.address(*index)
+        return Value(llvm_call(builder(), name, rest.type, cell, _INDEX(1), inside.code, rest))
+
     def prefetch(self, *index: Operand) -> None:
         """Start to bring a cell into the processor's cache. The index need not be valid."""
-        cell, flags = self.address(*index, kind=ir.IntType(8)), map(ir.IntType(32), (0, 3, 1))
+        cell, flags = self.address(*index, kind=ir.IntType(8)), map(_INDEX, (0, 3, 1))
         llvm_call(builder(), "llvm.prefetch.p0", ir.VoidType(), cell, *flags)
 
 
@@ -152,18 +171,25 @@ def traced(function: Callable[..., Operand | None]) -> Callable[..., Any]:
     """A kernel, which takes arrays, numbers, ``None`` and tuples of those, and gives an integer."""
 
     def typed(_: Any, arguments: Any) -> Any:
-        def lower(context: Any, emitter: Any, _: Any, values: Any) -> Any:
-            token = _BUILDER.set(emitter)
-            try:
-                result = function(*_symbolic(context, arguments, values[0]))
-                return _converted(0 if result is None else result, INTEGER)
-            finally:
-                _BUILDER.reset(token)
-
-        return types.int64(arguments), lower
+        return types.int64(arguments), lambda c, b, _, v: _trace(function, c, b, arguments, v[0])
 
     body = intrinsic(typed)
     return entry(lambda *arguments: body(arguments), function)
+
+
+def also_in_numba(result: Any) -> Callable[[Callable[..., Value]], Callable[..., Any]]:
+    """Let Numba's own kernels call a traced function too, which gives a 64-bit integer."""
+
+    def lower(function: Any, context: Any, emitter: Any, signature: Any, values: Any) -> Any:
+        kinds = types.Tuple(signature.args)
+        return _trace(function, context, emitter, kinds, context.make_tuple(emitter, kinds, values))
+
+    def register(function: Callable[..., Value]) -> Callable[..., Any]:
+        type_callable(function)(lambda _: lambda *arguments: result)
+        lower_builtin(function, types.VarArg(types.Any))(partial(lower, function))
+        return function
+
+    return register
 
 
 def loop(start: Operand, stop: Operand | None = None, step: int = 1) -> Iterator[Value]:
@@ -225,6 +251,30 @@ def llvm_function(name: str, value: Value) -> Value:
     return Value(llvm_call(builder(), f"llvm.{name}.{llvm_suffix(code.type)}", code.type, code))
 
 
+def exp(value: Value) -> Value:
+    """``fastexp.exp``."""
+    return Value(emitted("exp", builder(), value.code))
+
+
+def decay(value: Value) -> Value:
+    """``fastexp.decay``."""
+    return Value(emitted("decay", builder(), value.code))
+
+
+def log(value: Value) -> Value:
+    """``fastexp.log``."""
+    return Value(emitted("log", builder(), value.code))
+
+
+def _trace(function: Any, context: Any, emitter: Any, kinds: Any, arguments: Any) -> Any:
+    token = _BUILDER.set(emitter)
+    try:
+        result = function(*_symbolic(context, kinds, arguments))
+        return _converted(0 if result is None else result, INTEGER)
+    finally:
+        _BUILDER.reset(token)
+
+
 def _symbolic(context: Any, kind: Any, code: Any) -> Any:
     if isinstance(kind, types.BaseTuple):
         codes = cgutils.unpack_tuple(builder(), code)
@@ -236,6 +286,8 @@ def _symbolic(context: Any, kind: Any, code: Any) -> Any:
         array = context.make_array(kind)(context, builder(), code)
         shape = tuple(map(Value, cgutils.unpack_tuple(builder(), array.shape)))
         return Tensor(array.data, shape, kind.dtype)
+    if isinstance(kind, types.Integer):
+        code = context.cast(builder(), code, kind, types.int64)
     return None if kind == types.none else Value(code)
 
 
@@ -274,7 +326,7 @@ def _alike(*operands: Operand) -> list[Any]:
 def _converted(operand: Operand, kind: Any) -> Any:
     emitter = builder()
     if not isinstance(operand, Value):
-        number = float(operand) if _is_float(kind) else operand
+        number = float(operand) if _is_float(kind) else int(operand)
         return kind([number] * kind.count if isinstance(kind, ir.VectorType) else number)
     code = operand.code
     source, target, shaped = _element(code.type), _element(kind), _shaped(_element(kind), code.type)

@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 from spanwise.jit.arrays import Indices, Mask
 from spanwise.jit.compiler import kernel
 from spanwise.jit.lanes import prefetch
-from spanwise.text.hashing import EMPTY, Keys, Points, bloom_bits, bucket_of, bucket_range, mixed
+from spanwise.text.hashing import (
+    EMPTY,
+    Keys,
+    Points,
+    bloom_bits,
+    bucket_end,
+    bucket_of,
+    bucket_start,
+    mixed,
+)
 
 Kinds = NDArray[np.int8]
 
@@ -92,14 +101,13 @@ def find(
                 prefetch(table, (bucket_of(key, table),))
             count = _keep_prefixes(hashes, growing, count, prefixes)
             for each in range(count):
-                at = bucket_range(hashes[each], table)[0]
+                at = bucket_start(hashes[each], table)
                 prefetch(keys, (at + 1,))
                 prefetch(rules, (at + 1,))
             going_on = 0
             for each in range(count):
                 key, first = hashes[each], growing[each, 0]
-                low, high = bucket_range(key, table)
-                for at in range(low, high):
+                for at in range(bucket_start(key, table), bucket_end(key, table)):
                     if keys[at] == key and not _splits_a_run(kinds, ends[first + w]):
                         found = _with_room(found, size)
                         found[size, 0], found[size, 1], found[size, 2] = first, first + w, rules[at]

@@ -8,11 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwise.jit.arrays import Array, Arrays, Indices, Mask, Singles
-from spanwise.jit.compiler import kernel
+from spanwise.jit.tracing import (
+    DOUBLE,
+    Tensor,
+    Value,
+    Variable,
+    loop,
+    maximum,
+    minimum,
+    repeat_while,
+    traced,
+    when,
+    where,
+)
 from spanwise.text.batch import Batch
 
 BARRIER = 2**20
 """More than the stretches of whitespace in any span."""
+_MOST_KINDS = 3
+"""Words, compounds and entities."""
 _NO_GATE = np.empty((0, 0, 0, 3), np.float32)
 
 
@@ -73,24 +87,16 @@ def propose(batch: Batch, gate: Singles | None, threshold: float) -> Candidates:
     begins one, or is inside one. A span of several units passes if that gives it ``threshold`` as
     some kind. The gate prunes while the spans are listed, as most would be listed in vain.
     """
-    gate = _NO_GATE if gate is None else gate
-    if gate.size and (breaks := _breaks(batch)) is not None:
-        moved, gate = gate[..., 2] * breaks[..., None], gate.copy()
+    bounds, gate = (batch.lengths, batch.chunks, batch.limits), _NO_GATE if gate is None else gate
+    if gate.size and batch.breaks is not None:
+        moved, gate = gate[..., 2] * batch.breaks[..., None], gate.copy()
         gate[..., 1] += moved
         gate[..., 2] -= moved
-    threshold = min(threshold, batch.pruning)
-    bounds = batch.lengths, batch.chunks, batch.limits
-    found = Candidates(*enumerate_spans(*bounds, gate, threshold), *bounds)
+    spans, threshold = np.empty((2, 2 * batch.chunks.size), np.int64), min(threshold, batch.pruning)
+    while (count := _enumerate(*bounds, gate, threshold, spans)) > spans.shape[1]:
+        spans = np.empty((2, count), np.int64)
+    found = Candidates(spans[0, :count], spans[1, :count], *bounds)
     return found if batch.required is None else found.including(*batch.required.T)
-
-
-def _breaks(batch: Batch) -> Array | None:
-    """The breaks that a dictionary has set, together with a full break at each barrier."""
-    chunks = batch.chunks
-    if chunks[:, -1].sum() - chunks[:, 0].sum() < BARRIER:
-        return batch.breaks
-    is_barrier = np.diff(chunks, prepend=chunks[:, :1]) >= BARRIER
-    return np.maximum(is_barrier, 0 if batch.breaks is None else batch.breaks)
 
 
 def span_keys(first: Indices, last: Indices, length: int) -> Indices:
@@ -107,48 +113,50 @@ def span_inputs(batch: Batch, first: Indices, last: Indices) -> Arrays:
     return inputs
 
 
-@kernel
-def enumerate_spans(
-    lengths: Indices, chunks: Indices, limits: Indices, gate: Singles, threshold: float
-) -> tuple[Indices, Indices]:
-    """The first and last positions of the spans that ``propose`` finds by itself."""
-    length, widest = chunks.shape[1], (max(limits[0]), max(limits[1]))
-    most = sum(lengths) * min(widest[0], length)
-    first, last = np.empty(most, np.int64), np.empty(most, np.int64)
-    kinds, size = gate.shape[2], 0
-    running = np.empty(kinds)
-    for item in range(len(lengths)):
-        for i in range(lengths[item]):
-            for j in range(i, lengths[item]):
-                gaps = chunks[item, j] - chunks[item, i]
-                if gaps >= BARRIER or j - i >= widest[int(gaps > 0)]:
-                    break
-                alive = passes = j == i or kinds == 0
-                for k in range(kinds):
-                    running[k] = running[k] * gate[item, j, k, 2] if j > i else gate[item, i, k, 1]
-                    stops = 1.0 - gate[item, j + 1, k, 2] if j + 1 < lengths[item] else 1.0
-                    alive |= running[k] >= threshold
-                    passes |= running[k] * stops >= threshold
-                if not alive:
-                    break
-                if passes:
-                    first[size], last[size] = item * length + i, item * length + j
-                    size += 1
-    return first[:size], last[:size]
+@traced
+def _enumerate(
+    lengths: Tensor, chunks: Tensor, limits: Tensor, gate: Tensor, threshold: Value, spans: Tensor
+) -> Value:
+    """The number of spans. ``spans`` [2, room] gets their first and last positions, if they fit."""
+    count, length, kinds = Variable(0), chunks.shape[1], gate.shape[2]
+    widest = [Variable(0), Variable(0)]
+    for column in loop(limits.shape[1]):
+        for spaced, each in enumerate(widest):
+            each.set(maximum(each, limits[spaced, column]))
+    for item in loop(lengths.shape[0]):
+        own, tags, end = chunks.part(item), gate.part(item), lengths[item]
+        for i in loop(end):
+            j, goes_on = Variable(i), Variable(True)
+            running = [Variable(0.0) for _ in range(_MOST_KINDS)]
+            for _ in repeat_while(lambda: goes_on):  # noqa: B023
+                following = minimum(j + 1, end - 1)
+                gaps, passes = own[following] - own[i], Variable((j == i) | (kinds == 0))
+                is_open = (j + 1 < end) & (gaps < BARRIER)
+                goes_on.set(passes)
+                for kind, chance in enumerate(running):
+                    with when(kind < kinds):
+                        is_fresh = own[i] - own[maximum(i - 1, 0)] >= BARRIER
+                        begins = tags[i, kind, 1] + where(is_fresh, tags[i, kind, 2], 0)
+                        chance.set(where(j > i, chance * tags[j, kind, 2], begins))
+                        stops = 1 - where(is_open, tags[following, kind, 2], 0).to(DOUBLE)
+                        goes_on.set(goes_on | (chance >= threshold))
+                        passes.set(passes | (chance * stops >= threshold))
+                with when(passes & (count < spans.shape[1])):
+                    spans[0, count], spans[1, count] = item * length + i, item * length + j
+                count += passes
+                j += 1
+                goes_on.set(goes_on & is_open & (j - i < where(gaps > 0, widest[1], widest[0])))
+    return count
 
 
-@kernel
+@traced
 def _fill_illegal(
-    table: Array,
-    value: float,
-    first: Indices,
-    last: Indices,
-    chunks: Indices,
-    limits: Indices,
+    table: Tensor, value: Value, first: Tensor, last: Tensor, chunks: Tensor, limits: Tensor
 ) -> None:
-    flat = chunks.ravel()
-    for span in range(len(first)):
-        extra, gaps = last[span] - first[span], flat[last[span]] - flat[first[span]]
-        for column in range(limits.shape[1]):
-            if gaps >= BARRIER or extra >= limits[int(gaps > 0), column]:
+    for span in loop(first.shape[0]):
+        i, j = first[span], last[span]
+        gaps = chunks.flat[j] - chunks.flat[i]
+        extra, own = where(gaps < BARRIER, j - i, BARRIER), limits.part(minimum(gaps, 1))
+        for column in loop(limits.shape[1]):
+            with when(extra >= own[column]):
                 table[span, column] = value

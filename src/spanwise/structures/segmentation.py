@@ -127,13 +127,13 @@ class Segmentation:
     def _without(self, barred: Mask | None) -> Scores:
         return self.scores if barred is None else self.scores.within(~barred)
 
-    def _transitions(self) -> Doubles:
+    def _transitions(self) -> Doubles | None:
         transitions = self.scores.transitions
-        return np.empty((0, 0)) if transitions is None else transitions.astype(np.float64)
+        return None if transitions is None else transitions.astype(np.float64)
 
     def _arguments(self, barred: Mask | None) -> tuple[Array, Array, Indices]:
         transitions, count = self._transitions(), self.scores.values.shape[1]
-        transitions = transitions if len(transitions) else np.zeros((count, count))
+        transitions = np.zeros((count, count)) if transitions is None else transitions
         return chart(self._without(barred)), transitions, self.scores.candidates.lengths
 
 

@@ -10,11 +10,18 @@ import regex
 
 from spanwise.config import Units
 from spanwise.jit.arrays import Indices
+from spanwise.jit.tracing import Tensor, Variable, loop, maximum, traced
 from spanwise.text.code_points import Points, PointTable, code_points
 from spanwise.text.normalise import folded_points, unit_form
-from spanwise.text.units import Offsets, split_plain_characters, split_units
+from spanwise.text.units import Offsets, split_units, unit_edges
 
-MAY_COMPOSE = PointTable(lambda each: bool(regex.match(r"\P{NFC_QC=Y}", each)), np.bool_)
+
+def may_compose(character: str) -> bool:
+    """Whether composing accents (Unicode's NFC) may change a character, or join it to another."""
+    return bool(regex.match(r"\P{NFC_QC=Y}", character))
+
+
+MAY_COMPOSE = PointTable(may_compose, np.bool_)
 
 
 class JoinedTexts:
@@ -32,9 +39,11 @@ class JoinedTexts:
     def cut(self, starts: Indices, ends: Indices) -> "JoinedTexts":
         """Set the units."""
         self.starts, self.ends, self._folded = starts, ends, None
-        self.bounds = starts.searchsorted(self.origins)
-        self.chunks = np.zeros(len(starts), np.int64)
-        (starts[1:] > ends[:-1]).cumsum(out=self.chunks[1:])
+        self.bounds, self.chunks = (
+            starts.searchsorted(self.origins),
+            np.empty(len(starts), np.int64),
+        )
+        _count_gaps(starts, ends, self.chunks)
         return self
 
     @classmethod
@@ -51,6 +60,8 @@ class JoinedTexts:
 
     def folded(self, simplify: bool) -> tuple[Points, Indices]:
         """The points as a lexicon sees them, and the units' ends. A composed unit ends sooner."""
+        if self._folded is None and self.text.isascii():
+            self._folded = code_points(self.text.lower()), self.ends
         if self._folded is None:
             points, ends = self.points, self.ends
             if len(places := MAY_COMPOSE[points].nonzero()[0]):
@@ -62,7 +73,16 @@ class JoinedTexts:
                         ends[unit] = self.starts[unit] + len(composed)
                         points[self.starts[unit] : ends[unit]] = code_points(composed)
             self._folded = folded_points(simplify)[points], ends
+            self._folded[0].flags.writeable = False  # or kernels would be compiled for both kinds
         return self._folded
+
+
+@traced
+def _count_gaps(starts: Tensor, ends: Tensor, chunks: Tensor) -> None:
+    gaps = Variable(0)
+    for unit in loop(starts.shape[0]):
+        gaps += starts[unit] > ends[maximum(unit - 1, 0)]
+        chunks[unit] = gaps
 
 
 def as_array(offsets: Iterable[Offsets]) -> Indices:
@@ -92,15 +112,7 @@ class Splitter:
 
     def join(self, texts: Sequence[str], tokens: Sequence[Iterable[Offsets] | None]) -> JoinedTexts:
         """The same units as ``offsets`` gives each text."""
-        if self.units == "words":
+        if self.units == "words" and (self.merge or any(each is not None for each in tokens)):
             return JoinedTexts.of(texts, map(as_array, map(self.offsets, texts, tokens)))
         joined = JoinedTexts(texts)
-        starts, ends, joining = split_plain_characters(joined.points, whole_runs=self.whole_runs)
-        joined.cut(starts, ends)
-        if not len(joining):
-            return joined
-        rows = np.split(np.column_stack([starts, ends]), joined.bounds[1:-1])
-        units = [own - origin for own, origin in zip(rows, joined.origins, strict=False)]
-        for number in set(joined.origins.searchsorted(joining, "right").tolist()):
-            units[number - 1] = as_array(self.offsets(texts[number - 1]))
-        return JoinedTexts.of(texts, units)
+        return joined.cut(*unit_edges(joined.text, joined.points, self.units, self.whole_runs))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanwise.architecture import Architecture
-from spanwise.jit.arrays import Array, Ids, Indices
+from spanwise.jit.arrays import Array, Indices
+from spanwise.jit.tracing import Tensor, loop, minimum, traced
 from spanwise.labels import LabelSet, is_word
 from spanwise.text.batch import Batch
 from spanwise.text.classifier_input import ClassifierInput
@@ -130,20 +131,17 @@ class Featurizer:
 
     def read(self, joined: JoinedTexts, firsts: Indices, lengths: Indices) -> Batch:
         """Pad runs of the joined texts' units, none of which is empty."""
-        steps, simplify = np.arange(lengths.max()), self.architecture.simplify
-        units = firsts[:, None] + np.minimum(steps, lengths[:, None] - 1)
+        units, chunks = np.empty((2, len(lengths), max(lengths.tolist())), np.int64)
+        _pad(firsts, lengths, joined.chunks, units, chunks)
         ids: Array
-        chunks, places, word_rows = joined.chunks.take(units), None, None
+        simplify, places, word_rows, apart = self.architecture.simplify, None, None, False
         if isinstance(self.symbols, Subwords):
             encoded = self._subwords(self.symbols, joined, firsts, lengths)
             ids, places = self.symbols.batch(list(encoded))
         else:
-            ids = self.symbols.read(joined, units, simplify=simplify)
+            ids, apart = self.symbols.read(joined, units, simplify=simplify), self.symbols.layout
         if self.index is not None:
-            points, ends = joined.folded(simplify)
-            word_rows = self.index.find(points, joined.starts, ends, firsts, lengths)
-            if isinstance(self.symbols, Vocabulary) and self.symbols.layout:
-                _drop_spaced_words(word_rows, chunks)
+            word_rows = self.index.find(joined, units, lengths, simplify=simplify, apart=apart)
         return Batch(lengths, chunks, self.limits, units, ids, places, word_rows)
 
     def _subwords(
@@ -162,7 +160,10 @@ class Featurizer:
         return ([unit_form(unit, simplify=simplify) for unit in run] for run in runs)
 
 
-def _drop_spaced_words(rows: Ids, chunks: Indices) -> None:
-    """Clear the rows [B, N, W] of the lexicon's words that have whitespace inside."""
-    for extra in range(1, rows.shape[2]):
-        rows[:, :-extra, extra] *= chunks[:, extra:] == chunks[:, :-extra]
+@traced
+def _pad(firsts: Tensor, lengths: Tensor, chunks: Tensor, units: Tensor, padded: Tensor) -> None:
+    """Fill in the number and the chunk of each unit of some runs. The last of a run is repeated."""
+    for item in loop(units.shape[0]):
+        for i in loop(units.shape[1]):
+            unit = units[item, i] = firsts[item] + minimum(i, lengths[item] - 1)
+            padded[item, i] = chunks[unit]

@@ -5,25 +5,81 @@ million words about once in 10 ** 13 tries. Exported models store the hashes, so
 change.
 """
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
-from spanwise.jit.compiler import kernel
-from spanwise.jit.lanes import prefetch
+from spanwise.jit.arrays import Array
+from spanwise.jit.tracing import (
+    Operand,
+    Tensor,
+    Value,
+    Variable,
+    also_in_numba,
+    loop,
+    repeat_while,
+    traced,
+    when,
+)
+from spanwise.text.code_points import code_points
 
 Points = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
-Indices = NDArray[np.int64]
 
 EMPTY = np.uint64(0x243F6A8885A308D3)
-_FACTOR = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
-_SPACE = ord(" ")
-_ONE = np.uint64(1)
-_BLOOM_BITS = np.uint64(31)
+_FACTOR = 0x9E3779B97F4A7C15
+_HALF = 32
+_BLOOM_BITS = 31
 
 
-@kernel
+class HashTable(NamedTuple):
+    """Sorted keys, their ``bucket_table``, and a number for each key."""
+
+    keys: Any
+    buckets: Any
+    values: Any
+
+    @classmethod
+    def of(cls, keys: Keys, values: Array) -> "HashTable":
+        return cls(np.array(keys), bucket_table(keys), values.astype(np.uint32))
+
+
+class Probes:
+    """In a kernel, keys that are looked up together, so that their waits for memory overlap.
+
+    ``room`` [2, the most keys] holds each key, and the cell that its number is for.
+    """
+
+    def __init__(self, table: HashTable, room: Tensor) -> None:
+        self._table, self._room, self._count = table, room, Variable(0)
+
+    def add(self, key: Value, cell: Operand) -> None:
+        self._room[0, self._count], self._room[1, self._count] = key, cell
+        self._table.buckets.prefetch(bucket_of(key, self._table.buckets))
+        self._count += 1
+
+    def write(self, cells: Tensor) -> None:
+        """Set the cells, counted as if flattened, of those keys that the table has."""
+        (keys, buckets, values), room, kept = self._table, self._room, Variable(0)
+        for probe in loop(self._count):
+            key = room[0, probe]
+            room[0, kept], room[1, kept] = key, room[1, probe]
+            kept += buckets[bucket_of(key, buckets)] & bloom_bits(key) == bloom_bits(key)
+        for probe in loop(kept):
+            for array in keys, values:
+                array.prefetch(bucket_start(room[0, probe], buckets) + 1)
+        for probe in loop(kept):
+            key = room[0, probe]
+            at, last = Variable(bucket_start(key, buckets)), bucket_end(key, buckets) - 1
+            for _ in repeat_while(lambda: (at < last) & (keys[at] != key)):  # noqa: B023
+                at.set(at + 1)
+            with when(keys[at] == key):
+                cells.flat[room[1, probe]] = values[at]
+
+
 def bucket_table(keys: Keys) -> Keys:
     """Group sorted keys into buckets by their top bits, about four to a bucket.
 
@@ -31,99 +87,61 @@ def bucket_table(keys: Keys) -> Keys:
     key sets two bits, so most absent keys are rejected without reading the keys.
     """
     table = np.zeros(len(keys) // 4 + 2, np.uint64)
-    for key in keys:
-        table[bucket_of(key, table)] |= bloom_bits(key)
-        table[bucket_of(key, table) + 1] += _ONE << _HALF
-    for bucket in range(1, len(table)):
-        table[bucket] += table[bucket - 1] >> _HALF << _HALF
+    _fill_buckets(np.require(keys, requirements="W"), table)
     return table
 
 
-@kernel
-def bucket_of(key: np.uint64, table: Keys) -> int:
-    return int(np.int64((key >> _HALF) * np.uint64(len(table) - 1) >> _HALF))
-
-
-@kernel
-def bucket_range(key: np.uint64, table: Keys) -> tuple[int, int]:
-    """Where the keys of this key's bucket begin and end."""
-    bucket = bucket_of(key, table)
-    return int(np.int64(table[bucket] >> _HALF)), int(np.int64(table[bucket + 1] >> _HALF))
-
-
-@kernel
-def bloom_bits(key: np.uint64) -> np.uint64:
-    return _ONE << (key & _BLOOM_BITS) | _ONE << (key >> np.uint64(5) & _BLOOM_BITS)
-
-
-@kernel
-def mixed(key: np.uint64, point: int) -> np.uint64:
-    key = (key ^ np.uint64(point)) * _FACTOR
-    return key ^ (key >> _HALF)
-
-
-@kernel
-def _extended(key: np.uint64, points: Points, start: int, end: int) -> np.uint64:
-    for at in range(start, end):
-        key = mixed(key, points[at])
-    return key
-
-
-@kernel
-def hashes(points: Points, sizes: Indices) -> Keys:
-    """The key of each word, for words of these sizes that stand end to end."""
-    keys, start = np.empty(len(sizes), np.uint64), 0
-    for word in range(len(sizes)):
-        keys[word] = _extended(EMPTY, points, start, start + sizes[word])
-        start += sizes[word]
+def hashes(words: Sequence[str]) -> Keys:
+    """The key of each word."""
+    keys = np.fromiter(map(len, words), np.uint64, len(words))
+    _hash_words(code_points("".join(words)), keys)
     return keys
 
 
-@kernel
-def find(
-    points: Points,
-    starts: Indices,
-    ends: Indices,
-    firsts: Indices,
-    lengths: Indices,
-    spaced: bool,
-    longest: int,
-    keys: Keys,
-    table: Keys,
-    rows: Points,
-) -> NDArray[np.int32]:
-    """``found[b, i, w]``: the row of the key of units ``[i, i + w + 1)`` of run ``b``, or 0.
+@also_in_numba(types.int64)
+def bucket_of(key: Value, table: Tensor) -> Value:
+    return (key >> _HALF) * (table.shape[0] - 1) >> _HALF
 
-    Units are ``points[start:end]``, and if ``spaced`` a key has a space between each two. The
-    time goes in waiting for memory, so each pass asks for what the next will read.
-    """
-    found = np.zeros((len(lengths), max(lengths), longest), np.int32)
-    cells, room = found.reshape(-1), found.shape[1] * longest
-    probes, places = np.empty(room, np.uint64), np.empty(room, np.int64)
-    for run in range(len(lengths)):
-        tried = count = 0
-        for i in range(lengths[run]):
-            key = EMPTY
-            for w in range(min(longest, lengths[run] - i)):
-                unit = firsts[run] + i + w
-                key = mixed(key, _SPACE) if spaced and w else key
-                key = _extended(key, points, starts[unit], ends[unit])
-                probes[tried], places[tried] = key, run * room + i * longest + w
-                prefetch(table, (bucket_of(key, table),))
-                tried += 1
-        for each in range(tried):
-            key = probes[count] = probes[each]
-            places[count] = places[each]
-            count += table[bucket_of(key, table)] & bloom_bits(key) == bloom_bits(key)
-        for probe in range(count):
-            at = bucket_range(probes[probe], table)[0]
-            prefetch(keys, (at + 1,))
-            prefetch(rows, (at + 1,))
-        for probe in range(count):
-            key = probes[probe]
-            at, end = bucket_range(key, table)
-            while at < end and keys[at] < key:
-                at += 1
-            if at < end and keys[at] == key:
-                cells[places[probe]] = rows[at]
-    return found
+
+@also_in_numba(types.int64)
+def bucket_start(key: Value, table: Tensor) -> Value:
+    return table[bucket_of(key, table)] >> _HALF
+
+
+@also_in_numba(types.int64)
+def bucket_end(key: Value, table: Tensor) -> Value:
+    return table[bucket_of(key, table) + 1] >> _HALF
+
+
+@also_in_numba(types.uint64)
+def bloom_bits(key: Value) -> Value:
+    return 1 << (key & _BLOOM_BITS) | 1 << (key >> 5 & _BLOOM_BITS)
+
+
+@also_in_numba(types.uint64)
+def mixed(key: Any, point: Any) -> Any:
+    """The key of a text that has one more character. It works on Python's integers too."""
+    key = (key ^ point) * _FACTOR & (2**64 - 1)
+    return key ^ key >> _HALF
+
+
+@traced
+def _fill_buckets(keys: Tensor, table: Tensor) -> None:
+    for at in loop(keys.shape[0]):
+        bucket = bucket_of(keys[at], table)
+        table[bucket] |= bloom_bits(keys[at])
+        table[bucket + 1] += 1 << _HALF
+    for bucket in loop(1, table.shape[0]):
+        table[bucket] += table[bucket - 1] >> _HALF << _HALF
+
+
+@traced
+def _hash_words(points: Tensor, sizes: Tensor) -> None:
+    """Replace the size of each of the words, which stand end to end, with its key."""
+    start = Variable(0)
+    for word in loop(sizes.shape[0]):
+        key = Variable(int(EMPTY))
+        for at in loop(start, start + sizes[word]):
+            key.set(mixed(key, points[at]))
+        start += sizes[word]
+        sizes[word] = key

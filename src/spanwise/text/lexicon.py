@@ -10,13 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spanwise.jit.arrays import Indices
+from spanwise.jit.arrays import Ids, Indices
+from spanwise.jit.tracing import Tensor, Value, Variable, loop, minimum, traced, where
 from spanwise.text import hashing
-from spanwise.text.code_points import Points, code_points
 from spanwise.text.concatenation import JoinedTexts
-from spanwise.text.normalise import fold
-
-Rows = NDArray[np.int32]
 
 LONGEST_WORD = 8
 """In units. Longer entries never match."""
@@ -32,7 +29,7 @@ class WordIndex:
     def __init__(self, keys: hashing.Keys, rows: NDArray[Any] | None, joiner: str) -> None:
         self.keys, self.joiner = keys, joiner
         self.rows = np.arange(1, len(keys) + 1) if rows is None else rows
-        self.tables = keys, hashing.bucket_table(keys), self.rows.astype(np.uint32)
+        self.table = hashing.HashTable.of(keys, self.rows)
 
     @property
     def stored(self) -> dict[str, NDArray[Any]]:
@@ -41,11 +38,47 @@ class WordIndex:
         return {"keys": self.keys} | ({} if are_in_order else {"rows": self.rows})
 
     def find(
-        self, folded: Points, starts: Indices, ends: Indices, firsts: Indices, lengths: Indices
-    ) -> Rows:
-        """``rows[b, i, w]``: the row of the word over units ``[i, i + w + 1)`` of a run, or 0."""
-        units = folded, starts, ends, firsts, lengths
-        return hashing.find(*units, bool(self.joiner), LONGEST_WORD, *self.tables)
+        self, joined: JoinedTexts, units: Indices, lengths: Indices, *, simplify: bool, apart: bool
+    ) -> Ids:
+        """``rows[b, i, w]``: the row of the word over ``units[b, i : i + w + 1]``, or 0.
+
+        With ``apart``, no word runs over whitespace.
+        """
+        points, ends = joined.folded(simplify)
+        rows = np.zeros((*units.shape, LONGEST_WORD), np.int32)
+        room = np.empty((2, units.shape[1] * LONGEST_WORD), np.int64)
+        text = points, joined.starts, ends, joined.chunks
+        _find(self.table, bool(self.joiner), apart, *text, units, lengths, room, rows)
+        return rows
+
+
+@traced
+def _find(
+    table: hashing.HashTable,
+    spaced: Value,  # whether a word has a space between each two units
+    apart: Value,
+    points: Tensor,
+    starts: Tensor,
+    ends: Tensor,
+    chunks: Tensor,
+    units: Tensor,
+    lengths: Tensor,
+    room: Tensor,
+    rows: Tensor,
+) -> None:
+    for item in loop(lengths.shape[0]):
+        probes = hashing.Probes(table, room)
+        for i in loop(lengths[item]):
+            first, most = units[item, i], minimum(lengths[item] - i, LONGEST_WORD)
+            key, width = Variable(int(hashing.EMPTY)), Variable(1)
+            for extra in loop(1, where(apart, most, 1)):
+                width += chunks[first + extra] == chunks[first]
+            for extra in loop(where(apart, width, most)):
+                key.set(where(spaced & (extra > 0), hashing.mixed(key, ord(" ")), key))
+                for at in loop(starts[first + extra], ends[first + extra]):
+                    key.set(hashing.mixed(key, points[at]))
+                probes.add(key, i * LONGEST_WORD + extra)
+        probes.write(rows.part(item))
 
 
 @dataclass(frozen=True)
@@ -72,12 +105,12 @@ class Lexicon:
         fields = {name: getattr(self, name) for name in names}
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
-    def match(self, forms: Sequence[str]) -> Rows:
+    def match(self, forms: Sequence[str]) -> Ids:
         """``rows[i, w]``: the row of the word over the forms ``[i, i + w + 1)``, or 0."""
-        joined = JoinedTexts([fold(form) for form in forms])
+        joined = JoinedTexts(forms)
         joined.cut(joined.origins[:-1], joined.origins[1:] - 1)
-        units = joined.points, joined.starts, joined.ends
-        return self.index.find(*units, joined.bounds[:1], joined.bounds[-1:])[0]
+        units, lengths = np.arange(len(forms))[None], joined.bounds[-1:]
+        return self.index.find(joined, units, lengths, simplify=False, apart=False)[0]
 
     def learning(self, sentences: Iterable[Sequence[str]], *, min_count: int) -> "Lexicon":
         """A copy in which the words that these sentences use often come first, and are learnt."""
@@ -102,7 +135,6 @@ class Lexicon:
 
     @cached_property
     def index(self) -> WordIndex:
-        sizes = np.fromiter(map(len, self.words), np.int64, len(self.words))
-        keys = hashing.hashes(code_points("".join(self.words)), sizes)
+        keys = hashing.hashes(self.words)
         order = keys.argsort()
         return WordIndex(keys[order], order + 1, self.joiner)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 import regex
@@ -10,6 +11,7 @@ import regex
 from spanwise.config import Units
 from spanwise.doc import Doc
 from spanwise.jit.arrays import Indices
+from spanwise.jit.tracing import Tensor, Value, Variable, loop, traced, when, where
 from spanwise.text.code_points import Points, PointTable
 
 Offsets = tuple[int, int]
@@ -40,11 +42,18 @@ _RUN = r"(?:(?=\p{Latin})\X)+|(?:(?=\d)\X)+|\X"
 _INVISIBLE = r"[\p{Cc}\p{Default_Ignorable_Code_Point}]+"
 _JOINERS = ("Extend", "ZWJ", "SpacingMark", "Prepend", "RI", "L", "V", "T")
 """The characters that can make a grapheme cluster of several."""
-JOINING, GAP, ALONE, LATIN, DIGIT = range(-1, 4)
+JOINING, SPACE, GAP, STOP, ALONE, LATIN, DIGIT = range(7)
+"""Kinds of character: one that only the patterns can place, whitespace, an invisible one, a mark
+that is a unit if it ends its chunk, one that is always a unit, and two that make runs."""
 _KIND = regex.compile(
     "([" + "".join(rf"\p{{GCB={name}}}" for name in _JOINERS) + "])"
     rf"|({_INVISIBLE})|(\p{{Latin}})|(\d)"
 )
+_KIND_IN_WORDS = regex.compile(
+    rf"([[\p{{L}}\p{{N}}_]--[{UNSPACED}]])|([.,:])|([;!?\"“”()\[\]])", regex.VERSION1
+)
+_LONGEST_TITLE = len("Prof")
+_SHORT_CHUNK = 32
 
 
 def split_units(text: str, units: Units, *, whole_runs: bool = False) -> Iterator[Offsets]:
@@ -83,26 +92,87 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
 
 def character_kind(character: str) -> int:
     if character.isspace():
-        return GAP
+        return SPACE
     match = _KIND.match(character)
     return (ALONE, JOINING, GAP, LATIN, DIGIT)[(match and match.lastindex) or 0]
 
 
-_KINDS = PointTable(character_kind, np.int8)
+def _kind_without_runs(character: str) -> int:
+    return min(character_kind(character), ALONE)
 
 
-def split_plain_characters(points: Points, *, whole_runs: bool) -> tuple[Indices, ...]:
-    """The starts and ends of character units, and the places of code points that join others.
+def _kind_in_words(character: str) -> int:
+    if (kind := character_kind(character)) <= GAP:
+        return SPACE if kind == SPACE else JOINING
+    match = _KIND_IN_WORDS.match(character)
+    return (JOINING, LATIN, STOP, ALONE)[(match and match.lastindex) or 0]
 
-    The units are those of ``split_units`` in any line that has no such code point.
+
+@cache
+def _kinds(units: Units, whole_runs: bool) -> PointTable:
+    of_characters = character_kind if whole_runs else _kind_without_runs
+    return PointTable(_kind_in_words if units == "words" else of_characters, np.int8)
+
+
+def unit_edges(
+    text: str, points: Points, units: Units, whole_runs: bool
+) -> tuple[Indices, Indices]:
+    """The starts and the ends of the units of ``split_units``.
+
+    A kernel cuts the chunks between whitespace that are plain, and leaves the rest to the patterns.
     """
-    kinds = _KINDS[points]
-    opens, closes = kinds != GAP, kinds != GAP
-    if whole_runs:
-        apart = (kinds[1:] != kinds[:-1]) | (kinds[1:] < LATIN)
-        opens[1:] &= apart
-        closes[:-1] &= apart
-    return opens.nonzero()[0], closes.nonzero()[0] + 1, (kinds == JOINING).nonzero()[0]
+    kinds, found = _kinds(units, whole_runs), np.empty((3, len(points) + 3), np.int64)
+    while (count := _split(points, kinds.known, kinds.values, found)) < 0:
+        kinds.learn(points)
+    if not (others := found[2, -1]):
+        return found[0, :count], found[1, :count]
+    edges = []
+    for start, end in found[2, :others].reshape(-1, 2).tolist():
+        cut = _chunk_edges if end - start <= _SHORT_CHUNK else _chunk_edges.__wrapped__
+        edges += [start + edge for edge in cut(text[start:end], units, whole_runs)]
+    both = np.concatenate([found[:2, :count], np.array(edges, np.int64).reshape(-1, 2).T], axis=1)
+    (both := np.ascontiguousarray(both)).sort(kind="stable")
+    return both[0], both[1]
+
+
+@lru_cache(maxsize=2**14)
+def _chunk_edges(chunk: str, units: Units, whole_runs: bool) -> list[int]:
+    return [*chain.from_iterable(split_units(chunk, units, whole_runs=whole_runs))]
+
+
+@traced
+def _split(points: Tensor, known: Tensor, kinds: Tensor, found: Tensor) -> Value:
+    """The number of units, or -1 if the kind of a character is not known yet.
+
+    The rows of ``found`` get the units' starts, their ends, and the edges of the chunks that are
+    not plain. Its last cell gets the number of those edges.
+    """
+    count, others, before, are_known = Variable(0), Variable(0), Variable(SPACE), Variable(1)
+    chunk, chunk_count, is_plain, size = Variable(0), Variable(0), Variable(True), points.shape[0]
+    for at in loop(size + 1):
+        point = Variable(ord(" "))
+        with when(at < size):
+            point.set(points[at])
+            are_known.set(are_known & known[point])
+        kind = where(at < size, kinds[point], SPACE)
+        is_plain.set(is_plain & (kind != JOINING) & ((before != STOP) | (kind == SPACE)))
+        with when((kind == STOP) & (before == LATIN) & (point == ord("."))):  # as in Mr. and vs.
+            start = found[0, count - 1]
+            may_be_title = (points[start] <= ord("Z")) | (points[start] == ord("v"))
+            is_plain.set(is_plain & ~(may_be_title & (at - start <= _LONGEST_TITLE)))
+        found[0, count] = at
+        count += (kind > GAP) & ((kind != before) | (kind < LATIN))
+        found[1, count - (kind > GAP)] = at + 1
+        with when((kind == SPACE) & ~is_plain):
+            found[2, others], found[2, others + 1] = chunk, at
+            others += 2
+            count.set(chunk_count)
+            is_plain.set(True)
+        chunk.set(where(kind == SPACE, at + 1, chunk))
+        chunk_count.set(where(kind == SPACE, count, chunk_count))
+        before.set(kind)
+    found[2, size + 2] = others
+    return where(are_known > 0, count, -1)
 
 
 def sample_texts(docs: Sequence[Doc]) -> list[str]:

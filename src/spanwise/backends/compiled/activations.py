@@ -5,8 +5,7 @@ A ``rough`` one is quicker, and as fine as a layer of integers reads it.
 
 import math
 
-from spanwise.jit.fastexp import emit_exp
-from spanwise.jit.tracing import Value, builder, llvm_function, maximum, minimum
+from spanwise.jit.tracing import Value, exp, llvm_function, maximum, minimum
 
 _ERFC = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
 _ERFC_SCALE = 0.3275911 / math.sqrt(2)
@@ -15,10 +14,6 @@ _NORMAL = (-7.28107e-07, 3.5746051e-05, -0.00073896582, 0.008596781, -0.06457235
 """A polynomial that is fitted to the normal distribution, within 0.0004."""
 _NORMAL_LIMIT, _TANH_LIMIT = 3.6, 3.6467
 """Where each rough form reaches 1."""
-
-
-def exp(x: Value) -> Value:
-    return Value(emit_exp(builder(), x.code))
 
 
 def clipped(x: Value, limit: float) -> Value:

@@ -7,7 +7,7 @@ Here a sentence goes through every layer while it is in the processor's cache.
 import operator
 from typing import Any, NamedTuple
 
-from spanwise.backends.compiled.activations import clipped, exp, gelu, sigmoid, tanh
+from spanwise.backends.compiled.activations import clipped, gelu, sigmoid, tanh
 from spanwise.backends.compiled.products import Linear, product, put_input
 from spanwise.jit.lanes import LANES
 from spanwise.jit.tracing import (
@@ -16,6 +16,7 @@ from spanwise.jit.tracing import (
     Tensor,
     Value,
     Variable,
+    exp,
     llvm_function,
     loop,
     maximum,

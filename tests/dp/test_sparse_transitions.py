@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from spanwise.dp import sparse
+from spanwise.structures.candidates import Candidates
+from spanwise.structures.scores import Scores
+from spanwise.structures.segmentation import Segmentation
 from tests.crf.oracle import enumerate_all, make_case, solvable
 
 
@@ -19,8 +21,9 @@ def test_transitions_far_apart(spread, forbid):
         scores, steps, lengths = case.arrays()
         item, start, width = np.nonzero(~np.isnan(scores[..., 0]))
         first = item * 4 + start
-        given = first, first + width, scores[item, start, width].astype("f"), steps, lengths, 4
+        candidates = Candidates(first, first + width, lengths, np.zeros((3, 4), int), None)
+        structure = Segmentation(Scores(candidates, scores[item, start, width].astype("f"), steps))
         spans, labels = np.divmod(np.arange(len(first) * 3), 3)
         expected = np.stack([truth.marginals() for truth in enumerate_all(case)])
-        actual = sparse.posteriors(*given, spans, labels)
+        actual = structure.posteriors(spans, labels)
         assert actual == pytest.approx(expected[item, start, width].ravel(), abs=1e-4)

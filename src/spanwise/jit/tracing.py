@@ -210,7 +210,7 @@ def repeat_while(test: Callable[[], Value]) -> Iterator[None]:
     emitter.cbranch(test().code, body, after)
     emitter.position_at_end(body)
     yield
-    emitter.branch(head)
+    emitter.branch(head).set_metadata("llvm.loop", _as_written(emitter.module))
     emitter.position_at_end(after)
 
 
@@ -264,6 +264,13 @@ def decay(value: Value) -> Value:
 def log(value: Value) -> Value:
     """``fastexp.log``."""
     return Value(emitted("log", builder(), value.code))
+
+
+def _as_written(module: Any) -> Any:
+    """Tells LLVM not to unroll or vectorise a loop, which would double the time to compile it."""
+    node = ir.MDValue(module, [], name=str(len(module.metadata)))
+    node.operands = node, module.add_metadata(["llvm.loop.disable_nonforced"])
+    return node
 
 
 def _trace(function: Any, context: Any, emitter: Any, kinds: Any, arguments: Any) -> Any:

@@ -1,10 +1,13 @@
 """The compiled network against torch's, with random weights."""
 
+import random
+
 import numpy as np
 import pytest
 import torch
 
-from spanwise.architecture import Architecture, CompactSpec, SpanSpec, TaggerSpec
+from spanwise import Doc, Model
+from spanwise.architecture import WINDOW, Architecture, CompactSpec, SpanSpec, TaggerSpec
 from spanwise.backends.compiled import products
 from spanwise.backends.compiled.network import CompiledScorer
 from spanwise.backends.torch_scorer import TorchScorer, read_network
@@ -93,6 +96,24 @@ def test_it_scores_as_torch_does_and_can_be_rebuilt_in_torch(case, int8, tmp_pat
     rebuilt = scores_of(exported, TorchScorer(read_network(tmp_path, exported)))
     assert_close(rebuilt, compiled, 0.1 if int8 else 0.02)
     assert "rows" not in words.index.stored
+
+
+def test_a_short_text_alone_gets_what_it_gets_in_a_batch(tmp_path):
+    featurizer, network = random_model(*CASES["hybrid"])
+    words = SharedWords(featurizer.lexicon, featurizer.index)
+    write_compact_weights(tmp_path, folded_weights(network, words), int8=True)
+    architecture = featurizer.with_temperatures([1.7]).architecture
+    architecture = architecture.model_copy(update={"boundaries": "sentences"})
+    exported = Featurizer(architecture, featurizer.symbols, words.index)
+    model, chance = Model(exported, CompiledScorer(tmp_path, architecture)), random.Random(0)
+    pieces = [*TEXTS[0].split(), *" " * 12, ". ", "\t", "é", "Ｂ", "中", "\u200b"]
+    texts = ["".join(chance.choices(pieces, k=chance.randrange(40))) for _ in range(200)]
+    texts += ["a\nb", "e\u0301 York", "\u212b", "a " * WINDOW, "a " * 600]
+    assert [model(text, threshold=0.05) for text in texts] == list(
+        model.pipe(texts, threshold=0.05)
+    )
+    filled = [doc for doc in map(Doc, texts) if model._tag._short.fill(doc, 0.05)]
+    assert sum(bool(doc.spans) for doc in filled) > 50
 
 
 @pytest.mark.skipif(not products.INTEGERS_ARE_FASTER, reason="needs x86 with AVX2")

@@ -56,7 +56,7 @@ def viterbi(
         np.empty((2, len(lengths) * length), np.int64),
     )
     charts = np.empty((2, length + 1, _padded(scores)))
-    if (start := _viterbi(first, last, scores, transitions, lengths, links, charts, path)) < 0:
+    if (start := find_best(first, last, scores, transitions, lengths, links, charts, path)) < 0:
         raise ValueError("the scores allow no path")
     return path[0, start:], path[1, start:]
 
@@ -89,7 +89,7 @@ def posteriors(
     weights = np.empty((len(first), _padded(scores)), np.float32)
     room = links, weights, np.empty((4, length + 1, weights.shape[1]))
     peak = 0.0 if transitions is None else float(transitions.max())
-    _posteriors(first, last, scores, factors, peak, lengths, *room, spans, columns, result)
+    find_posteriors(first, last, scores, factors, peak, lengths, *room, spans, columns, result)
     return result
 
 
@@ -126,7 +126,7 @@ def _keep_best(best: Variable, choice: Variable, value: Value, option: Value) ->
 
 
 @traced
-def _viterbi(
+def find_best(
     first: Tensor,
     last: Tensor,
     scores: Tensor,
@@ -185,7 +185,7 @@ def _viterbi(
 
 
 @traced
-def _posteriors(
+def find_posteriors(
     first: Tensor,
     last: Tensor,
     scores: Tensor,

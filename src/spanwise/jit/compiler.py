@@ -42,11 +42,11 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def entry(function: Callable[..., Any], source: Callable[..., Any]) -> Callable[..., Any]:
+def entry(function: Callable[..., Any], source: Callable[..., Any]) -> Any:
     """A kernel that only enters the code that ``jit.tracing`` makes of ``source``."""
     compiled = numba.njit(**_OPTIONS, _nrt=False, no_cfunc_wrapper=True)(function)
-    compiled._cache = _Cache(source)
-    return cast(Callable[..., Any], compiled)
+    compiled._cache, compiled.source = _Cache(source), source
+    return compiled
 
 
 def inline(function: F) -> F:
@@ -68,6 +68,13 @@ def _digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
+def _source(value: Any) -> Any:
+    """The Python function of a kernel, or else the value itself."""
+    if not isinstance(value, numba.core.dispatcher.Dispatcher):
+        return value
+    return getattr(value, "source", value.py_func)
+
+
 class _Cache(caching.NullCache):  # type: ignore[misc]
     """A file for each signature, read from any cache folder and written to the first writable.
 
@@ -83,7 +90,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
         code = function.__module__, function.__code__.co_firstlineno, closure, signature
         target = sys.implementation.cache_tag, numba.__version__, codegen.magic_tuple()
-        imported = (getattr(each, "py_func", each) for each in function.__globals__.values())
+        imported = map(_source, function.__globals__.values())
         own = (each for each in imported if isfunction(each) and each.__module__.startswith(_OWN))
         watched = {Path(each.__code__.co_filename).parent for each in own}
         watched |= {home, Path(__file__).parent}

@@ -53,7 +53,7 @@ class Candidates(NamedTuple):
 
     def fill_illegal(self, table: Array, value: float) -> None:
         """Put a value in each cell of [S, C] whose span is too wide for its column."""
-        _fill_illegal(table, value, self.first, self.last, self.chunks, self.limits)
+        fill_illegal_cells(table, value, self.first, self.last, self.chunks, self.limits)
 
     def only(self, rows: Array) -> "Candidates":
         return self._replace(first=self.first[rows], last=self.last[rows])
@@ -93,7 +93,7 @@ def propose(batch: Batch, gate: Singles | None, threshold: float) -> Candidates:
         gate[..., 1] += moved
         gate[..., 2] -= moved
     spans, threshold = np.empty((2, 2 * batch.chunks.size), np.int64), min(threshold, batch.pruning)
-    while (count := _enumerate(*bounds, gate, threshold, spans)) > spans.shape[1]:
+    while (count := list_spans(*bounds, gate, threshold, spans)) > spans.shape[1]:
         spans = np.empty((2, count), np.int64)
     found = Candidates(spans[0, :count], spans[1, :count], *bounds)
     return found if batch.required is None else found.including(*batch.required.T)
@@ -114,7 +114,7 @@ def span_inputs(batch: Batch, first: Indices, last: Indices) -> Arrays:
 
 
 @traced
-def _enumerate(
+def list_spans(
     lengths: Tensor, chunks: Tensor, limits: Tensor, gate: Tensor, threshold: Value, spans: Tensor
 ) -> Value:
     """The number of spans. ``spans`` [2, room] gets their first and last positions, if they fit."""
@@ -150,7 +150,7 @@ def _enumerate(
 
 
 @traced
-def _fill_illegal(
+def fill_illegal_cells(
     table: Tensor, value: Value, first: Tensor, last: Tensor, chunks: Tensor, limits: Tensor
 ) -> None:
     for span in loop(first.shape[0]):

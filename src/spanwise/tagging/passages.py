@@ -10,7 +10,7 @@ from spanwise.jit.arrays import Indices, Mask
 from spanwise.structures.candidates import BARRIER
 from spanwise.text.boundaries import layout_starts
 from spanwise.text.concatenation import JoinedTexts
-from spanwise.text.line_ends import line_starts
+from spanwise.text.line_ends import LINE_END, line_starts
 from spanwise.text.sentence_ends import sentence_starts
 
 _SHORT = 10
@@ -45,6 +45,13 @@ def divide(joined: JoinedTexts, architecture: Architecture, whole: Indices | Non
             np.array([at for each in parts for at in _packed(*each, lines, sentences)], np.int64)
         )
     return _distinct(joined.bounds, *cuts)
+
+
+def is_one_passage(text: str, architecture: Architecture) -> bool:
+    """Whether ``divide`` is sure to leave a short text whole and without barriers."""
+    if architecture.boundaries != "none" and LINE_END.search(text):
+        return False
+    return architecture.boundaries != "sentences" or next(sentence_starts(text), None) is None
 
 
 def _has_lines(joined: JoinedTexts) -> bool:

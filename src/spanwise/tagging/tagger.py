@@ -24,6 +24,7 @@ from spanwise.structures.scores import Analyses, Scores
 from spanwise.tagging.alternatives import Hypothesis, extended, ranked
 from spanwise.tagging.decode import Decoder, likeliest_intents
 from spanwise.tagging.prefetch import starmap_ahead
+from spanwise.tagging.short_texts import ShortTexts
 from spanwise.tagging.spans import BatchOffsets, SpanBuilder, number_tokens
 from spanwise.tagging.windows import Windows
 from spanwise.text.batch import Batch
@@ -46,6 +47,11 @@ class Options(NamedTuple):
     threshold: float
     dictionary: Dictionary | None = None
     keep: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks for the network's own best spans alone."""
+        return not (self.top_k or self.keep) and self.dictionary is None
 
 
 class DecodedBatch(NamedTuple):
@@ -79,6 +85,7 @@ class Tagger:
         self._featurizer, self._scorer = featurizer, scorer
         self.decoder = Decoder(featurizer.labels, featurizer.architecture.head)
         self._builder = self._builder_of(featurizer.labels.columns)
+        self._short = ShortTexts.of(featurizer, scorer)
         self._known = WeakKeyDictionary[Dictionary, _Rules]()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -113,6 +120,9 @@ class Tagger:
 
     def __call__(self, docs: list[Doc], options: Options) -> list[Doc]:
         """Fill in documents that have only their text, and perhaps tokens and spans to keep."""
+        short = self._short if len(docs) == 1 and docs[0].tokens is None else None
+        if short and options.is_plain and short.fill(docs[0], options.threshold):
+            return docs
         texts = [doc.text for doc in docs]
         joined = self._featurizer.splitter.join(texts, [doc.tokens for doc in docs])
         rules = None if options.dictionary is None else self._known[options.dictionary]

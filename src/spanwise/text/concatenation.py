@@ -43,7 +43,7 @@ class JoinedTexts:
             starts.searchsorted(self.origins),
             np.empty(len(starts), np.int64),
         )
-        _count_gaps(starts, ends, self.chunks)
+        count_gaps(starts, ends, self.chunks)
         return self
 
     @classmethod
@@ -78,7 +78,7 @@ class JoinedTexts:
 
 
 @traced
-def _count_gaps(starts: Tensor, ends: Tensor, chunks: Tensor) -> None:
+def count_gaps(starts: Tensor, ends: Tensor, chunks: Tensor) -> None:
     gaps = Variable(0)
     for unit in loop(starts.shape[0]):
         gaps += starts[unit] > ends[maximum(unit - 1, 0)]

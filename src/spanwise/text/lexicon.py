@@ -48,12 +48,12 @@ class WordIndex:
         rows = np.zeros((*units.shape, LONGEST_WORD), np.int32)
         room = np.empty((2, units.shape[1] * LONGEST_WORD), np.int64)
         text = points, joined.starts, ends, joined.chunks
-        _find(self.table, bool(self.joiner), apart, *text, units, lengths, room, rows)
+        find_words(self.table, bool(self.joiner), apart, *text, units, lengths, room, rows)
         return rows
 
 
 @traced
-def _find(
+def find_words(
     table: hashing.HashTable,
     spaced: Value,  # whether a word has a space between each two units
     apart: Value,

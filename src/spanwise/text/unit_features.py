@@ -3,6 +3,7 @@
 import unicodedata
 from functools import cache, partial, reduce
 from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from spanwise.jit.tracing import (
     when,
     where,
 )
-from spanwise.text.code_points import PointTable
+from spanwise.text.code_points import Points, PointTable
 from spanwise.text.concatenation import JoinedTexts, may_compose
 from spanwise.text.hashing import EMPTY, HashTable, Probes, mixed
 from spanwise.text.normalise import normalise
@@ -33,7 +34,7 @@ GAPS = [f"gap:{name}" for name in ("none", "space", "wide", "line", "paragraph")
 """What may stand before a unit. A vocabulary that starts with these reads a text's layout."""
 
 _SHAPED, _LONGEST = 12, 20
-_LOWER, _CATEGORY, _SCRIPT, _IS_PLAIN = _PROPERTIES = range(4)
+LOWER, _CATEGORY, _SCRIPT, IS_PLAIN = _PROPERTIES = range(4)
 _UNKNOWN_CHARACTER, _UNREAD = 1, 2
 
 
@@ -50,22 +51,37 @@ def unit_features(form: str, *, layout: bool = False) -> list[str]:
     return features
 
 
+class FeatureTables(NamedTuple):
+    """Where a vocabulary's ids are found: by a feature's hash, or for a unit of one character."""
+
+    hashed: HashTable
+    singles: PointTable
+    properties: PointTable
+
+    @property
+    def arrays(self) -> tuple[Any, ...]:
+        """The first arguments of ``read_features``."""
+        hashed, singles, properties = self
+        return hashed, singles.known, singles.values, properties.known, properties.values
+
+    def learn(self, points: Points) -> None:
+        self.singles.learn(points)
+        self.properties.learn(points)
+
+
 def find_features(
-    joined: JoinedTexts, units: Indices, table: HashTable, singles: PointTable, simplify: bool
+    joined: JoinedTexts, units: Indices, tables: FeatureTables
 ) -> tuple[Ids, Mask | None]:
     """The ids [B, N, width] of some units' features, and any units [B, N] that are left unread.
 
-    ``singles`` has the ids of each single character. Those of longer units are found by their
-    hashes, unless a character's form depends on its neighbours, as an accent's does.
+    Those have a character whose form depends on its neighbours, as an accent's does.
     """
-    properties, width = _properties(simplify), singles.values.shape[1]
+    width = tables.singles.values.shape[1]
     ids = np.empty((*units.shape, width), np.int32)
     room = np.empty((2, units.shape[1] * width), np.int64)
-    tables = table, singles.known, singles.values, properties.known, properties.values
     text = joined.points, joined.starts, joined.ends, joined.bounds
-    while (state := _find(*tables, *text, units, room, ids)) & _UNKNOWN_CHARACTER:
-        properties.learn(joined.points)
-        singles.learn(joined.points)
+    while (state := read_features(*tables.arrays, *text, units, room, ids)) & _UNKNOWN_CHARACTER:
+        tables.learn(joined.points)
     return ids, ids[:, :, 0] < 0 if state & _UNREAD else None
 
 
@@ -78,7 +94,8 @@ def _key(text: str) -> int:
 
 
 @cache
-def _properties(simplify: bool) -> PointTable:
+def character_properties(simplify: bool) -> PointTable:
+    """What features are made of, for each character. No neighbour changes a plain one's form."""
     return PointTable(partial(_describe, simplify=simplify), np.uint64, len(_PROPERTIES))
 
 
@@ -91,7 +108,7 @@ def _describe(character: str, simplify: bool) -> list[int]:
 
 
 @traced
-def _find(
+def read_features(
     table: HashTable,
     has_single: Tensor,
     singles: Tensor,
@@ -118,7 +135,7 @@ def _find(
             with when(~is_single & ((i == 0) | (units[item, i] != units[item, maximum(i - 1, 0)]))):
                 for at in loop(start, end):
                     is_known.set(is_known & known[points[at]])
-                    is_plain.set(is_plain & properties[points[at], _IS_PLAIN])
+                    is_plain.set(is_plain & properties[points[at], IS_PLAIN])
                 with when(is_plain > 0):
                     _probe(probes, properties, points.rows_from(start), end - start, i, width)
                 own[i, 0] = is_plain - 1
@@ -137,7 +154,7 @@ def _probe(
     def add(place: int, name: str, start: Value | int, end: Value | int) -> None:
         key = Variable(_key(name))
         for at in loop(start, end):
-            key.set(mixed(key, properties[points[at], _LOWER]))
+            key.set(mixed(key, properties[points[at], LOWER]))
         probes.add(key, row * width + place)
 
     shape, sized = Variable(_key("shape:")), Variable(properties[points[0], _SCRIPT])

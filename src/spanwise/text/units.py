@@ -109,7 +109,8 @@ def _kind_in_words(character: str) -> int:
 
 
 @cache
-def _kinds(units: Units, whole_runs: bool) -> PointTable:
+def character_kinds(units: Units, whole_runs: bool) -> PointTable:
+    """The table that ``split_chunks`` reads."""
     of_characters = character_kind if whole_runs else _kind_without_runs
     return PointTable(_kind_in_words if units == "words" else of_characters, np.int8)
 
@@ -121,8 +122,8 @@ def unit_edges(
 
     A kernel cuts the chunks between whitespace that are plain, and leaves the rest to the patterns.
     """
-    kinds, found = _kinds(units, whole_runs), np.empty((3, len(points) + 3), np.int64)
-    while (count := _split(points, kinds.known, kinds.values, found)) < 0:
+    kinds, found = character_kinds(units, whole_runs), np.empty((3, len(points) + 3), np.int64)
+    while (count := split_chunks(points, kinds.known, kinds.values, found)) < 0:
         kinds.learn(points)
     if not (others := found[2, -1]):
         return found[0, :count], found[1, :count]
@@ -141,7 +142,7 @@ def _chunk_edges(chunk: str, units: Units, whole_runs: bool) -> list[int]:
 
 
 @traced
-def _split(points: Tensor, known: Tensor, kinds: Tensor, found: Tensor) -> Value:
+def split_chunks(points: Tensor, known: Tensor, kinds: Tensor, found: Tensor) -> Value:
     """The number of units, or -1 if the kind of a character is not known yet.
 
     The rows of ``found`` get the units' starts, their ends, and the edges of the chunks that are

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from spanwise.text.unit_features import (
     FEATURES_A_UNIT,
     GAPS,
     LAYOUT_FEATURES,
+    FeatureTables,
+    character_properties,
     find_features,
     unit_features,
 )
@@ -36,7 +38,7 @@ class Vocabulary:
             composed = {unicodedata.normalize("NFC", key): at for key, at in self._ids.items()}
             self._ids = composed | self._ids
         self.ids = lru_cache(maxsize=2**16)(self._look_up)
-        self._singles: dict[bool, PointTable] = {}
+        self._tables: dict[bool, FeatureTables] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (list(self._features),)
@@ -59,10 +61,7 @@ class Vocabulary:
 
     def read(self, joined: JoinedTexts, units: Indices, *, simplify: bool) -> Ids:
         """The feature ids of the joined texts' units [B, N], as [B, N, width]."""
-        if simplify not in self._singles:
-            of_character = partial(self._look_up, simplify=simplify)
-            self._singles[simplify] = PointTable(of_character, np.int32, self.width)
-        ids, unread = find_features(joined, units, self._table, self._singles[simplify], simplify)
+        ids, unread = find_features(joined, units, self.tables(simplify))
         if unread is not None:
             own = ids[:, :, : self.width - self.layout]
             own[unread] = [
@@ -70,11 +69,14 @@ class Vocabulary:
             ]
         return ids
 
-    @cached_property
-    def _table(self) -> HashTable:
-        keys = hashes(list(self._ids))
-        order = keys.argsort()
-        return HashTable.of(keys[order], np.fromiter(self._ids.values(), np.int64)[order])
+    def tables(self, simplify: bool) -> FeatureTables:
+        """The vocabulary as kernels read it."""
+        if simplify not in self._tables:
+            keys, ids = hashes(list(self._ids)), np.fromiter(self._ids.values(), np.int64)
+            hashed = HashTable.of(np.sort(keys), ids[keys.argsort()])
+            singles = PointTable(partial(self._look_up, simplify=simplify), np.int32, self.width)
+            self._tables[simplify] = FeatureTables(hashed, singles, character_properties(simplify))
+        return self._tables[simplify]
 
     def _look_up(self, unit: str, simplify: bool) -> list[int]:
         features = unit_features(unit_form(unit, simplify=simplify), layout=self.layout)

@@ -35,7 +35,7 @@ class CompiledScorer:
         self._arguments, self._threshold = (folder.resolve(), architecture), architecture.gate
         weights = read_compact_weights(folder, architecture)
         try:
-            self._parts = parts = Packing(weights, architecture)
+            self.parts = parts = Packing(weights, architecture)
         except (KeyError, ValueError):
             raise damaged(folder / PACKED_WEIGHTS, "it is not the manifest's network") from None
         self._intents: Arrays = {k: weights[k] for k in weights if k.startswith("intent.")}
@@ -49,17 +49,17 @@ class CompiledScorer:
         return CompiledScorer, self._arguments
 
     def score(self, batch: Batch) -> Scores:
-        scratch = self._scratch(batch.ids.shape[1])
+        scratch = self.scratch(batch.ids.shape[1])
         encoded, intents = self._encode(batch, scratch), None
         candidates = propose(batch, encoded.gate, self._threshold)
         if encoded.pooled is not None:
             weight, bias = self._intents["intent.weight"], self._intents["intent.bias"]
             intents = (encoded.pooled[:, None, : weight.shape[1]] * weight).sum(2) + bias
         values = self._values(batch, encoded, candidates, scratch)
-        return Scores(candidates, values, self._parts.transitions, None, intents)
+        return Scores(candidates, values, self.parts.transitions, None, intents)
 
     def _encode(self, batch: Batch, scratch: Singles) -> _Encoded:
-        parts, (items, length, _) = self._parts, batch.ids.shape
+        parts, (items, length, _) = self.parts, batch.ids.shape
         size, readout = parts.encoder.norms.shape[2], parts.encoder.readout.outputs.shape[1]
         encoded = _Encoded(
             np.empty((items * length + TILE, readout), np.float32),
@@ -73,7 +73,7 @@ class CompiledScorer:
     def _values(
         self, batch: Batch, encoded: _Encoded, candidates: Candidates, scratch: Singles
     ) -> Singles:
-        parts, spans, terms = self._parts, (candidates.first, candidates.last), []
+        parts, spans, terms = self.parts, (candidates.first, candidates.last), []
         if parts.roles is not None:
             terms.append(values := _rows(len(spans[0]), parts.columns))
             sizes = batch.lengths, candidates.length
@@ -84,9 +84,9 @@ class CompiledScorer:
             heads.score_endpoints(parts.endpoints, encoded.states, *spans, words, scratch, values)
         return sum(terms[1:], terms[0])
 
-    def _scratch(self, length: int) -> Singles:
+    def scratch(self, length: int) -> Singles:
         """The calling thread's own room for a sentence's layers."""
-        rows = max(length, WINDOW) + 2 * self._parts.encoder.margin + TILE
+        rows = max(length, WINDOW) + 2 * self.parts.encoder.margin + TILE
         scratch = getattr(self._local, "scratch", None)
         if scratch is None or scratch.shape[1] < rows:
             scratch = aligned(np.zeros((encoder.BUFFERS, rows, self._width), np.float32))

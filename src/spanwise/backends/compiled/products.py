@@ -14,6 +14,7 @@ from numba.core.codegen import get_host_cpu_features
 from spanwise.jit.arrays import Array, Singles
 from spanwise.jit.lanes import LANES, llvm_call, shuffle
 from spanwise.jit.tracing import (
+    CACHE_LINE,
     SINGLE,
     Operand,
     Tensor,
@@ -40,7 +41,6 @@ _STEPS = 256.0
 """An input of 1 becomes this integer, so inputs are clipped at 128."""
 _LARGEST = 2**15 - 1
 _SHORT, _PAIR = ir.IntType(16), ir.IntType(32)
-_CACHE_LINE = 64
 
 
 class Linear(NamedTuple):
@@ -86,8 +86,8 @@ def padded(array: Array, multiple: int = LANES) -> Array:
 
 def aligned(array: Array) -> Array:
     """A copy that starts on a cache line, so that no load of lanes straddles two."""
-    raw = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
+    raw = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
     copy = raw[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy

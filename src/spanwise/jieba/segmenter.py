@@ -51,7 +51,7 @@ class Segmenter:
         words, _, compounds = (layer.labels for layer in architecture.layers)
         columns = words[0], words[-1] + 1, compounds[0], compounds[-1] + 1
         search = featurizer.limits, architecture.gate, columns
-        self._model = featurizer.index.table, network.encoder, network.head, search
+        self._model = tuple(featurizer.index.table), network.encoder, network.head, search
 
     def read(self, line: str) -> tuple[Points, Ids] | None:
         """A line's points and units, or ``None`` if it needs the whole of ``Tagger``."""

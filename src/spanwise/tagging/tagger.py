@@ -34,6 +34,7 @@ from spanwise.text.symbols import symbol_edges
 
 MOST_ALTERNATIVES = 100
 _GPU_BATCH_SCALE = 8
+_YES = np.ones(1, np.bool_)
 _START = operator.attrgetter("start")
 
 _Ranking = list[tuple[float, list[Span]]]
@@ -186,12 +187,19 @@ class Tagger:
             constraints = Constraints.of(rules, matches, batch)
             return passages, batch, self.scores(batch, constraints), constraints
 
+        def best(scores: Scores, constraints: Constraints | None, is_cut: bool) -> Analyses:
+            analyses = self.decoder(scores) if pruning is None or is_cut else Analyses([])
+            return constraints.finish(analyses) if constraints else analyses
+
+        if (alone := windows.alone()) is not None:  # a short text needs no sorting and no cuts
+            _, batch, scores, constraints = score(*alone)
+            place, analyses = (windows.documents, _YES), best(scores, constraints, False)
+            yield DecodedBatch(*place, batch, scores, constraints, batch.lengths, analyses)
+            return
         each = starmap_ahead if self._scorer.on_gpu else starmap
         while len((upcoming := windows.upcoming())[0]):
             for passages, batch, scores, constraints in each(score, self._groups(joined, upcoming)):
-                is_needed = pruning is None or windows.must_cut(passages)
-                analyses = self.decoder(scores) if is_needed else Analyses([])
-                analyses = constraints.finish(analyses) if constraints else analyses
+                analyses = best(scores, constraints, windows.must_cut(passages))
                 place = windows.documents[passages], windows.gives_intent(passages)
                 cuts, analyses = windows.advance(passages, analyses)
                 yield DecodedBatch(*place, batch, scores, constraints, cuts, analyses)

@@ -30,6 +30,12 @@ class Windows:
         self.documents = joined.bounds.searchsorted(self._firsts, "right") - 1
         self._by_length = architecture.boundaries == "sentences"
 
+    def alone(self) -> tuple[Indices, Indices, Indices] | None:
+        """What ``upcoming`` gives at first, if that is a single window and there is no other."""
+        if len(self._ends) == 1 and self._ends[0] <= WINDOW:
+            return self._firsts, self._firsts, self._ends  # its number and its first unit are 0
+        return None
+
     def upcoming(self) -> tuple[Indices, Indices, Indices]:
         """The unfinished passages' numbers, and the first unit and length of the next window."""
         left = self._ends - self._done

@@ -28,6 +28,7 @@ nav:
   - Redact:
       - redaction.md
       - tables.md
+      - documents.md
   - Extract:
       - tagging.md
       - dictionaries.md

@@ -14,16 +14,13 @@ from urllib.parse import quote
 from spanwise.atomic_write import Drafts
 from spanwise.documents import Inputs
 from spanwise.documents.base import Input, Part, Piece, Results, joined
-from spanwise.documents.catalogue import format_of
 from spanwise.documents.file import BOM, File
-from spanwise.documents.folders import partition_of
+from spanwise.documents.folders import known_extension, partition_of
 from spanwise.errors import ConfigError
-from spanwise.formats.catalogue import by_suffix
 from spanwise.redaction.edits import Redacted
 
 NAME_FIELD = "file name"
 _UNFIT = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
-_OF_TEXT = (".txt", ".log", ".xml", ".ini", ".toml", ".sql", ".rst", ".srt", ".py", ".js")
 _LONGEST_NAME = 230
 
 
@@ -106,7 +103,7 @@ class FolderOutput:
             if folder not in self._read:
                 self._read.add(folder)
                 yield Part([_folder_piece(folder.name)], partial(self._name_folder, folder))
-        name = _name_piece(place.name.removesuffix(_extension(place)))
+        name = _name_piece(place.name.removesuffix(known_extension(place)))
         first = [Part([name], partial(self._begin, each, place))]
         for part in (rest := each.parts()):
             first.append(part)
@@ -139,7 +136,7 @@ class FolderOutput:
         return b""
 
     def _begin(self, each: Input, old: PurePath, results: Results) -> bytes:
-        new = self._choose(old, _fit(results[0]), _extension(old) + each.added_suffix)
+        new = self._choose(old, _fit(results[0]), known_extension(old) + each.added_suffix)
         if (path := self._folder / new).resolve() in self._inputs:
             raise ConfigError(f"{path} belongs to the input, and would be lost; change --output")
         for parent in reversed(new.parents):
@@ -174,12 +171,6 @@ def _place(file: File) -> PurePath:
     if not file.is_stored:
         raise ConfigError(f"{file.source} has no name to take in a folder; give --output a file")
     return PurePath(file.name).relative_to(file.folder or PurePath(file.name).parent)
-
-
-def _extension(path: PurePath) -> str:
-    """A known extension stays unread. Any other may be part of a name, as in ``john.doe``."""
-    is_known = format_of(PurePath(path.name)) or by_suffix(path) or path.suffix.lower() in _OF_TEXT
-    return path.suffix if is_known else ""
 
 
 def _name_piece(name: str) -> Piece:

@@ -38,7 +38,7 @@ def restore(
     if text:
         return show(restored(each).text for each in text)
     verb = None if batches.is_watched(files, output) else "Restoring"
-    options = TextOptions(format, encoding, skip_bad=skip_bad, rewrites=True)
+    options = TextOptions(format, encoding, skip_bad=skip_bad, rewrites=True, restores=True)
     inputs = open_inputs(paths, options)
     with (
         running(inputs, None, verb=verb) as run,

@@ -84,8 +84,9 @@ class TextOptions:
 
     ``fields`` says which columns and keys are read. ``per`` is what makes one document in plain
     text. With ``origin``, a document without an id gets its path and line under ``meta``.
-    ``rewrites`` says that the files will be written back. ``unread`` collects a message for all
-    that cannot be read, and ``skipped`` one for each error that ``skip_bad`` let pass.
+    ``rewrites`` says that the files will be written back, and ``restores`` that they get their
+    originals back. ``unread`` collects a message for all that cannot be read, and ``skipped`` one
+    for each error that ``skip_bad`` let pass.
     """
 
     format: str | None = None
@@ -95,6 +96,7 @@ class TextOptions:
     origin: bool = False
     skip_bad: bool = False
     rewrites: bool = False
+    restores: bool = False
     notes: Notes = field(default_factory=Notes)
     unread: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
@@ -137,6 +139,11 @@ class Input:
     def unread(self, what: str, place: str = "") -> None:
         """Say that something was left out, or was kept without being read."""
         self.options.unread.append(f"{self.file.source}{', ' * bool(place)}{place}: {what}")
+
+    def keeps_picture(self, place: str) -> None:
+        """Say that a picture stays as it is. That does no harm where originals are put back."""
+        if not self.options.restores:
+            self.unread("a picture is kept unread", place)
 
     def skip(self, error: DataError) -> None:
         """Raise the error of a bad record, unless such records are to be listed and left out."""

@@ -1,5 +1,6 @@
 """The formats of documents: their names, their extensions and the classes that read them."""
 
+import re
 from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,13 +24,22 @@ READERS = {
     "csv": Reader("delimited", "Delimited", (".csv",)),
     "tsv": Reader("delimited", "Delimited", (".tsv", ".tab")),
     "parquet": Reader("parquet", "Parquet", (".parquet", ".pq")),
-    "mail": Reader("mail", "Mail", (".eml",)),
+    "mail": Reader("mail.messages", "Mail", (".eml", ".mht", ".mhtml")),
+    "mbox": Reader("mail.messages", "Mbox", (".mbox", ".mbx")),
+    "html": Reader("html", "Html", (".html", ".htm", ".xhtml")),
+    "markdown": Reader("markdown", "Markdown", (".md", ".markdown")),
+    "docx": Reader("office.document", "Word", (".docx", ".docm", ".dotx")),
+    "xlsx": Reader("office.workbook", "Workbook", (".xlsx", ".xlsm", ".xltx")),
+    "pdf": Reader("pdf.document", "Pdf", (".pdf",)),
 }
+_MAILDIR_NAME = re.compile(r"\d{9,}[._][^.]+\.|.*[:;!]2,[A-Za-z]*$")
 
 
 def format_of(path: PurePath) -> str | None:
     """The format that a file's path shows, if it shows one."""
-    suffix = path.suffix.lower()
+    if path.parent.name in ("cur", "new", "tmp") and _MAILDIR_NAME.match(path.name):
+        return "mail"
+    suffix = ".mbox" if path.name == "mbox" else path.suffix.lower()  # Apple Mail's export.
     return next((name for name, reader in READERS.items() if suffix in reader.suffixes), None)
 
 

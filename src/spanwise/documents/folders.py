@@ -1,16 +1,19 @@
 """Which of a folder's files are documents."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from spanwise.documents.base import TextOptions
 from spanwise.documents.catalogue import format_of
 from spanwise.errors import Source
+from spanwise.formats.catalogue import by_suffix
 
 # What Windows, macOS, Office, Spark and we ourselves leave beside the files that people mean.
 _BYSTANDERS = ("Thumbs.db", "desktop.ini", ".DS_Store", "__MACOSX", "_SUCCESS", "_temporary")
 _BYSTANDER_PREFIXES = ("~$", "._", ".~lock.", ".spanwise-")
+_OF_TEXT = {".txt", ".log", ".xml", ".ini", ".toml", ".sql", ".rst", ".srt", ".py", ".js"}
+_OF_TEXT |= {".ics", ".vcf"}
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -32,6 +35,12 @@ def files_in(folder: Path, options: TextOptions, above: tuple[Path, ...] = ()) -
             options.unread.append(f"{entry}: a broken link or a special file is left out")
         elif not any(place.is_relative_to(entry.resolve()) for place in above):
             yield from files_in(entry, options, above)
+
+
+def known_extension(path: PurePath) -> str:
+    """A known extension stays unread. Any other may be part of a name, as in ``john.doe``."""
+    is_known = format_of(PurePath(path.name)) or by_suffix(path) or path.suffix.lower() in _OF_TEXT
+    return path.suffix if is_known else ""
 
 
 def partition_of(name: str) -> tuple[str, str | None] | None:

@@ -29,8 +29,10 @@ Item = TypeVar("Item")
 
 TEXT_FORMATS = tuple(READERS)
 _SAVE_AS = {
-    **dict.fromkeys([".xlsx", ".xls", ".xlsm", ".ods", ".numbers"], "CSV UTF-8"),
-    **dict.fromkeys([".docx", ".doc", ".odt", ".rtf", ".pdf"], "plain text"),
+    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], ".xlsx"),
+    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], ".docx"),
+    **dict.fromkeys([".ppt", ".pptx", ".odp"], "PDF"),
+    ".msg": ".eml",
 }
 _JSON_OPENING = re.compile(r'\{\s*(?:"|$)|\[\s*(?:[{"]|$)')
 

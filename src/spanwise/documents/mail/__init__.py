@@ -1,0 +1,1 @@
+"""E-mail: single messages, mbox files and the files of a Maildir."""

@@ -109,6 +109,18 @@ def test_each_annotators_file_has_every_text_and_one_copy_is_kept(tmp_path):
     assert re.search(r"without annotations.*of 3.*annotators differ.*nobody", messages)
 
 
+@pytest.mark.parametrize("ids", [["7", "8"], ["a", "a"], [1.5, None]])
+def test_copies_are_merged_whatever_a_records_own_id_is(tmp_path, ids):
+    for name, marks in ("ann", [[[0, 3, "PER"]], []]), ("ben", [[], [[8, 10, "PER"]]]):
+        rows = (
+            {"id": n, "text": "Ada met Bo", "label": x} for n, x in zip(ids, marks, strict=True)
+        )
+        save(tmp_path, "\n".join(map(json.dumps, rows)), f"{name}.jsonl")
+    with pytest.warns(DataWarning, match="copy without annotations"):
+        docs = read(tmp_path)
+    assert [[span.text for span in doc.spans] for doc in docs] == [["Ada"], ["Bo"]]
+
+
 @pytest.mark.parametrize(("format", "start"), [("doccano", 3), ("doccano-codepoints", 2)])
 def test_what_is_written(tmp_path, format, start):
     path, spans = tmp_path / "out.jsonl", [[start, start + 2, "PER"]]

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 PAIRS = ["Fly to [Oslo CITY]", "[Nora PER] is in [Lima CITY]"]
 KAGGLE = ["[Nora per] flew to [Oslo geo] .", "[Lima geo] is warm ."]
 LEFT = ["[Ada PER] left", "[Bo PER] left"]
+STANDARD = ["[Nora Vale PER] moved to [Oslo LOC].", "Call [Raj PER] today."]
 GERMEVAL = ["[Nora PER] besucht die [Oper [Leipzig LOC] ORG] .", "[Kiel LOC] ist nah ."]
 EXPECTED = {
     "spacy-pairs.json": PAIRS,
@@ -47,6 +48,13 @@ EXPECTED = {
     ],
     "rasa.yml": ["fly me to [Oslo city]", "a seat to [Lima city] please"],
     "webanno.tsv": ["[Nora Vale PER] left [Oslo LOC]"],
+    "llm-mentions.jsonl": STANDARD,
+    "azure-clu.json": STANDARD,
+    "sagemaker.manifest": STANDARD,
+    "inline-enamex.txt": STANDARD,
+    "opennlp.train": [text.replace(".", " .") for text in STANDARD],
+    "i2b2.xml": ["[Nora Vale PATIENT] moved to [Oslo CITY]."],
+    "two-tag-keys.jsonl": ["[Plan releases skill] in [Jira knowledge]"],
 }
 
 

@@ -38,6 +38,17 @@ FORMS = [
     {"tokens": WORDS, "tags": ["NNP", "NNP", "VBD"], "y": TAGS},
     {"tokens": WORDS, "labels": ["PER", "PER", "O"]},
     {"tokens": WORDS, "labels": ["PER-B", "PER-I", "0"]},
+    {"text": TEXT, "entities": [{"type": "PER", "offset": 0, "length": 7}]},
+    {"text": TEXT, "entities": json.dumps([SPAN])},
+    {"text": TEXT, "spans": [{"text": "Ada Kay", "label": "PER", "start": None, "end": None}]},
+    {"text": TEXT, "entities": [{"name": "ada  kay", "type": "PER"}]},
+    {"text": TEXT, "entities": {"PER": ["Ada Kay"], "LOC": []}},
+    {"text": TEXT, "entities": {"PER": "Ada Kay", "LOC": None}},
+    {"text": TEXT, "entities": {"Ada Kay": "PER"}},
+    {"text": TEXT, "entities": [["Ada Kay", "PER"]]},
+    {"text": TEXT, "entities": [["PER", "Ada Kay"]]},
+    {"input": TEXT, "output": ["Ada Kay <> PER"]},
+    {"input": TEXT, "output": json.dumps({"entities": [{"entity": "Ada Kay", "type": "PER"}]})},
 ]
 
 
@@ -124,8 +135,8 @@ def test_numbers_need_their_names(tmp_path):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ({"text": TEXT, "entities": [{"text": "Ada", "label": "PER"}]}, "has no offsets"),
-        ({"text": TEXT, "entities": {"PER": ["Ada"]}}, "is not a span"),
+        ({"text": TEXT, "entities": [{"label": "PER"}]}, "has no offsets"),
+        ({"text": TEXT, "entities": {"PER": [[0]]}}, "is not a span"),
         ({"text": TEXT, "entities": ["Ada"]}, "'entities' looks like labels"),
         ({"text": TEXT, "ents": [{"start": 0, "end": 3}]}, 'has no "label"'),
         ({"text": TEXT, "ents": [SPAN | {"text": "Bo"}]}, "is 'Ada Kay', not 'Bo'"),

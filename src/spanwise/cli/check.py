@@ -9,7 +9,16 @@ from rich.console import Console
 from typer import Argument, Option
 
 import spanwise
-from spanwise.cli.options import Column, DevEntities, Device, Encoding, Entities, Format, Threads
+from spanwise.cli.options import (
+    Column,
+    DevEntities,
+    Device,
+    Encoding,
+    Entities,
+    Format,
+    SkipBadSpans,
+    Threads,
+)
 from spanwise.config import Units
 from spanwise.errors import ConfigError
 from spanwise.formats.catalogue import check_name
@@ -40,6 +49,7 @@ def check(
     column: Column = None,
     entities: Entities = None,
     dev_entities: DevEntities = None,
+    skip_bad: SkipBadSpans = False,
     threads: Threads = None,
     device: Device = None,
 ) -> None:
@@ -48,7 +58,7 @@ def check(
         check_name(units, get_args(Units), "a kind of unit")
     if dev is None and dev_entities is not None:
         raise ConfigError("--dev-entities needs --dev; add it")
-    reading = ReadOptions(encoding, column, notes=Notes(keeps_all=True))
+    reading = ReadOptions(encoding, column, skip_bad=skip_bad, notes=Notes(keeps_all=True))
     docs = read_quietly(data, format, reading, entities)
     held = None if dev is None else read_quietly(dev, format, reading, dev_entities)
     result = audit.survey(docs, held, reading.notes, cast(Units | None, units))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spanwise.cli.options import Column, Encoding, Entities, Format, Output, Scheme
+from spanwise.cli.options import Column, Encoding, Entities, Format, Output, Scheme, SkipBadSpans
 from spanwise.cli.output import emit, spare_inputs
 from spanwise.formats.catalogue import WRITABLE, by_suffix, check_name
 from spanwise.formats.options import ReadOptions
@@ -31,6 +31,7 @@ def convert(
         str | None,
         Option(metavar="A,B,...", help="The names of tags that are numbers, in order from 0."),
     ] = None,
+    skip_bad: SkipBadSpans = False,
 ) -> None:
     """Write labelled data in another format, and say what that format cannot hold."""
     target = to or (None if output is None else by_suffix(output))
@@ -40,6 +41,11 @@ def convert(
     writes_trees = target in ("brackets", "ontonotes", "conllu")
     names = None if tag_names is None else [name.strip() for name in tag_names.split(",")]
     reading = ReadOptions(
-        encoding, column, report_lifting=writes_trees, report_unread=True, tag_names=names
+        encoding,
+        column,
+        report_lifting=writes_trees,
+        report_unread=True,
+        tag_names=names,
+        skip_bad=skip_bad,
     )
     emit(read_with(file, format, reading, entities), to, output, scheme=scheme)

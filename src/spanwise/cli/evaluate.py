@@ -16,7 +16,7 @@ from spanwise.cli.dictionaries import (
     PatternFile,
     read_dictionary,
 )
-from spanwise.cli.options import Column, Device, Encoding, Entities, Format, Threads
+from spanwise.cli.options import Column, Device, Encoding, Entities, Format, SkipBadSpans, Threads
 from spanwise.cli.output import say, spare_inputs
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
@@ -75,6 +75,7 @@ def evaluate(
     dictionary_format: DictionaryFormat = None,
     patterns: PatternFile = None,
     ignore_case: IgnoreCase = False,
+    skip_bad: SkipBadSpans = False,
     threads: Threads = None,
     device: Device = None,
 ) -> None:
@@ -91,7 +92,7 @@ def evaluate(
         raise ConfigError("--predicted-format and --predicted-column need --predicted; add it")
     if train_entities is not None and train is None:
         raise ConfigError("--train-entities needs --train; add it")
-    read = partial(formats.read, format=format, encoding=encoding, column=column)
+    read = partial(formats.read, format=format, encoding=encoding, column=column, skip_bad=skip_bad)
     words = None if vocabulary is None else formats.read_vocabulary(vocabulary, encoding=encoding)
     training = None if train is None else read(train, entities=train_entities)
     if model is None and predicted is None:
@@ -108,7 +109,7 @@ def evaluate(
     else:
         if predicted is not None:
             named = predicted_format or (None if by_suffix(predicted) else format)
-            guesses = _read_predicted(predicted, named, encoding, predicted_column)
+            guesses = _read_predicted(predicted, named, encoding, predicted_column, skip_bad)
         report = evaluate_to_height(truth, guesses, height, vocabulary=words, training=training)
     _note_unused(report, vocabulary, training)
     _note_mismatch(report)
@@ -134,10 +135,13 @@ def _check_sources(
         raise ConfigError("--height needs --predicted; a model is scored at its own height")
 
 
-def _read_predicted(path: Path, format: str | None, encoding: str, column: int | None) -> list[Doc]:
+def _read_predicted(
+    path: Path, format: str | None, encoding: str, column: int | None, skip_bad: bool
+) -> list[Doc]:
     """Read predictions. ``tag`` writes JSON Lines in UTF-8, whatever the gold data's encoding."""
     is_json = (format or by_suffix(path)) == "jsonl"
-    reading = ReadOptions("utf-8" if is_json else encoding, column, are_predictions=True)
+    encoding = "utf-8" if is_json else encoding
+    reading = ReadOptions(encoding, column, are_predictions=True, skip_bad=skip_bad)
     return read_with(path, format, reading)
 
 

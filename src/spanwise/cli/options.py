@@ -80,6 +80,9 @@ Entities = Annotated[
     Path | None,
     Option("--entities", metavar="FILE", help="Lay this file's entities over the same sentences."),
 ]
+SkipBadSpans = Annotated[
+    bool, Option("--skip-bad", help="List the spans that do not fit their text, and go on.")
+]
 DevEntities = Annotated[
     Path | None,
     Option("--dev-entities", metavar="FILE", help="Lay this file's entities over --dev."),

@@ -25,6 +25,7 @@ def train(
     column: options.Column = None,
     entities: options.Entities = None,
     dev_entities: options.DevEntities = None,
+    skip_bad: options.SkipBadSpans = False,
     encoder: Annotated[
         str | None,
         Option(
@@ -94,6 +95,7 @@ def train(
         column=column,
         entities=entities,
         dev_entities=dev_entities,
+        skip_bad=skip_bad,
         encoder=encoder,
         init=init,
         units=units,

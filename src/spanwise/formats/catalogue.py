@@ -7,11 +7,11 @@ from pathlib import PurePath
 
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
-from spanwise.formats.annotation import brat, doccano, label_studio, rasa, webanno
+from spanwise.formats.annotation import brat, doccano, inline, label_studio, rasa, webanno
 from spanwise.formats.columns import conll, conllu, mtod, ontonotes, segmented, seq, slash
 from spanwise.formats.lines import Line
 from spanwise.formats.options import ReadOptions, WriteOptions, quote
-from spanwise.formats.records import generic, jsonl
+from spanwise.formats.records import adapters, generic, jsonl
 from spanwise.formats.trees import brackets
 from spanwise.views import html
 
@@ -34,7 +34,8 @@ _RECORDS = ("labels", "intents", "meta")
 _ALL = (*_TREES, "heads", "intents", "scores", "alternatives", "meta", "empty documents")
 FORMATS = {
     "jsonl": Format(jsonl.read, jsonl.write, (".jsonl", ".ndjson", ".jsonlines", ".json"), _ALL),
-    "records": Format(generic.read, None),
+    "records": Format(generic.read, None, (adapters.DOCBIN,)),
+    "inline": Format(inline.read, None),
     "conll": Format(
         conll.read,
         conll.write,

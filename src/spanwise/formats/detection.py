@@ -7,12 +7,12 @@ from itertools import islice, takewhile
 from pathlib import PurePath
 
 from spanwise.errors import DataError, Source
-from spanwise.formats.annotation import doccano, label_studio, rasa, webanno
+from spanwise.formats.annotation import doccano, inline, label_studio, rasa, webanno
 from spanwise.formats.catalogue import READABLE, by_suffix
 from spanwise.formats.columns import conllu, mtod, ontonotes, seq, slash
 from spanwise.formats.columns.rows import csv_delimiter, find_header, is_comment, is_tagged_row
 from spanwise.formats.lines import Line
-from spanwise.formats.records import containers, jsonl, scanning
+from spanwise.formats.records import adapters, containers, jsonl, scanning
 from spanwise.formats.records.fields import Record
 from spanwise.formats.spacing import is_unspaced
 from spanwise.formats.trees import brackets
@@ -32,6 +32,8 @@ def detect(path: str | PurePath, lines: Sequence[Line]) -> str:
         return "slash"
     if named not in (None, "conll"):
         return named
+    if adapters.is_pubtator(lines) or adapters.is_standoff_xml(lines):
+        return "records"
     # Several column formats go by the extension .conll.
     if rows[0].startswith(webanno.SIGNATURE):
         return "webanno"
@@ -90,6 +92,8 @@ def _by_shape(rows: list[str], lines: Sequence[Line]) -> str | None:
         return "brackets"
     if rasa.looks_like(lines):
         return "rasa"
+    if inline.looks_like(lines):
+        return "inline"
     if _most(rows, slash.looks_like):
         return "slash"
     if is_unspaced(rows) and _is_segmented(rows):

@@ -17,13 +17,13 @@ from spanwise.formats.lines import STDIN, Line, filled, read_lines
 from spanwise.formats.options import Notes, ReadOptions
 from spanwise.formats.pairing import overlay
 from spanwise.formats.quoting import unquoted
+from spanwise.formats.records import adapters, generic
 from spanwise.formats.word_lists import refuse_spreadsheet
 
 AnyPath = str | PathLike[str]
 
 _NOT_DATA = re.compile(r"\.|(readme|licen[cs]e)(\.|$)|.*\.md$", re.IGNORECASE)
 _BINARY = {
-    ".spacy": "write each Doc's to_json() on a line",
     **dict.fromkeys([".xlsx", ".xls", ".ods"], "save the sheet as CSV UTF-8"),
     **dict.fromkeys([".parquet", ".arrow"], "save it as JSON Lines, or train on a datasets table"),
 }
@@ -39,18 +39,21 @@ def read(
     column: int | None = None,
     entities: AnyPath | None = None,
     tag_names: Iterable[str] | None = None,
+    skip_bad: bool = False,
 ) -> list[Doc]:
     """Read labelled documents from a file, from a folder's files in name order, or from ``-``.
 
     ``format`` follows from extension and shape unless given. ``column`` names the tag column of
     CoNLL files, from 1, or from -1 at the right. ``entities`` is a second file with the same
     sentences, whose entities are laid over these. ``tag_names`` names the tags that the file has as
-    numbers, from 0.
+    numbers, from 0. Spans that do not fit their text are all listed in one error, or with
+    ``skip_bad`` in a warning.
     """
     if isinstance(tag_names, str):
         raise TypeError(f"tag_names is the string {tag_names!r:.40}. Give a list of names.")
     names = None if tag_names is None else list(tag_names)
-    return read_with(path, format, ReadOptions(encoding, column, tag_names=names), entities)
+    reading = ReadOptions(encoding, column, tag_names=names, skip_bad=skip_bad)
+    return read_with(path, format, reading, entities)
 
 
 def read_with(
@@ -72,7 +75,7 @@ def read_quietly(
         docs = _read(fspath(path), format, reading)
     if entities is not None:
         with _advising(r"--\1 (to spanwise convert, and then give --entities its output)"):
-            options = ReadOptions(reading.encoding, notes=reading.notes)
+            options = ReadOptions(reading.encoding, skip_bad=reading.skip_bad, notes=reading.notes)
             others = _read(fspath(entities), None, options)
         if not any(doc.entities for doc in others):
             raise DataError(
@@ -135,10 +138,11 @@ def _read(name: str, format: str | None, reading: ReadOptions) -> list[Doc]:
     path = Path(name)
     if format in (None, "seq") and path.name in (seq.TOKENS, seq.TAGS):
         path = path.parent
-    if name != STDIN and path.is_dir():
-        docs = _read_folder(path, format, reading)
-    else:
-        _, docs = _read_file(name, format, reading)
+    with reading.notes.collecting(skip=reading.skip_bad or reading.texts_only):
+        if name != STDIN and path.is_dir():
+            docs = _read_folder(path, format, reading)
+        else:
+            _, docs = _read_file(name, format, reading)
     if not docs:
         raise _empty(name)
     return docs
@@ -159,13 +163,17 @@ def _read_file(name: str, format: str | None, reading: ReadOptions) -> tuple[str
     if format == "brat" or (format is None and brat.is_pair(Path(name))):
         _check_column(name, "brat", reading)
         return "brat", [brat.read_pair(name, reading)]
+    if name.lower().endswith(adapters.DOCBIN):
+        _check_column(name, "records", reading)
+        found = [(record, Source(name)) for record in adapters.docbin(name, reading.notes)]
+        return "records", generic.documents(found, reading)
     lines = _lines(name, reading)
     if not any(text.strip() for text, _ in lines):
         return format, []
     if format is None and reading.column is not None and not by_suffix(name):
         format = "conll"
     format = format or detect(name, unquoted(lines, Notes()))
-    if format != "records":
+    if format not in ("records", "inline"):
         lines = unquoted(lines, reading.notes)
     _check_column(name, format, reading)
     reader = FORMATS[format].read

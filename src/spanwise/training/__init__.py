@@ -31,6 +31,7 @@ def train(
     column: int | str | None = None,
     entities: File | None = None,
     dev_entities: File | None = None,
+    skip_bad: bool = False,
     **settings: Any,
 ) -> Model:
     """Train a model on a file or on documents, store it in the folder ``out``, and return it.
@@ -39,8 +40,8 @@ def train(
     ``train("data.conll", out="model", encoder="compact", epochs=10)``. Without ``dev``, some of
     the data is held out. ``resume`` continues an unfinished run, and only ``overwrite`` lets a
     finished model be replaced. ``progress`` shows a bar on a terminal. ``format``, ``encoding``,
-    ``column`` and ``entities`` are those of ``spanwise.read``. The data may also be a ``datasets``
-    table of tokens and tags, whose tag ``column`` goes by name.
+    ``column``, ``entities`` and ``skip_bad`` are those of ``spanwise.read``. The data may also be a
+    ``datasets`` table of tokens and tags, whose tag ``column`` goes by name.
 
     For several corpora, ``data`` is a list of files, or maps names to files or documents. The
     setting ``corpora`` then maps a name to that corpus's ``weight``, ``rename``, ``partial`` and
@@ -51,6 +52,7 @@ def train(
     chosen = load_config(config, settings)
     require("train", "Training", "torch", "transformers", "tensorboard")
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "column": column}
+    reading["skip_bad"] = skip_bad
     with (processes := ProcessGroup.from_environment()).logging_on_main_only():
         overlays = entities, dev_entities
         corpora, held = read_corpora(data, dev, chosen.corpora or {}, overlays, reading)

@@ -67,6 +67,7 @@ def split_dev(docs: Sequence[Doc], fraction: float) -> tuple[list[Doc], list[Doc
     """Hold out some documents, the same ones for every seed.
 
     Copies of a text stay on one side, and the first document with each label stays in training.
+    Some of those that are held out have labels, or else none is held out.
     """
     seen: set[str | None] = set()
     needed: set[str] = set()
@@ -79,6 +80,11 @@ def split_dev(docs: Sequence[Doc], fraction: float) -> tuple[list[Doc], list[Doc
         return list(docs), []
     count = min(math.ceil(fraction * len(free)), _MOST_DEV_DOCS)
     held = set(random.Random(0).sample(free, count))
+    labelled = {doc.text for doc in docs if doc.spans or doc.intent is not None}
+    if not held & labelled:
+        if not (spare := [text for text in free if text in labelled]):
+            return list(docs), []
+        held |= set(random.Random(0).sample(spare, math.ceil(count * len(spare) / len(free))))
     return [doc for doc in docs if doc.text not in held], [doc for doc in docs if doc.text in held]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product, takewhile
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +76,16 @@ def read_pair(name: str, reading: ReadOptions) -> Doc:
     text = _LINE_END.sub("\n", stored.removeprefix("\ufeff"))
     entries = [] if reading.texts_only else list(_entries(lines, reading.notes))
     offsets = _offset_map(stored, text, entries, reading.notes)
-    marks = [mark for entry in entries for mark in _marks(entry, text, offsets, reading.notes)]
+    marks: list[RawSpan] = []
+    for entry in entries:
+        if _fits(entry, text, offsets):
+            marks += _marks(entry, text, offsets, reading.notes)
+            continue
+        fault = (
+            f"the offsets give {quote(_covered(entry, text, offsets))}, not {quote(entry.stated)}"
+        )
+        remedy = "mend them, or restore the text that was annotated"
+        reading.notes.refuse(DataError(f"{fault}; {remedy}", entry.source))
     spans = spans_of(text, marks, reading.notes)
     return Doc(text.rstrip(), spans, source=Source(str(annotations)))
 
@@ -124,7 +133,7 @@ def _entries(lines: Sequence[Line], notes: Notes) -> Iterator[_Entry]:
 
 
 def _offset_map(stored: str, text: str, entries: list[_Entry], notes: Notes) -> OffsetMap:
-    """The way of counting under which each annotation covers the text that it states.
+    """The way of counting under which the most annotations cover the text that they state.
 
     Whether a byte order mark, a carriage return or both halves of an emoji were counted depends
     on the program that wrote the offsets, and on what has saved the text since.
@@ -135,19 +144,14 @@ def _offset_map(stored: str, text: str, entries: list[_Entry], notes: Notes) -> 
     marks = (1, 0) if stored.startswith("\ufeff") else (0,)
     for halves, ends, skipped in product(([], astral(text)), (returns, []), marks):
         offsets = OffsetMap([*halves, *ends], skipped)
-        count = sum(takewhile(bool, (_fits(entry, text, offsets) for entry in entries)))
+        count = sum(_fits(entry, text, offsets) for entry in entries)
         if count == len(entries):
             if halves:
                 notes.add(AS_UTF16, Source(entries[0].source.path))
             return offsets
         if count > fitted:
             best, fitted = offsets, count
-    entry = entries[fitted]
-    raise DataError(
-        f"the offsets give {quote(_covered(entry, text, best))}, not {quote(entry.stated)}; mend "
-        "them, or restore the text that was annotated",
-        entry.source,
-    )
+    return best
 
 
 def _covered(entry: _Entry, text: str, offsets: OffsetMap) -> str:

@@ -4,6 +4,7 @@ Its editor counts UTF-16 units, as JavaScript does, or grapheme clusters if the 
 so. Scripts that write such files often count code points.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
@@ -56,20 +57,23 @@ def read(lines: Sequence[Line], reading: ReadOptions, *, unit: str | None = None
         advice = f"if that is right, add --format {_FORMATS[best.unit]}"
         notes.add(f"{kind}; {advice}", Source(lines[0].source.path))
     for doc, record in pairs:
-        doc.spans = spans_of(doc.text, placed(record, counting if unit else best), notes)
+        doc.spans = spans_of(doc.text, placed(record, counting if unit else best, notes), notes)
     return [doc for doc, _ in pairs]
 
 
 def merge_annotators(files: Sequence[list[Doc]], notes: Notes) -> list[Doc]:
     """Keep one copy of each text, where an export has a file with every text for each annotator.
 
-    ``unknown.jsonl`` holds the texts that nobody has annotated.
+    ``unknown.jsonl`` holds the texts that nobody has annotated. A record's own ``id`` takes the
+    place of doccano's, so an id may be of any type, and need not be unique.
     """
     copies: dict[object, list[Doc]] = {}
     for docs in files:
+        seen: Counter[object] = Counter()
         for doc in docs:
-            has_id = type(doc.meta.get("id")) is int
-            copies.setdefault((doc.meta["id"], doc.text) if has_id else id(doc), []).append(doc)
+            key = (repr(doc.meta["id"]), doc.text) if "id" in doc.meta else id(doc)
+            seen[key] += 1
+            copies.setdefault((key, seen[key]), []).append(doc)
     merged = []
     for docs in copies.values():
         annotated = [doc for doc in docs if doc.spans or doc.intent is not None]

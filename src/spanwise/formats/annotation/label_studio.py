@@ -148,7 +148,14 @@ def _layer(tasks: list[tuple[Record, Fields]], reading: ReadOptions) -> str:
     if reading.are_predictions:
         keys.reverse()
     for key in keys:
-        if any(task.get(key) for task, _ in tasks):
+        if held := [(task[key], fields) for task, fields in tasks if task.get(key)]:
+            first, fields = held[0]
+            if key == "predictions" and isinstance(first, list) and type(first[0]) is int:
+                fields.fail(
+                    "the export has only the ids of its predictions; export a snapshot that "
+                    "includes them whole, or choose Create Annotations From Predictions in Label "
+                    "Studio and export again"
+                )
             if key != keys[0] and not reading.are_predictions:
                 kind = "no task has an annotation, so the predictions are read"
                 reading.notes.add(kind, Source(tasks[0][1].source.path))
@@ -233,20 +240,19 @@ def _text_key(chosen: list[_Chosen]) -> str:
 def _placed(text: str, marks: list[RawSpan], fields: Fields) -> list[RawSpan]:
     if any(mark.mention is None for mark in marks) and _ADDRESS.fullmatch(text):
         fields.fail(f"the task holds only the address {quote(text)}; put the text in its place")
-    wrong = next((mark for mark in marks if not _fits(text, mark)), None)
-    if wrong is None:
-        return marks
-    marks = list(map(OffsetMap(astral(text)).convert, marks))
-    if not all(_fits(text, mark) for mark in marks):
+    converted = list(map(OffsetMap(astral(text)).convert, marks))
+    if sum(_fits(text, mark) for mark in converted) > sum(_fits(text, mark) for mark in marks):
+        fields.notes.add(AS_UTF16, fields.source)
+        marks = converted
+    for wrong in (mark for mark in marks if not _fits(text, mark)):
         if wrong.end > len(text):
             past = f"the end {quote(wrong.end)} lies past the text's {len(text)} characters"
-            fields.fail(f"{past}, in the region {quote(wrong.mention)}; mend the region's end")
-        fields.fail(
-            f"{quote(wrong.start)} to {quote(wrong.end)} is {quote(text[wrong.start : wrong.end])}"
-            f", not {quote(wrong.mention)}; mend the region, or restore the text that was annotated"
-        )
-    fields.notes.add(AS_UTF16, fields.source)
-    return marks
+            fields.refuse(f"{past}, in the region {quote(wrong.mention)}; mend the region's end")
+        else:
+            found = f"{quote(text[wrong.start : wrong.end])}, not {quote(wrong.mention)}"
+            remedy = "mend the region, or restore the text that was annotated"
+            fields.refuse(f"{quote(wrong.start)} to {quote(wrong.end)} is {found}; {remedy}")
+    return [mark for mark in marks if _fits(text, mark)]
 
 
 def _fits(text: str, mark: RawSpan) -> bool:

@@ -8,7 +8,7 @@ import regex
 
 from spanwise.errors import DataError
 from spanwise.formats.annotation.standoff import RawSpan, is_word_aligned
-from spanwise.formats.options import quote
+from spanwise.formats.options import Notes, quote
 from spanwise.formats.spacing import Offsets, visible
 from spanwise.text.units import graphemes
 
@@ -82,7 +82,7 @@ def best_counting(records: Sequence[Annotated], countings: Sequence[Counting]) -
     return best if margin * counts.get(best, misfits) < misfits else first
 
 
-def placed(record: Annotated, counting: Counting) -> list[RawSpan]:
+def placed(record: Annotated, counting: Counting, notes: Notes) -> list[RawSpan]:
     """The spans with string indices. One that is not where it says it is, is refused."""
     spans = []
     for stored, span in zip(record.spans, counting.convert(record), strict=True):
@@ -95,7 +95,7 @@ def placed(record: Annotated, counting: Counting) -> list[RawSpan]:
             spans.append(span)
             continue
         remedy = "mend the span, or restore the text that was annotated"
-        raise DataError(f"{stretch} {fault}; {remedy}", stored.source)
+        notes.refuse(DataError(f"{stretch} {fault}; {remedy}", stored.source))
     return spans
 
 

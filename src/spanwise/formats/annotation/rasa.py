@@ -32,7 +32,7 @@ def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
         intent = members.get("intent")
         if not isinstance(intent, yaml.ScalarNode) or "examples" not in members:
             raise DataError('the item needs "intent" and "examples"; add them', source)
-        for example in _examples(members["examples"], lines):
+        for example in _examples(members["examples"], lines, reading.notes):
             docs.append(_document(example, intent.value.strip() or None, reading.notes))
     return docs
 
@@ -55,13 +55,16 @@ def _members(node: yaml.Node | None) -> dict[str, yaml.Node]:
     return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
 
 
-def _examples(node: yaml.Node, lines: Sequence[Line]) -> Iterator[Line]:
-    """A block has an example on each line. A list has one in each item, or in its ``text``."""
+def _examples(node: yaml.Node, lines: Sequence[Line], notes: Notes) -> Iterator[Line]:
+    """A block has an example after each dash. A list has one in each item, or in its ``text``."""
     if isinstance(node, yaml.ScalarNode):
+        last = len(lines) - 1
         for number, text in enumerate(node.value.split("\n"), node.style == "|"):
-            if example := re.sub(r"^-\s*", "", text.strip()):
-                at = min(node.start_mark.line + number, len(lines) - 1)
-                yield Line(example, lines[at].source)
+            text, source = text.strip(), lines[min(node.start_mark.line + number, last)].source
+            if text[:1] not in "-#":
+                notes.add("a line without a dash is no example, as in Rasa", source, text)
+            elif text.startswith("-") and text[1:]:
+                yield Line(text[1:].strip(), source)
         return
     for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
         text, source = _members(item).get("text", item), lines[item.start_mark.line].source

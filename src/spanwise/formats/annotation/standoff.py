@@ -104,11 +104,12 @@ def spans_of(
 
 def _span(text: str, mark: RawSpan, notes: Notes) -> Span | None:
     if not 0 <= mark.start <= mark.end <= len(text):
-        raise DataError(
+        message = (
             f"{quote(mark.start)} to {quote(mark.end)} is not a stretch of the text's {len(text)} "
-            "characters; check that the text is the one that was annotated",
-            mark.source,
+            "characters; check that the text is the one that was annotated"
         )
+        notes.refuse(DataError(message, mark.source))
+        return None
     start, end = trim(text, mark.start, mark.end)
     if start == end:
         notes.add("a span that is empty or whitespace alone is left out", mark.source, mark.label)

@@ -1,4 +1,4 @@
-"""Take other tools' records out of their files: JSON in any layout, or the rows of a table."""
+"""Take other tools' records out of their files: JSON in any layout, tables, and a few others."""
 
 import ast
 import json
@@ -14,7 +14,7 @@ from spanwise.formats.columns.rows import find_header
 from spanwise.formats.lines import Line
 from spanwise.formats.options import Notes, quote
 from spanwise.formats.quoting import csv_rows
-from spanwise.formats.records import record_keys, scanning
+from spanwise.formats.records import adapters, record_keys, scanning
 from spanwise.formats.records.fields import Record, decode
 
 _SAMPLE = 200
@@ -34,6 +34,10 @@ class _RecordSource(Source):
 
 
 def records(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Source]]:
+    if adapters.is_pubtator(lines):
+        return adapters.pubtator(lines, notes)
+    if adapters.is_standoff_xml(lines):
+        return adapters.standoff_xml(lines, notes)
     if not next(text for text, _ in lines if text.strip()).lstrip().startswith(("[", "{")):
         return list(_table_records(lines))
     found = [(x, source) for value, source in scanning.values(lines) for x in _unwrapped(value)]
@@ -41,7 +45,8 @@ def records(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Source]]:
         found = [(x, _RecordSource(s.path, s.line, n)) for n, (x, s) in enumerate(found, 1)]
     for source in (source for value, source in found if value is None):
         notes.add("a record that is null is left out", source)
-    return [(_as_record(value, source), source) for value, source in found if value is not None]
+    kept = [(_as_record(value, source), source) for value, source in found if value is not None]
+    return adapters.from_manifest(kept, notes)
 
 
 def is_table_of_records(lines: Sequence[Line]) -> bool:
@@ -75,13 +80,17 @@ def _unwrapped(value: Any, depth: int = 2) -> list[Any]:
 def _is_record(value: object) -> bool:
     if isinstance(value, dict):
         has_text = record_keys.text_key(value) or record_keys.tokens_key(value)
-        return bool(has_text and (record_keys.span_keys(value) or record_keys.tag_keys(value)))
+        is_labelled = record_keys.span_keys(value) or record_keys.tag_keys(value)
+        return bool(has_text and (is_labelled or "intent" in value))
     return isinstance(value, list) and [*map(type, value)] in ([str, dict], [str, list])
 
 
 def _as_record(value: Any, source: Source) -> Record:
     if isinstance(value, dict):
-        return value
+        spelt = [
+            k for k, v in value.items() if isinstance(v, str) and record_keys.may_hold_spans(k)
+        ]
+        return value | {key: _value(key, value[key], source) for key in spelt}
     if not _is_record(value):
         remedy = 'write {"text": ..., "spans": [...]}, or a pair of a text and its annotations'
         raise DataError(f"{quote(value)} is not a record; {remedy}", source)

@@ -80,6 +80,10 @@ class Fields:
     def fail(self, message: str) -> NoReturn:
         raise DataError(message, self.source)
 
+    def refuse(self, message: str) -> None:
+        """Report a bad span, after which the reader may go on."""
+        self.notes.refuse(DataError(message, self.source))
+
     def get(self, item: Record, key: str, kind: Any, name: str, *, needed: bool = False) -> Any:
         value = item.get(key)
         if value is None and not needed:

@@ -1,7 +1,8 @@
 """Read the records of other tools, such as spaCy, Prodigy, Dataturks and Hugging Face datasets.
 
 There is one reader for them all. It finds the text, the tokens, and the spans or tags by their
-keys, finds the way of counting that fits the file, and checks each span against its mention.
+keys, finds the way of counting that fits the file, and checks each span against its mention. A
+mention without offsets is looked for in the text.
 """
 
 from collections.abc import Sequence
@@ -13,12 +14,13 @@ from spanwise.formats.annotation.offset_units import Annotated, Counting, best_c
 from spanwise.formats.annotation.standoff import RawSpan, spans_of
 from spanwise.formats.lines import Line
 from spanwise.formats.options import ReadOptions, quote
-from spanwise.formats.records import containers, prodigy, record_keys
+from spanwise.formats.records import containers, mentions, prodigy, record_keys
 from spanwise.formats.records.fields import Fields, Record, meta_of
+from spanwise.formats.records.mentions import Mention
 from spanwise.formats.spacing import Offsets, align, trim
 from spanwise.formats.tokens import tags
 from spanwise.formats.tokens.sentences import Sentence, assemble
-from spanwise.text.tagsets import respell
+from spanwise.text.tagsets import is_prefix, respell
 
 _CHARACTER_UNITS = ("code points", "UTF-16 units", "bytes")
 _FEW_SPANS = 20
@@ -35,21 +37,29 @@ class _Parts:
     words: list[str] | None = None
     offsets: Offsets | None = None
     spans: list[RawSpan] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    is_utf16: bool = False
     tags: dict[str, list[str]] = field(default_factory=dict)
 
 
 def read(lines: Sequence[Line], reading: ReadOptions) -> list[Doc]:
-    records = prodigy.accepted(containers.records(lines, reading.notes), reading)
+    return documents(containers.records(lines, reading.notes), reading)
+
+
+def documents(records: list[tuple[Record, Source]], reading: ReadOptions) -> list[Doc]:
+    records = prodigy.accepted(records, reading)
     records = [pair for pair in records if _is_annotated(*pair, reading)]
     found = [_parts(record, Fields(source, reading.notes), reading) for record, source in records]
     tokenised = [parts for parts in found if parts.words is not None and not _has_own_text(parts)]
     built = dict(zip(map(id, tokenised), _from_tokens(tokenised, reading), strict=True))
     docs = [built.get(id(parts)) or _from_text(parts) for parts in found]
     annotated = [Annotated(d.text, p.spans, p.offsets) for d, p in zip(docs, found, strict=True)]
-    counting = _counting(annotated, any(parts.text is not None for parts in found), reading)
-    for doc, parts, record in zip(docs, found, annotated, strict=True):
-        if parts.spans:
-            spans = placed(record, counting)
+    counting = _counting(annotated, found, reading)
+    listed = mentions.oriented([doc.text for doc in docs], [parts.mentions for parts in found])
+    for doc, parts, record, own in zip(docs, found, annotated, listed, strict=True):
+        if parts.spans or own:
+            spans = placed(record, counting, reading.notes)
+            spans += mentions.located(doc.text, own, reading.notes)
             doc.spans = spans_of(doc.text, spans, reading.notes, notes_overlaps=False)
         if isinstance(parts.record.get("intent"), str):
             doc.intent = parts.fields.name(parts.record, "intent") or None
@@ -80,9 +90,10 @@ def _parts(record: Record, fields: Fields, reading: ReadOptions) -> _Parts:
     empty = (key for key, value in record.items() if value in ([], {}, "", None))
     parts.used |= {*span_keys, *tag_keys, *filter(record_keys.names_labels, empty)}
     if not reading.texts_only:
-        parts.spans = [
-            x for k in span_keys for x in record_keys.raw_spans(record[k], fields, reading)
-        ]
+        marks = [x for k in span_keys for x in record_keys.raw_spans(record[k], fields, reading)]
+        parts.spans = [mark for mark in marks if isinstance(mark, RawSpan)]
+        parts.mentions = [mark for mark in marks if isinstance(mark, Mention)]
+        parts.is_utf16 = any(record_keys.are_azures(record[key]) for key in span_keys)
         parts.tags = {key: _tags(key, parts, reading) for key in tag_keys}
     return parts
 
@@ -124,11 +135,15 @@ def _has_own_text(parts: _Parts) -> bool:
 
 def _from_tokens(found: list[_Parts], reading: ReadOptions) -> list[Doc]:
     sentences = [Sentence(p.fields.source, p.words or [], text=p.text) for p in found]
-    for key in dict.fromkeys(key for parts in found for key in parts.tags):
+    keys = dict.fromkeys(key for parts in found for key in parts.tags)
+    for key in keys:
         rows = [parts.tags.get(key, []) for parts in found]
         usual = respell({tag for row in rows for tag in row})
         rows = [[usual.get(tag, tag) for tag in row] for row in rows]
         distinct = {tag for row in rows for tag in row}
+        if len(keys) > 1 and "O" in distinct:  # Only its key tells one bare B from another.
+            label = record_keys.label_of(key)
+            rows = [[f"{tag}-{label}" if is_prefix(tag) else tag for tag in row] for row in rows]
         if any(tag != "O" and tags.is_tag(tag) for tag in distinct):
             tagged = [[(t, s.source) for t in row] for row, s in zip(rows, sentences, strict=True)]
             segments = tags.decode(tagged, reading.notes)
@@ -155,8 +170,11 @@ def _from_text(parts: _Parts) -> Doc:
     return Doc(text, tokens=tokens or None, source=source)
 
 
-def _counting(records: list[Annotated], has_texts: bool, reading: ReadOptions) -> Counting:
+def _counting(records: list[Annotated], found: list[_Parts], reading: ReadOptions) -> Counting:
+    has_texts = any(parts.text is not None for parts in found)
     units = [*_CHARACTER_UNITS, "tokens"] if has_texts else ["tokens", "code points"]
+    if any(parts.is_utf16 for parts in found):
+        units.insert(0, "UTF-16 units")
     countings = [Counting(unit, is_inclusive) for unit in units for is_inclusive in (False, True)]
     counting = best_counting(records, countings)
     spans = [span for record in records for span in record.spans]

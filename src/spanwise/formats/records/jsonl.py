@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from spanwise.doc import Alternative, Doc, Phrase, Span, in_order
-from spanwise.errors import Source
+from spanwise.errors import DataError, Source
 from spanwise.formats.annotation.standoff import is_word_aligned, note_parted_accent
 from spanwise.formats.lines import Line
 from spanwise.formats.options import Notes, ReadOptions, WriteOptions, quote
@@ -37,7 +37,7 @@ def looks_like(values: Iterable[object]) -> bool:
         others = {key: value for key, value in record.items() if key not in _KEYS}
         if record_keys.span_keys(others) or record_keys.tag_keys(record):
             return False
-        lists = (key for key, value in others.items() if value and isinstance(value, list | dict))
+        lists = (key for key, value in others.items() if record_keys.is_structure(value))
         has_unknown_labels |= "spans" not in record and any(map(record_keys.names_labels, lists))
     return not has_unknown_labels
 
@@ -145,7 +145,12 @@ class DocRecord(Fields):
 
     def _spans(self, item: Record) -> list[Span]:
         spans: dict[tuple[int, int, str | None, bool], Span] = {}
-        for span in map(self._span, self.objects(item, "spans")):
+        for stored in self.objects(item, "spans"):
+            try:
+                span = self._span(stored)
+            except DataError as fault:
+                self.notes.refuse(fault)
+                continue
             if spans.setdefault((span.start, span.end, span.label, span.is_word), span) is not span:
                 self.notes.add("a repeated span is kept once", self.source, span.text)
         return in_order(spans.values())

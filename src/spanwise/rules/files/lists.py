@@ -25,7 +25,10 @@ def parse_list(
         return
     escape = " To take the lines as they are, use --dictionary-format list." * (separator == "tab")
     if format is None:
-        refuse_spreadsheet(lines, escape, separator)
+        cells = [
+            (text.replace('"', "") if "\t" in text else text, source) for text, source in lines
+        ]
+        refuse_spreadsheet(cells, escape, separator)
     is_jieba = format == "jieba" or jieba.looks_like_jieba(lines)
     is_mixed = format is None and any("\t" in text for text, _ in lines)
     labels: set[str | None] = set()

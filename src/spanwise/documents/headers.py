@@ -68,8 +68,11 @@ def likely_header(lines: Sequence[Line]) -> Header:
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         score = max(((count, width) for width, count in widths.items()), default=(0, 0))
         if score > best and 2 * widths.total() >= len(rows):
-            full = [row for row in rows if len(row.cells) >= score[1]]
-            at = places[next((row for row in full if any(row.cells[1:])), full[0]).source]
+            # A title or a row of group headings fills few cells, and an index has no name.
+            counts = [sum(map(bool, row.cells[1:])) for row in rows]
+            pairs = zip(rows, counts, strict=True)
+            full = (row for row, n in pairs if len(row.cells) >= score[1] and 2 * n > max(counts))
+            at = places[next(full, rows[0]).source]
             best, header = score, Header.of(at, delimiter, _first_cells(lines[at:], delimiter))
     return header
 

@@ -34,6 +34,8 @@ _SAVE_AS = {
     **dict.fromkeys([".ppt", ".pptx", ".odp"], "PDF"),
     ".msg": ".eml",
 }
+_NAME = r'"?[A-Za-z_][A-Za-z0-9_ ]{0,30}"?'
+_HEADER = re.compile(rf"{_NAME}([,;\t]){_NAME}(?:\1{_NAME})+")
 _JSON_OPENING = re.compile(r'\{\s*(?:"|$)|\[\s*(?:[{"]|$)')
 
 
@@ -207,4 +209,5 @@ def _format_of(file: File, options: TextOptions) -> str | None:
         return "json"
     if is_json(first, options.fields.text_column):
         return "jsonl"
-    return "csv" if options.fields.only and is_named else "text"
+    is_table = options.rewrites and _HEADER.fullmatch(first)
+    return "csv" if is_table or (options.fields.only and is_named) else "text"

@@ -103,7 +103,8 @@ class _Writer:
         changes: list[tuple[_Slot, object]] = [
             (slot, self._distinct(slot, new.text)) for slot, new in pairs if new.text != slot.text
         ]
-        if annotations and results[-1].edits:
+        # Of a key that is given twice, only the last value was read.
+        if annotations and (results[-1].edits or len({s.path for s in copies}) < len(copies)):
             changes += [(slot, annotations.moved(slot.path, results[-1])) for slot in copies]
         spelt = []
         for slot, new in sorted(changes, key=lambda change: change[0].start):

@@ -77,7 +77,7 @@ class Json(Input):
 
     def _scanned(self, group: list[Line], is_guessed: bool = False) -> list[Scanned] | None:
         try:
-            return list(scanning.scan(group))
+            return list(scanning.scan(group, allows_nan=self.options.rewrites))
         except DataError as error:
             if not is_guessed:
                 if self._is_spread:
@@ -162,7 +162,7 @@ class Labelled(Input):
 def is_json(text: str, key: str | None = None) -> bool:
     """Whether a line is JSON, and if a ``key`` is given, an object that has it."""
     try:
-        values = list(scanning.values([Line(text, Source(""))]))
+        values = list(scanning.scan([Line(text, Source(""))], allows_nan=True))
     except DataError:
         return False
     return key is None or (text.startswith("{") and key in values[0][0])

@@ -20,12 +20,13 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+_LENIENT = json.JSONDecoder()
 
 
-def decode(text: str, source: Source, start: int = 0) -> tuple[Any, int]:
+def decode(text: str, source: Source, start: int = 0, allows_nan: bool = False) -> tuple[Any, int]:
     """The JSON value at ``start`` and its end. Bad syntax raises ``ValueError``."""
     try:
-        value, end = _DECODER.raw_decode(text, start)
+        value, end = (_LENIENT if allows_nan else _DECODER).raw_decode(text, start)
         # The decoder's own limit on depth varies with the call stack.
         level = [value]
         for _ in range(MAX_DEPTH):

@@ -24,7 +24,7 @@ def values(lines: Sequence[Line]) -> Iterator[tuple[Any, Source]]:
     return ((value, source) for value, source, _ in scan(ended))
 
 
-def scan(lines: Sequence[Line]) -> Iterator[tuple[Any, Source, int]]:
+def scan(lines: Sequence[Line], allows_nan: bool = False) -> Iterator[tuple[Any, Source, int]]:
     """As ``values``, for lines with their ends. Each value comes with the offset of its end."""
     text = "".join([line.text for line in lines]).rstrip()
     line_ends = list(accumulate(len(line.text) for line in lines))
@@ -38,7 +38,7 @@ def scan(lines: Sequence[Line]) -> Iterator[tuple[Any, Source, int]]:
             at, in_array = _skip(text, at + 1), True
         if not (in_array and text.startswith("]", at)):
             try:
-                value, end = decode(text, line(at).source, at)
+                value, end = decode(text, line(at).source, at, allows_nan)
             except DataError:
                 raise
             except ValueError as error:

@@ -75,6 +75,9 @@ class Mbox(Mail):
         with self.file.open() as stream:
             for number, line in enumerate(stream, 1):
                 line = line.removeprefix(BOM.encode()) if number == 1 else line
+                if not lines and b"\r" in line.rstrip():
+                    message = "the lines end in carriage returns alone; save it with line feeds"
+                    raise DataError(message, self.file.source)
                 if _ENVELOPE.fullmatch(line) or (not lines and line.startswith(b"From ")):
                     if lines:
                         yield start, _without_gap(lines)

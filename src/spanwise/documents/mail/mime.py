@@ -41,11 +41,20 @@ _FOLDED = Syntax(re.compile(r"\n[ \t]|\\n"), lambda stored: Run("\n") if stored 
 _SOFT_BREAK = re.compile(r"(?<!^--) \n(?=>* ?[^>\n])>* ?", re.MULTILINE)
 _FLOWED = Syntax(_SOFT_BREAK, lambda _: " ")
 _FLOWED_WITHOUT_SPACE = Syntax(_SOFT_BREAK, lambda _: "")
+# Some gateways and editors pad lines with spaces, which the parser does not expect.
+_PADDED_GAP = re.compile(rb"(?m)^([\w-]+:.*\n)[ \t]+(?=\r?\n(?![\w-]+:|[ \t]))")
+_PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
+# A bounce quotes a message's source, and old programs put files into the text. A key is read.
+_ENCODED_BLOCK = re.compile(
+    r"PRIVATE KEY-----[^-]*-----END|(?P<block>(?:^[> ]*[A-Za-z0-9+/]{60,} *\n){2,}"
+    r"(?:[> ]*[\w+/=]+ *$)?|^begin [0-7]{3} .*\n(?:[ -`]*\n)+end$)",
+    re.MULTILINE,
+)
 
 
 def parse(data: bytes, source: Source) -> Message:
     try:
-        return message_from_bytes(data)
+        return message_from_bytes(_PADDED_GAP.sub(rb"\1", data))
     except RecursionError:
         raise _too_deep(source) from None
 
@@ -147,7 +156,7 @@ class MimePart:
         if message.is_multipart():
             self._read_children()
             return
-        data = message.get_payload(decode=True)
+        data = self._payload()
         is_damaged = any(isinstance(e, errors.InvalidBase64LengthDefect) for e in message.defects)
         name = next(filter(None, map(self._parameter_of, ("filename", "name"))), "")
         format = format_of(PurePath(name)) or _FORMATS.get(self._kind)
@@ -165,6 +174,16 @@ class MimePart:
             if part is not None:
                 self._reading.add_part(part, partial(setattr, self, "_data"))
                 self.text = "".join(f"{piece.text.strip()}\n" for piece in part.pieces)
+
+    def _payload(self) -> object:
+        """The body without its transfer encoding, whose name the parser knows only when bare."""
+        is_quoted = self._transfer == "quoted-printable"
+        del self._message["Content-Transfer-Encoding"]
+        self._message["Content-Transfer-Encoding"] = "8bit" if is_quoted else self._transfer
+        data = self._message.get_payload(decode=True)
+        if is_quoted and isinstance(data, bytes):
+            return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data))
+        return data
 
     def _parameter_of(self, name: str) -> str:
         return next((each[name] for each in self._parameters.values() if name in each), "")
@@ -202,11 +221,17 @@ class MimePart:
         if "\ufffd" in text and "\ufffd".encode() not in data:
             kind = "bytes that are not in a message's character set become U+FFFD"
             self._document.options.notes.add(kind, self._source)
-        return re.sub("\r\n?", "\n", text)
+        return _ENCODED_BLOCK.sub(self._without_block, re.sub("\r\n?", "\n", text))
+
+    def _without_block(self, match: re.Match[str]) -> str:
+        if match["block"] is None or self._kind == "text/html":  # A page names its own.
+            return match[0]
+        self._document.unread("a block of encoded lines in the text is left out", self._place)
+        return ""
 
     def _read_text(self, data: bytes) -> None:
         self._texts.append(stored := Stored(self._decoded(data)))
-        if "\0" in stored.text.rstrip("\0\n"):
+        if stored.text.count("\0") > 1 + len(stored.text) // 100:
             self._leave_out("a part that is not text is left out")
             return
         if self._kind.startswith("multipart/"):  # Its boundary never came.

@@ -79,6 +79,7 @@ class Markup:
         self.references = References()
         self.hidden: dict[str, str] = {}
         self.style_ids: dict[str, str] = {}
+        self._pivot_items: dict[Element, set[str]] = {}
 
     def read(self, reading: Reading, root: Element, place: str) -> None:
         """Read a part, except for a worksheet's cells."""
@@ -184,7 +185,20 @@ class Markup:
         field = next(item.iterancestors("{*}cacheField"), None)
         name = None if field is None else field.get("name")
         value = item.get("v").removesuffix("T00:00:00" if local(item.tag) == "d" else "")
-        self._cached(reading, value, partial(_put_pivot_item, item), name, place)
+        self._cached(reading, value, partial(self._put_pivot_item, item), name, place)
+
+    def _put_pivot_item(self, item: Element, new: str) -> None:
+        """The items of a field must differ, and its summary must no longer give their range."""
+        items = item.getparent()
+        if local(items.tag) == "sharedItems":
+            if local(item.tag) != "s":
+                items.attrib.clear()
+                items.set("containsMixedTypes", "1")
+            if items not in self._pivot_items:
+                self._pivot_items[items] = {each.get("v", "").casefold() for each in items}
+            new = unique(new, self._pivot_items[items])
+        item.tag = item.tag.removesuffix(local(item.tag)) + "s"
+        item.set("v", xml_text(new))
 
 
 def unescaped(text: str) -> str:
@@ -237,15 +251,3 @@ def _put_point(element: Element, new: str) -> None:
     elif local(parent.tag) == "cell":
         parent.set("t", "str")
     set_text(element, new)
-
-
-def _put_pivot_item(item: Element, new: str) -> None:
-    """The items of a field must differ, and its summary must no longer give their range."""
-    items = item.getparent()
-    if local(items.tag) == "sharedItems":
-        if local(item.tag) != "s":
-            items.attrib.clear()
-            items.set("containsMixedTypes", "1")
-        new = unique(new, {each.get("v", "").casefold() for each in items})
-    item.tag = item.tag.removesuffix(local(item.tag)) + "s"
-    item.set("v", xml_text(new))

@@ -64,11 +64,14 @@ def test_an_mbox_is_clean_once_it_is_decoded(redacted):
     box.close()
 
 
-def test_a_maildir_is_read_with_its_folders():
-    for folder in ("new", ".Sent/cur"):
-        save(f"in/{folder}/1700000000.M1P2.host:2,S", "Subject: =?utf-8?q?Maria_Garcia?=\n\n")
-    redact("in -o out --builtin email")
-    assert tree("out") == dict.fromkeys(tree("in"), b"Subject: [PERSON]\n\n")
+def test_a_maildir_stays_one_with_its_folders_and_flags():
+    for name in ("new/1700000000.M1P2.nora,S=9", ".Sent/cur/1700000001.M1P2.nora:2,RS"):
+        save(f"in/{name}", "Subject: =?utf-8?q?Maria_Garcia?=\n\n")
+    redact("in -o out")
+    box = mailbox.Maildir("out", create=False)
+    found = [(each["Subject"], each.get_flags()) for each in (*box, *box.get_folder("Sent"))]
+    assert found == [("[PERSON]", ""), ("[PERSON]", "RS")]
+    assert "nora" not in str(tree("out"))
 
 
 @pytest.mark.slow

@@ -1,16 +1,29 @@
 import datetime
 import io
+import re
 
 import docx
 import openpyxl
 import pytest
+from openpyxl.chart import BarChart
 from openpyxl.worksheet.table import Table
 
 from spanwise.documents.base import TextOptions
 from spanwise.documents.office import package
 from spanwise.errors import DataError
-from tests.documents.builders import OFFICE, R, members, run, saved, with_parts, word_of, zipped
-from tests.documents.planting import pieces_of, rewritten
+from spanwise.redaction.edits import Edit, Redacted
+from tests.documents.builders import (
+    OFFICE,
+    OOXML,
+    R,
+    members,
+    run,
+    saved,
+    with_parts,
+    word_of,
+    zipped,
+)
+from tests.documents.planting import parts_of, pieces_of, rewritten
 
 NORA = {"Nora Vale": "[PERSON]", "Raj Patel": "[PERSON]", "1962-11-03": "[BIRTH_DATE]"}
 
@@ -98,6 +111,38 @@ def test_new_names_of_sheets_and_columns_are_legal_distinct_and_used_everywhere(
     assert sheet.tables["T"].column_names == [first, second] != [first, first]
     escaped = second.replace("[", "'[").replace("]", "']")
     assert sheet["A3"].value == f"='{other}'!A1+SUM(T[{escaped}])"
+
+
+def test_a_shared_string_goes_once_no_cell_uses_it():
+    strings = (
+        "<si><t>Nora Vale</t><rPh><t>Nora</t></rPh></si><si><t>Oslo</t></si><si><t>Nora</t></si>"
+    )
+    table = f'<sst xmlns="{OOXML}/spreadsheetml/2006/main">{strings}</sst>'
+    added = [
+        ("xl/strings.xml", f"{OFFICE}.spreadsheetml.sharedStrings+xml", "sharedStrings", table)
+    ]
+    parts = members(with_parts(saved(book_of([0, 1, 0])), "xl/_rels/workbook.xml.rels", added))
+    types, sheet = "[Content_Types].xml", "xl/worksheets/sheet1.xml"
+    parts[types] = re.sub(rb"<[^<]*/xl/sharedStrings[^>]*>", b"", parts[types])
+    parts[sheet] = parts[sheet].replace(b't="n"', b't="s"')
+    new = rewritten(zipped(parts), "xlsx", NORA)
+    assert [cell.value for cell in opened(new).active[1]] == ["[PERSON]", "Oslo", "[PERSON]"]
+    assert not any(b"Nora" in part for part in members(new).values())
+
+
+def test_a_charts_copy_of_a_hidden_number_is_dropped():
+    book = book_of(["Pin", "Sum"], [48291, 7])
+    book.active.add_chart(BarChart())
+    parts = members(saved(book))
+    cache = b'<numCache><pt idx="0"><v>48291</v></pt><pt idx="1"><v>7</v></pt></numCache>'
+    name = "xl/charts/chart1.xml"
+    parts[name] = parts[name].replace(b"</barChart>", cache + b"</barChart>")
+
+    def result(piece):  # Only the heading shows that the number is to be hidden.
+        return Redacted.of(piece.text, [Edit(0, 5, "ID", 1.0, "[ID]")] * (piece.field == "Pin"))
+
+    new = b"".join(p.write(list(map(result, p.pieces))) for p in parts_of(zipped(parts), "xlsx"))
+    assert re.findall(rb"<v>(.*?)</v>", members(new)[name]) == [b"7"]
 
 
 def test_a_formula_cannot_work_out_a_hidden_value_again():

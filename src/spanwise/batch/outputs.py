@@ -16,6 +16,7 @@ from spanwise.documents import Inputs
 from spanwise.documents.base import Input, Part, Piece, Results, joined
 from spanwise.documents.file import BOM, File
 from spanwise.documents.folders import known_extension, partition_of
+from spanwise.documents.mail import maildir
 from spanwise.errors import ConfigError
 from spanwise.redaction.edits import Redacted
 
@@ -104,7 +105,12 @@ class FolderOutput:
                 self._read.add(folder)
                 yield Part([_folder_piece(folder.name)], partial(self._name_folder, folder))
         name = _name_piece(place.name.removesuffix(known_extension(place)))
-        first = [Part([name], partial(self._begin, each, place))]
+        first = [
+            Part(
+                [name] * (not maildir.is_message(PurePath(each.file.name))),
+                partial(self._begin, each, place),
+            )
+        ]
         for part in (rest := each.parts()):
             first.append(part)
             if any(piece.text for piece in part.pieces):
@@ -128,7 +134,7 @@ class FolderOutput:
         self._open.close()
 
     def _name_folder(self, old: PurePath, results: Results) -> bytes:
-        name = _fit(results[0])
+        name = old.name if old.name in maildir.FOLDERS else _fit(results[0])
         if partition := partition_of(old.name):
             value = quote(results[0].text, safe="[] ")
             name = f"{partition[0]}={value}" if results[0].edits else old.name
@@ -136,11 +142,16 @@ class FolderOutput:
         return b""
 
     def _begin(self, each: Input, old: PurePath, results: Results) -> bytes:
-        new = self._choose(old, _fit(results[0]), known_extension(old) + each.added_suffix)
+        if results:
+            new = self._choose(old, _fit(results[0]), known_extension(old) + each.added_suffix)
+        else:
+            new = self._choose(old, maildir.new_name(old.name), "")
         if (path := self._folder / new).resolve() in self._inputs:
             raise ConfigError(f"{path} belongs to the input, and would be lost; change --output")
         for parent in reversed(new.parents):
             self._drafts.make_folder(self._folder / parent)
+        for name in maildir.FOLDERS if maildir.is_message(new) else ():
+            self._drafts.make_folder(path.parent.with_name(name))
         self._stream = self._open.enter_context(self._drafts.open(path))
         return b""
 
@@ -179,6 +190,8 @@ def _name_piece(name: str) -> Piece:
 
 def _folder_piece(name: str) -> Piece:
     """A folder of a dataset is named for a column and its value."""
+    if name in maildir.FOLDERS:
+        return _name_piece("")
     column, value = partition_of(name) or (None, None)
     return _name_piece(name) if column is None else Piece(value or "", column, "name")
 

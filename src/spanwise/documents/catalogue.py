@@ -1,9 +1,10 @@
 """The formats of documents: their names, their extensions and the classes that read them."""
 
-import re
 from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
+
+from spanwise.documents.mail import maildir
 
 if TYPE_CHECKING:
     from spanwise.documents.base import Input
@@ -32,12 +33,11 @@ READERS = {
     "xlsx": Reader("office.workbook", "Workbook", (".xlsx", ".xlsm", ".xltx")),
     "pdf": Reader("pdf.document", "Pdf", (".pdf",)),
 }
-_MAILDIR_NAME = re.compile(r"\d{9,}[._][^.]+\.|.*[:;!]2,[A-Za-z]*$")
 
 
 def format_of(path: PurePath) -> str | None:
     """The format that a file's path shows, if it shows one."""
-    if path.parent.name in ("cur", "new", "tmp") and _MAILDIR_NAME.match(path.name):
+    if maildir.is_message(path):
         return "mail"
     suffix = ".mbox" if path.name == "mbox" else path.suffix.lower()  # Apple Mail's export.
     return next((name for name, reader in READERS.items() if suffix in reader.suffixes), None)

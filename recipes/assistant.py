@@ -8,9 +8,9 @@ A run that was stopped goes on when the same command is given again.
 import argparse
 import json
 import logging
-import shutil
 from pathlib import Path
 
+from bundled.stages import publish
 from corpora import read_split
 from records import HERE, RESULTS, save, settings_of
 from run import headline, provenance, run_folder
@@ -18,7 +18,7 @@ from tables import markdown
 from utterances import Varier
 
 import spanwise
-from spanwise.storage.folder import BUNDLED, CARD, read_manifest
+from spanwise.storage.folder import read_manifest
 
 _RECIPE = "bundled/assistant"
 _COPIES = 8
@@ -43,10 +43,7 @@ def main() -> None:
     report = model.evaluate(read_split(options.corpora, "snips", "test") or [])
     scores = [f"{100 * score:.1f}" for score in (report.f1, report.intent_accuracy)]
     table = markdown([["Test data", "Span F1", "Intent accuracy"], ["SNIPS", *scores]])
-    card = (HERE / f"{_RECIPE}.md").read_text("utf-8").replace("{scores}", table)
-    (exported / CARD).write_text(card, "utf-8")
-    shutil.rmtree(BUNDLED / "assistant", ignore_errors=True)
-    shutil.copytree(exported, BUNDLED / "assistant")
+    publish("assistant", exported, {"scores": table})
     record = {"recipe": _RECIPE, "changes": {}, "settings": settings_of(_RECIPE), "seed": 0}
     record |= provenance(read_manifest(trained).training) | {"tests": {"SNIPS": headline(report)}}
     save(record, RESULTS)

@@ -1,7 +1,7 @@
 """Score the exported ``en`` beside spaCy's models, and put it in the package with its card.
 
-    python recipes/en/publish.py CORPORA WORK texts dev|test    # what spaCy's models must label
-    python recipes/en/publish.py CORPORA WORK score dev|test
+    python -m recipes.en.publish CORPORA WORK texts dev|test    # what spaCy's models must label
+    python -m recipes.en.publish CORPORA WORK score dev|test
 
 Scoring on ``dev`` only prints. See README.md.
 """
@@ -9,19 +9,16 @@ Scoring on ``dev`` only prints. See README.md.
 import argparse
 import json
 import random
-import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import mean
 
-import scoring
-
 import spanwise
+from recipes.bundled.stages import publish, table
+from recipes.en import scoring
 from spanwise import Doc
-from spanwise.storage.folder import BUNDLED, CARD
 
-TEMPLATE = Path(__file__).parents[1] / "bundled/en.md"
 TEACHER_SAMPLE = 400
 """How many texts of each corpus the teacher is scored on."""
 Tagger = Callable[[Sequence[Doc]], list[Doc]]
@@ -52,32 +49,24 @@ def stored(path: Path) -> Tagger:
     return lambda docs: [answers[doc.text] for doc in docs]
 
 
-def row(*cells: str | float) -> str:
-    return "| " + " | ".join(c if isinstance(c, str) else f"{c:.1f}" for c in cells) + " |"
-
-
-def table(header: Sequence[str], rows: Sequence[str]) -> str:
-    return "\n".join([row(*header), "|---" * len(header) + "|", *rows])
-
-
 def names_table(taggers: dict[str, Tagger], sets: Corpora, *, lower: bool) -> str:
-    rows = []
+    rows = {}
     for name, tag in taggers.items():
         pairs = [(docs, tag(docs)) for docs in sets.values()]
         scores = [scoring.f1(*pair) for pair in pairs]
         more = [mean(scoring.f1(*pair, mentions=False) for pair in pairs)]
         if lower:
             more.append(mean(scoring.f1(docs, tag(docs)) for docs in lowered(sets).values()))
-        rows.append(row(name, *scores, mean(scores), *more))
+        rows[name] = [*scores, mean(scores), *more]
     header = ["", *sets, "Mean", "Mean without @mentions", *["Mean in lower case"] * lower]
     return table(header, rows)
 
 
 def agreement_table(taggers: dict[str, Tagger], held: list[Doc]) -> str:
-    rows, forms = [], (held, list(map(scoring.lowered, held)))
+    rows, forms = {}, (held, list(map(scoring.lowered, held)))
     for name, tag in taggers.items():
-        scores = [100 * spanwise.evaluate(docs, tag(docs)).f1 for docs in forms]
-        rows.append(row(name, *scores, *(scoring.f1(docs, tag(docs)) for docs in forms)))
+        scores = [scoring.f1_of_all_labels(docs, tag(docs)) for docs in forms]
+        rows[name] = [*scores, *(scoring.f1(docs, tag(docs)) for docs in forms)]
     header = ["", "18 labels", "In lower case", "People, places, organisations", "In lower case"]
     return table(header, rows)
 
@@ -106,9 +95,7 @@ def main() -> None:
     if split == "test":
         pair = {"`en`": taggers["`en`"], "en_core_web_trf": stored(work / "test-trf.jsonl")}
         parts["teacher"] = names_table(pair, sampled(sets), lower=False)
-        shutil.rmtree(BUNDLED / "en", ignore_errors=True)
-        shutil.copytree(work / "exported", BUNDLED / "en")
-        (BUNDLED / "en" / CARD).write_text(TEMPLATE.read_text("utf-8").format(**parts), "utf-8")
+        publish("en", work / "exported", parts)
     print(*parts.values(), sep="\n\n")
     return None
 

@@ -1,7 +1,8 @@
 """Correct a model's 18 labels with those that people gave the same text in another scheme."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from spanwise import Doc, Span
 
@@ -32,6 +33,7 @@ _TRUSTED = {"NORP", "LANGUAGE", "DATE"}
 """The corpora call "Czech" a place or a team, which OntoNotes does not."""
 _NAMES = {"PERSON", "ORG", "LOC", "FAC"}
 _TWEETS = {"btc", "wnut"}
+_COMPLETE = {*_TWEETS, "uner", "invented"}
 """These mark every name, even in lower case. The others leave many out."""
 _EDGES = re.compile(r"(?i)(?:the\s+)?(.+?)(?:\s*['’]s?)?", re.DOTALL)
 _TITLE = re.compile(r"(?:(?:Mrs?|Ms|Dr|Sir|Rev|Prof|President|General|King|Queen)\.? )+(?=\w)")
@@ -55,7 +57,7 @@ def reconciled(doc: Doc) -> Doc:
     The teacher errs no more often than Few-NERD does, which therefore only fills its gaps.
     """
     corpus, own, spans = doc.meta["corpus"], list(_marks(doc)), list(doc.spans)
-    if corpus in _TWEETS:
+    if corpus in _COMPLETE:
         spans = [span for span in spans if span.label not in _NAMES or _overlapping(span, own)]
     for mark in own:
         rivals, labels = _overlapping(mark, spans), allowed(mark.label)
@@ -68,11 +70,28 @@ def reconciled(doc: Doc) -> Doc:
             if rivals[0].label in _TRUSTED and label != "PERSON":
                 continue
             mark = rivals[0]
-        elif corpus not in _TWEETS and not _prevails(mark, label, rivals):
+        elif corpus not in _COMPLETE and not _prevails(mark, label, rivals):
             continue
         spans = [span for span in spans if not _overlapping(span, [mark])]
         spans.append(Span(mark.start, mark.end, label, mark.text))
     return Doc(doc.text, sorted(spans, key=lambda span: span.start))
+
+
+def names_alone(docs: Sequence[Doc]) -> list[Doc]:
+    """Without the article before a name, and without a possessive unless the name always has it."""
+    counts = Counter(span.text for doc in docs for span in doc.spans)
+
+    def trimmed(span: Span, text: str) -> Span:
+        if span.label not in (*_NAMES, "GPE", "NORP", "PRODUCT", "EVENT", "LAW"):
+            return span
+        start, end = core(span)
+        if span.text.startswith("The ") and span.start:
+            start = span.start
+        if span.label != "PERSON" and counts[span.text] > 2 + counts[text[span.start : end]]:
+            end = span.end
+        return Span(start, end, span.label, text[start:end])
+
+    return [Doc(doc.text, [trimmed(span, doc.text) for span in doc.spans]) for doc in docs]
 
 
 def _marks(doc: Doc) -> Iterator[Span]:

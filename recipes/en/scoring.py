@@ -4,14 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import sources
-from reconcile import core
-
 import spanwise
+from recipes.en import sources
+from recipes.en.reconcile import core
 from spanwise import Doc, Span
 from spanwise.metrics.calibration import calibration_error, guesses, reliability
 
-CORPORA = {"UNER EWT": sources.ewt, "BTC": sources.btc, "WNUT-17": sources.wnut}
+CORPORA = {
+    "Re-DocRED": sources.redocred,
+    "UNER EWT": sources.ewt,
+    "BTC": sources.btc,
+    "WNUT-17": sources.wnut,
+}
 _COARSE = {"PERSON": "PER", "person": "PER", "group": "ORG", "corporation": "ORG"}
 _COARSE |= dict.fromkeys(("GPE", "FAC", "location"), "LOC")
 _COARSE |= {name: name for name in ("PER", "LOC", "ORG")}
@@ -42,6 +46,16 @@ def coarse(docs: Iterable[Doc], *, mentions: bool = True) -> list[Doc]:
 def f1(gold: Sequence[Doc], found: Sequence[Doc], *, mentions: bool = True) -> float:
     pair = (coarse(docs, mentions=mentions) for docs in (gold, found))
     return 100 * spanwise.evaluate(*pair).f1
+
+
+def f1_of_all_labels(gold: Sequence[Doc], found: Sequence[Doc]) -> float:
+    """A leading "the" and a possessive are ignored here too."""
+
+    def trimmed(doc: Doc) -> Doc:
+        edges = ((*core(span), span.label) for span in doc.spans)
+        return Doc(doc.text, [Span(a, b, label, doc.text[a:b]) for a, b, label in edges])
+
+    return 100 * spanwise.evaluate(list(map(trimmed, gold)), list(map(trimmed, found))).f1
 
 
 def calibration(gold: Sequence[Doc], found: Sequence[Doc]) -> float:

@@ -1,52 +1,17 @@
 """The open corpora that ``en`` learns from and is scored on, as text that people would write."""
 
-import lzma
+import json
 import re
-import tempfile
-import warnings
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import spanwise
+from recipes.bundled.reading import read_columns, read_universal, text_of, written
 from spanwise import Doc, Span
+from spanwise.doc import outermost
 
-_QUOTES = {"``": '"', "''": '"'}
-_NO_SPACE_BEFORE = re.compile(r"[.,;:!?%)\]]+|(?i:n['’]t|['’](?:s|re|ve|ll|d|m))")
-_NO_SPACE_AFTER = {"(", "[", "$", "£", "#"}
 _SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)]{3}[.!?])(?<!Corp\.)(?<!Prof\.) +(?=[\"“]?[A-Z])")
-_HANDLE = re.compile(r"\w+")
-
-
-def read(path: Path) -> list[Doc]:
-    """A corpus without its rows that lack a token, of which BTC has a few."""
-    rows = path.read_text("utf-8").split("\n")
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore", spanwise.DataWarning)
-        whole = Path(folder, path.name)
-        whole.write_text("\n".join(row for row in rows if len(row.split()) != 1), "utf-8")
-        return list(spanwise.read(whole))
-
-
-def written(doc: Doc) -> Doc:
-    """Undo a corpus's tokenisation. A mention such as ``@name`` becomes one word and one span."""
-    assert doc.tokens is not None
-    text, starts, ends, previous, quoting = "", {}, {}, "(", False
-    for start, end in doc.tokens:
-        word = _QUOTES.get(doc.text[start:end], doc.text[start:end])
-        mention = previous == "@" and _HANDLE.fullmatch(word)
-        closes = quoting if word == '"' else _NO_SPACE_BEFORE.fullmatch(word)
-        opened = previous in _NO_SPACE_AFTER or (previous == '"' and quoting)
-        text += "" if mention or closes or opened else " "
-        starts[start] = len(text) - bool(mention or (previous == "#" and word[0].isalpha()))
-        text += word
-        ends[end], previous, quoting = len(text), word, quoting != (word == '"')
-    places = {
-        (starts[span.start], ends[span.end]): span.label
-        for span in doc.entities
-        if span.text not in ("@", "#")
-    }
-    return Doc(text, [Span(a, b, label, text[a:b]) for (a, b), label in places.items()])
 
 
 def btc(corpora: Path, split: str) -> list[Doc]:
@@ -54,7 +19,7 @@ def btc(corpora: Path, split: str) -> list[Doc]:
     sections = {"train": "abegh", "dev": "h", "test": "f"}[split]
     docs = []
     for name in sections:
-        own = read(corpora / f"btc/{name}.conll")
+        own = read_columns(corpora / f"btc/{name}.conll")
         half = len(own) // 2
         docs += own if name != "h" else own[:half] if split == "train" else own[half:]
     return [written(doc) for doc in docs]
@@ -63,25 +28,30 @@ def btc(corpora: Path, split: str) -> list[Doc]:
 def wnut(corpora: Path, split: str) -> list[Doc]:
     names = {"train": "wnut17train.conll", "dev": "emerging.dev.conll"}
     name = names.get(split, "emerging.test.annotated")
-    return [written(doc) for doc in read(corpora / "wnut17" / name)]
+    return [written(doc) for doc in read_columns(corpora / "wnut17" / name)]
 
 
 def ewt(corpora: Path, split: str) -> list[Doc]:
     if split == "train":
-        docs = universal(corpora / "uner_en_ewt_train/en_ewt-ud-train.iob2.xz")
-    else:
-        docs = spanwise.read(corpora / f"uner_en_ewt/en_ewt-ud-{split}.iob2")
-    return [replace(doc, tokens=None) for doc in docs]
+        return read_universal(corpora / "uner_en_ewt_train/en_ewt-ud-train.iob2.xz")
+    return read_universal(corpora / f"uner_en_ewt/en_ewt-ud-{split}.iob2")
 
 
-def universal(path: Path) -> list[Doc]:
-    """A compressed file of Universal NER, without its stray tags and its ragged last columns."""
-    text = re.sub(r"\t[BI]-O(?:TH)?\t", "\tO\t", lzma.decompress(path.read_bytes()).decode())
-    text = re.sub(r"(?m)^(\d+\t[^\t]+\t[^\t\n]+)\t.*", r"\1", text)
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore", spanwise.DataWarning)
-        (plain := Path(folder, path.stem)).write_text(text, "utf-8")
-        return spanwise.read(plain)
+def redocred(corpora: Path, split: str) -> list[Doc]:
+    """Wikipedia's sentences, for scoring only. Of mentions that overlap, the outer one counts."""
+    docs = []
+    for article in json.loads(text_of(corpora / f"redocred/{split}_revised.json.xz")):
+        mentions = [mention for entity in article["vertexSet"] for mention in entity]
+        for number, words in enumerate(article["sents"]):
+            starts = list(accumulate((len(word) + 1 for word in words), initial=0))
+            text, spans = " ".join(words), []
+            for (first, after), kind in (
+                (m["pos"], m["type"]) for m in mentions if m["sent_id"] == number
+            ):
+                spans.append(Span(a := starts[first], b := starts[after] - 1, kind, text[a:b]))
+            tokens = [(start, after - 1) for start, after in pairwise(starts)]
+            docs.append(written(Doc(text, outermost(spans)[0], tokens=tokens)))
+    return docs
 
 
 def news(corpora: Path) -> list[str]:
@@ -89,7 +59,9 @@ def news(corpora: Path) -> list[str]:
 
 
 def fewnerd(corpora: Path) -> list[Doc]:
-    return [written(doc) for path in sorted(corpora.glob("fewnerd/*.txt")) for doc in read(path)]
+    return [
+        written(doc) for path in sorted(corpora.glob("fewnerd/*.txt")) for doc in read_columns(path)
+    ]
 
 
 def multiconer(corpora: Path) -> list[Doc]:
@@ -106,5 +78,5 @@ def gum(corpora: Path) -> Iterator[tuple[str, list[Doc]]]:
 
 def anc(corpora: Path, name: str) -> list[str]:
     """The sentences of a part of the American National Corpus."""
-    text = lzma.decompress((corpora / f"en_text/{name}.txt.xz").read_bytes()).decode()
+    text = text_of(corpora / f"en_text/{name}.txt.xz")
     return [" ".join(s.split()) for line in text.split("\n") for s in _SENTENCE_BREAK.split(line)]

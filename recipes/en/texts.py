@@ -1,6 +1,6 @@
 """Choose the texts that the teacher labels, and those that are held out.
 
-    python recipes/en/texts.py CORPORA WORK
+    python -m recipes.en.texts CORPORA WORK
 
 The sources are interleaved, each with its most useful texts first.
 """
@@ -12,8 +12,13 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import sources
-
+from recipes.bundled.pieces import document
+from recipes.en import sources
+from recipes.pii import templates
+from recipes.pii.people import People
+from recipes.pii.places import Places
+from recipes.pii.values import Values
+from recipes.pii.variation import excerpt
 from spanwise import Doc
 
 WORDS = {
@@ -95,6 +100,21 @@ def choose(corpora: Path) -> tuple[list[tuple[str, Doc]], list[tuple[str, Doc]]]
     return [(name, doc) for _, name, doc in sorted(placed, key=lambda each: each[:2])], held
 
 
+def invented(corpora: Path, people: list[str]) -> list[tuple[str, Doc]]:
+    """The lines of the English templates of ``pii``: mail, contracts and today's vocabulary."""
+    chance, labels = random.Random(0), {"PERSON": "PER", "PLACE": "LOC", "ORG": "ORG"}
+    values = Values("en", People(corpora, people, chance), Places(corpora, chance), chance)
+    lines: dict[str, Doc] = {}
+    for language, template in templates.read_templates():
+        copies = min(2 + len(template) // 60 + template.count("|"), 30)
+        for _ in range(copies * (language == "en")):
+            pieces = excerpt(templates.fill(template, values, chance), chance, most=1)
+            if all(label in (None, "DATE", "EMAIL", "PHONE", "ID", *labels) for _, label in pieces):
+                doc = document((text, labels.get(label)) for text, label in pieces)
+                lines[doc.text] = doc
+    return [("invented", doc) for text, doc in lines.items() if text.strip() and len(text) < 400]
+
+
 def write(texts: list[tuple[str, Doc]], path: Path) -> None:
     """A source's own labels go under ``meta``, as the teacher's will be the ``spans``."""
     with path.open("w", encoding="utf-8") as file:
@@ -105,5 +125,6 @@ def write(texts: list[tuple[str, Doc]], path: Path) -> None:
 
 if __name__ == "__main__":
     learnt, held = choose(Path(sys.argv[1]))
-    write(learnt, Path(sys.argv[2], "texts.jsonl"))
+    people = [s.text for _, doc in learnt for s in doc.spans if s.label.startswith("person")]
+    write([*learnt, *invented(Path(sys.argv[1]), people)], Path(sys.argv[2], "texts.jsonl"))
     write(held, Path(sys.argv[2], "held-out-texts.jsonl"))

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from reconcile import MENTION, core
-
+from recipes.bundled.pieces import Piece, pieces_of
+from recipes.en.reconcile import MENTION, core
 from spanwise import Doc, Span
 
 _SWAPPED = {"PERSON", "ORG", "GPE", "LOC", "FAC", "NORP", "WORK_OF_ART", "PRODUCT"}
@@ -32,9 +32,6 @@ _FRAMES = (
 """Messages and forms, of which the corpora have few."""
 _FRAMED_SHARE = 0.015
 
-Piece = tuple[str, str | None]
-"""Some text, and its label if it is an entity."""
-
 
 class Varier:
     """Draws each distinct name equally often, so that rare names are learnt."""
@@ -53,7 +50,7 @@ class Varier:
         """Every document once, varied. Some are joined, as users also give whole paragraphs."""
         chance, pieces = self._chance, list[Piece]()
         for doc in chance.sample(docs, len(docs)):
-            pieces += self._swapped(doc) if chance.random() < _SWAP_SHARE else _pieces(doc)
+            pieces += self._swapped(doc) if chance.random() < _SWAP_SHARE else pieces_of(doc)
             if chance.random() < _PASSAGE_SHARE:
                 pieces.append((" ", None))
                 continue
@@ -66,7 +63,7 @@ class Varier:
         return self._chance.choice(self._names[label, several_words])
 
     def _swapped(self, doc: Doc) -> Iterator[Piece]:
-        for text, label in _pieces(doc):
+        for text, label in pieces_of(doc):
             if label in _SWAPPED and text[0] not in "@#":
                 start, end = core(Span(0, len(text), label, text))
                 text = text[:start] + self._name(label, " " in text[start:end]) + text[end:]
@@ -90,12 +87,3 @@ class Varier:
         if chance.random() < 0.1 and len(text) > max([1, *(span.end for span in spans)]):
             text = text.removesuffix(".")
         return Doc(text, spans)
-
-
-def _pieces(doc: Doc) -> Iterator[Piece]:
-    done = 0
-    for span in doc.spans:
-        yield doc.text[done : span.start], None
-        yield span.text, span.label
-        done = span.end
-    yield doc.text[done:], None

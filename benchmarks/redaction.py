@@ -1,177 +1,141 @@
-"""How many people's names redaction leaves exposed, for how many characters hidden.
+"""Default redaction beside Presidio and openai/privacy-filter: what each exposes, and how fast.
 
-    python benchmarks/redaction.py --model INT8_EXPORT --cache FOLDER
-        [--dev TITLE=FILE ...] [--test TITLE=FILE ... --presidio PYTHON --plot FILE] [--speed FILE]
+    PYTHONPATH=. python benchmarks/redaction.py CORPORA [--split test] [--cache FOLDER]
 
-A name is exposed if any of its letters or digits shows. Each sentence is a document. The threshold
-is chosen on the dev sets: the lowest at which each hides at most ``BUDGET`` times the characters of
-the best analysis. ``PYTHON`` has presidio-analyzer and en_core_web_lg. The cache keeps the
-network's scores and Presidio's findings, so that each runs once.
+``recipes/pii/scoring.py`` has the sets and the measures. Each tool runs with its defaults, on one
+thread. Presidio needs ``en_core_web_lg``, and reads the English sets alone. The filter takes some
+minutes, so the peers' answers are kept in ``--cache``. Speed is timed on the English sets.
 """
 
 import argparse
-import hashlib
 import json
-import pickle
-import subprocess
-from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import chain
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from statistics import mean
 
-import numpy as np
 from timing import race
 
 import spanwise
-from spanwise import Dictionary, Doc, Pattern
-from spanwise.tagging import open_folder
-from spanwise.text.batch import Batch
+from recipes.bundled.stages import table
+from recipes.pii.scoring import Hidden, Outcome, Set, outcome, sets
 
-THRESHOLDS = [0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 5e-3, 3e-3, 2e-3, 1.5e-3, 1e-3, 7e-4, 5e-4, 3e-4]
-BUDGET = 1.5
-PEOPLE = ("PER", "person")
-PRESIDIO_NAMES = ("PERSON", "LOCATION", "NRP", "ORGANIZATION")
+Tool = Callable[[Sequence[str]], Iterable[Hidden]]
+SAMPLE_FOR_THE_FILTER = 20
+"""The filter is timed on one text in so many."""
 
 
-class Point(NamedTuple):
-    exposed: int
-    names: int
-    hidden: int
-    characters: int
-
-    def beside(self, best: "Point") -> str:
-        return (
-            f"{self.exposed:4} of {self.names} exposed ({self.exposed / best.exposed - 1:+4.0%}), "
-            f"{self.hidden / self.characters:5.1%} hidden ({self.hidden / best.hidden:.2f} times)"
-        )
+def ours(texts: Sequence[str]) -> list[Hidden]:
+    return [[(e.start, e.end) for e in each.edits] for each in spanwise.Redactor().pipe(texts)]
 
 
-class CachingScorer:
-    on_gpu = False
+@cache
+def _presidio() -> object:
+    import tldextract
+    from presidio_analyzer import AnalyzerEngine, BatchAnalyzerEngine
 
-    def __init__(self, scorer: object, folder: Path) -> None:
-        self._scorer, self._folder = scorer, folder
-
-    def score(self, batch: Batch) -> object:
-        path = (
-            self._folder / hashlib.sha256(batch.ids.tobytes() + batch.units.tobytes()).hexdigest()
-        )
-        if not path.exists():
-            path.write_bytes(pickle.dumps(self._scorer.score(batch)))
-        return pickle.loads(path.read_bytes())
+    # The recogniser of e-mail addresses would download a list of which tldextract has a copy.
+    tldextract.extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+    logging.getLogger("presidio-analyzer").setLevel(logging.ERROR)
+    return BatchAnalyzerEngine(AnalyzerEngine())
 
 
-def measure(gold: Sequence[Doc], found: Iterable[Iterable[Sequence]]) -> Point:
-    """``found`` has each document's hidden stretches, which begin with a start and an end."""
-    counts = np.zeros(4, int)
-    for doc, stretches in zip(gold, found, strict=True):
-        shown = list(doc.text)
-        for start, end, *_ in stretches:
-            shown[start:end] = " " * (end - start)
-        names = [shown[span.start : span.end] for span in doc.spans if span.label in PEOPLE]
-        visible, left = (len("".join(each.split())) for each in (doc.text, "".join(shown)))
-        exposed = sum(any(map(str.isalnum, name)) for name in names)
-        counts += exposed, len(names), visible - left, visible
-    return Point(*counts.tolist())
+def presidio(texts: Sequence[str]) -> list[Hidden]:
+    found = _presidio().analyze_iterator(texts, language="en", batch_size=64)
+    return [[(each.start, each.end) for each in own] for own in found]
 
 
-def sweep(model: spanwise.Model, gold: list[Doc]) -> tuple[Point, dict[float, Point]]:
-    """The best analysis, and each threshold. Both hide all the model's labels, and no pattern."""
-    blocks = [[doc.text for doc in gold[at : at + 256]] for at in range(0, len(gold), 256)]
-    tagged = chain.from_iterable(map(model.pipe, blocks))
-    best = measure(gold, ([(span.start, span.end) for span in doc.spans] for doc in tagged))
-    redactors = {each: spanwise.Redactor(model, None, each, builtin=False) for each in THRESHOLDS}
-    return best, {
-        threshold: measure(gold, (each.edits for each in redactor.pipe(chain(*blocks))))
-        for threshold, redactor in redactors.items()
+def presidio_singly(texts: Sequence[str]) -> Iterable[object]:
+    return map(partial(_presidio().analyzer_engine.analyze, language="en"), texts)
+
+
+@cache
+def _filter() -> spanwise.Model:
+    return spanwise.load("openai/privacy-filter", threads=1, boundaries="paragraphs")
+
+
+def privacy_filter(texts: Sequence[str]) -> list[Hidden]:
+    return [[(span.start, span.end) for span in doc.spans] for doc in _filter().pipe(texts)]
+
+
+PEERS: dict[str, Tool] = {"Presidio": presidio, "Filter": privacy_filter}
+
+
+def scored(name: str, each: Set, split: str, folder: Path) -> Outcome | None:
+    texts = [doc.text for doc in each.docs]
+    if name not in PEERS:
+        return outcome(each.docs, ours(texts))
+    if name == "Presidio" and each.language != "en":
+        return None
+    if not (path := folder / f"{name}-{split}-{each.name[:5]}-{each.language}.json").exists():
+        path.write_text(json.dumps(PEERS[name](texts)))
+    return outcome(each.docs, json.loads(path.read_text()))
+
+
+def accuracy(chosen: Sequence[Set], tools: Sequence[str], split: str, folder: Path) -> str:
+    """A row for each set, and the means over the English sets and over all."""
+    results = [[scored(name, each, split, folder) for name in tools] for each in chosen]
+    rows: dict[str, list[float | str]] = {}
+    for each, own in zip(chosen, results, strict=True):
+        shares = [result.exposed() if result else "" for result in own]
+        rows[f"{each.name}, {each.language}"] = [
+            f"{len(own[0].identifiers):,}",
+            *shares,
+            each.relatives,
+        ]
+    english = [own for each, own in zip(chosen, results, strict=True) if each.language == "en"]
+    measures = {"Exposed": Outcome.exposed, "Other text hidden": lambda result: result.other_text}
+    measures["Plain texts changed"] = lambda result: result.plain_texts
+    for title, measure in measures.items():
+        for scope, part in ("English sets", english), ("all sets", results):
+            means = [
+                mean([v for v in map(measure, own) if v is not None] or [0]) if all(own) else ""
+                for own in zip(*part, strict=True)
+            ]
+            rows[f"**{title}**, {scope}"] = ["", *means, ""]
+    return table(["Exposed, %", "Identifiers", *tools, "`pii` has learnt from"], rows)
+
+
+def speed(chosen: Sequence[Set], peers: Sequence[str]) -> str:
+    texts = [doc.text for each in chosen if each.language == "en" for doc in each.docs]
+    few = texts[::SAMPLE_FOR_THE_FILTER]
+    calls = {
+        "Spanwise": (ours, texts),
+        "Spanwise, a call for each": (partial(map, spanwise.redact), texts),
     }
-
-
-def presidio(python: str, gold: list[Doc], saved: Path) -> dict[str, Point]:
-    if not saved.exists():
-        script, texts = Path(__file__).with_name("redaction_presidio.py"), [d.text for d in gold]
-        found = subprocess.check_output([python, script], input=json.dumps(texts), text=True)
-        saved.write_text(found)
-    found = json.loads(saved.read_text())
-    names = [[each for each in own if each[2] in PRESIDIO_NAMES] for own in found]
-    return {"Presidio, names": measure(gold, names), "Presidio, all": measure(gold, found)}
-
-
-def draw(panel: object, title: str, curve: dict, marks: dict[str, Point]) -> None:
-    def place(point: Point) -> tuple[float, float]:
-        return 100 * point.hidden / point.characters, 100 * point.exposed / point.names
-
-    panel.plot(*zip(*map(place, curve.values()), strict=True), ".-", label="Summed probability")
-    for (name, point), marker in zip(marks.items(), "so^v", strict=False):
-        panel.plot(*place(point), marker, label=name, markersize=8)
-    panel.set(title=title, xlabel="Characters hidden, %", ylabel="People's names exposed, %")
-    panel.set_ylim(bottom=0)
-
-
-def speed(model: spanwise.Model, texts: list[str]) -> None:
-    runs = {kind: partial(model.redact_all, texts, builtin=kind) for kind in (False, True)}
-    runs["alone"] = partial(model.redact_all, texts, labels=[])
-    race(runs, rounds=1)
-    times = race(runs, rounds=3)
-    print(
-        f"With built-in patterns: {times[True] / times[False]:.3f} times as long. "
-        f"Alone they take {times['alone'] / times[False]:.1%} of the model's {times[False]:.2f} s."
-    )
-    nested = Dictionary([Pattern("(a+)+$", "A")])
-    for name, text in ("no match", "a" * 10**6 + "!"), ("a match", "a" * 10**6):
-        runs = {
-            "redact without the model": partial(model.redact_all, [text], [], dictionary=nested),
-            "tag": partial(model.pipe, [text], dictionary=nested),
-            "tag without the pattern": partial(model.pipe, [text]),
+    if "Presidio" in peers:
+        calls |= {
+            "Presidio": (presidio, texts),
+            "Presidio, a call for each": (presidio_singly, texts),
         }
-        for way, seconds in race(runs, rounds=3).items():
-            print(f"(a+)+$ on a million characters, {name}, {way}: {seconds:.3f} s")
+    if "Filter" in peers:
+        calls["Filter"] = privacy_filter, few
+    for call, own in calls.values():
+        list(call(own[:: 1 + len(own) // 5]))
+    seconds = race({name: partial(*call) for name, call in calls.items()}, rounds=3)
+    rates = {name: len(" ".join(own).split()) / seconds[name] for name, (_, own) in calls.items()}
+    rows = {name: [f"{rate:,.0f}", rates["Spanwise"] / rate] for name, rate in rates.items()}
+    return table(["", "Words a second", "Times Spanwise's time"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, required=True)
-    parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--dev", nargs="+", default=[])
-    parser.add_argument("--test", nargs="+", default=[])
-    parser.add_argument("--presidio")
-    parser.add_argument("--plot", type=Path)
-    parser.add_argument("--speed", help="labelled data, of which every tenth text is timed")
+    parser.add_argument("corpora", type=Path, help="their folder, or one labelled file of English")
+    parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    parser.add_argument("--cache", type=Path, default=Path("models/redaction"))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--only", choices=["accuracy", "speed"])
     options = parser.parse_args()
-    if options.test and not options.dev:
-        parser.error("--test needs --dev, to choose the threshold on")
-    options.cache.mkdir(parents=True, exist_ok=True)
-    featurizer, scorer = open_folder(options.model, 1, "cpu")
-    if options.speed:
-        texts = [doc.text for doc in spanwise.read(options.speed)[::10]]
-        speed(spanwise.Model(featurizer, scorer), texts)
-    model = spanwise.Model(featurizer, CachingScorer(scorer, options.cache))
-    affordable, panels = set(THRESHOLDS), []
-    for title, path in (each.split("=", 1) for each in options.dev):
-        best, curve = sweep(model, spanwise.read(path))
-        affordable &= {each for each in curve if curve[each].hidden <= BUDGET * best.hidden}
-        print(f"{title}, dev\n  {'Best analysis':20}{best.beside(best)}")
-        print(*(f"  {each:<20}{point.beside(best)}" for each, point in curve.items()), sep="\n")
-    for title, path in (each.split("=", 1) for each in options.test):
-        best, curve = sweep(model, gold := spanwise.read(path))
-        marks = {"Best analysis": best, f"Threshold {min(affordable)}": curve[min(affordable)]}
-        if options.presidio:
-            saved = options.cache / f"{Path(path).name}.presidio.json"
-            marks |= presidio(options.presidio, gold, saved)
-        print(f"{title}, test", *(f"  {k:20}{v.beside(best)}" for k, v in marks.items()), sep="\n")
-        panels.append((title, curve, marks))
-    if options.plot:
-        import matplotlib.pyplot as plt
-
-        size = 4.5 * len(panels), 3.6
-        figure, axes = plt.subplots(
-            1, len(panels), figsize=size, layout="constrained", squeeze=False
-        )
-        for panel, contents in zip(axes[0], panels, strict=True):
-            draw(panel, *contents)
-        axes[0, 0].legend()
-        figure.savefig(options.plot, dpi=100)
+    if options.corpora.is_file():
+        chosen = [Set(options.corpora.stem, "en", "", spanwise.read(options.corpora))]
+    else:
+        chosen = sets(options.corpora, options.split)
+    if options.only != "speed":
+        options.cache.mkdir(parents=True, exist_ok=True)
+        print(accuracy(chosen, ["Spanwise", *options.peers], options.split, options.cache), "\n")
+    if options.only != "accuracy":
+        print(speed(chosen, options.peers))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ RUNS = {
     "label_mistakes": "trips examples/dev.conll --seeds 1 --mistakes label edge missing spurious",
     "nested_speed": "step examples/nested.jsonl --encoder compact --steps 1",
     "partial_annotation": "examples/trips.jsonl few.jsonl few.jsonl --work work",
-    "redaction": "--model trips --cache cache --speed few.jsonl",
+    "redaction": "few.jsonl --peers",
     "redaction_threshold": "--model trips few.jsonl",
     "sentences": "few.jsonl --model trips --mark .",
     "serving": "zh chinese.jsonl --requests 8 --rounds 1 CLIENTS=2 OVERLOAD_CLIENTS=2",
@@ -39,15 +39,13 @@ RUNS = {
     "windows": "chinese.txt",
     "zh_speed": "chinese.txt --only stream dictionary ENTRIES=10",
 }
-# These scripts run in a peer's own environment, when another benchmark starts them.
-NOT_RUN = ["redaction_presidio"]
 # A benchmark is skipped without these peers, which the dev extra lacks.
 PEERS = ["flash_semicrf", "presidio_analyzer", "rjieba", "torchcrf"]
 
 
 def test_every_benchmark_has_a_run():
     scripts = [path for path in FOLDER.glob("*.py") if "__main__" in path.read_text("utf-8")]
-    assert {path.stem for path in scripts} - set(NOT_RUN) == set(RUNS), "Add a line to RUNS."
+    assert {path.stem for path in scripts} == set(RUNS), "Add a line to RUNS."
 
 
 @pytest.fixture

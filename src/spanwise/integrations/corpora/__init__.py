@@ -20,12 +20,12 @@ class Origin(BaseModel):
     files: dict[str, str]
 
     def path(self, name: str) -> str:
-        """A file's place in the archive, or else in the repository."""
+        """Return a file's path in the archive, or else in the repository."""
         return name if self.folder is None else f"{self.folder}/{name}"
 
 
 class Corpus(BaseModel):
-    """``credit`` names its makers."""
+    """A public corpus. ``credit`` names its makers, and ``terms`` its licence."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -36,6 +36,6 @@ class Corpus(BaseModel):
 
 
 def catalogue() -> dict[str, Corpus]:
-    """Every corpus, by the name of its folder."""
+    """Return every corpus, by the name of its folder."""
     stored = tomllib.loads((files(__name__) / "catalogue.toml").read_text(encoding="utf-8"))
     return {name: Corpus.model_validate(entry) for name, entry in stored.items()}

@@ -26,7 +26,8 @@ def fetch(corpus: Corpus, folder: Path, server: str) -> Iterator[Path]:
                 download = _download(url, Path(scratch))
                 draft = Path(scratch, "draft")
                 if origin.archive is None:
-                    draft.write_bytes(download.read_bytes())  # the download is a private file
+                    # A copy gets the usual permissions, where only its owner may read a download.
+                    draft.write_bytes(download.read_bytes())
                 else:
                     draft.write_bytes(_member(download, origin.path(name), url))
                 if pooch.file_hash(draft) != origin.files[name]:

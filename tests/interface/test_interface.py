@@ -32,6 +32,13 @@ def openapi():
     return create_app(spanwise.load("zh"), "zh", Limits(), None, None).openapi()
 
 
+def choices(kind):
+    """The strings that a type allows, however deep its ``Literal`` lies."""
+    return (
+        [kind] if isinstance(kind, str) else [c for each in get_args(kind) for c in choices(each)]
+    )
+
+
 def offered(subject):
     """The words that the code offers today for the subject of a line of promised.txt."""
     match subject.split():
@@ -44,8 +51,7 @@ def offered(subject):
         case ["settings"]:
             return config.TrainConfig.model_fields
         case ["setting", name]:
-            kind = "SpanFeature" if name == "span_features" else name.title()
-            return get_args(getattr(config, kind))
+            return choices(config.TrainConfig.model_fields[name].annotation)
         case ["formats"]:
             return FORMATS
         case ["extras"]:

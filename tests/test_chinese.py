@@ -123,7 +123,7 @@ def test_the_word_list_comes_with_its_licence():
 
 def test_redaction_hides_a_word_whatever_its_count(zh):
     dictionary = Dictionary.parse("和服 3 n")
-    assert zh.redact("产品和服务", [], dictionary=dictionary) == "产品[n]务"
+    assert zh.redact("产品和服务", [], dictionary=dictionary) == "产品[N]务"
 
 
 def test_a_student_of_zh_may_be_narrower(tmp_path):

@@ -51,7 +51,6 @@ NOT_RUN = {
         "spanwise tag --model YOU/": "needs a Hub account",
         "spanwise data get": "downloads a corpus",
     },
-    "redaction.md": {"python benchmarks/redaction.py": "needs a real corpus"},
     "results.md": {
         "python recipes/starter.py": "needs real corpora",
         "spanwise data get": "downloads a corpus",
@@ -160,7 +159,7 @@ def shell(tmp_path, monkeypatch, trips_folder, transformer):
 
 
 def files_outside_models(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".key")
     return {path: path.read_bytes() for path in files if folder / "models" not in path.parents}
 
 

@@ -63,7 +63,7 @@ def hidden_unasked(model: Model) -> set[str]:
 def kinds_to_choose(model: Model) -> dict[str, bool]:
     """Each label that redaction with a model can hide, and whether it does so unasked."""
     kinds = dict.fromkeys(KINDS, True)
-    for each in default_model() if DEFAULT_FOLDER.exists() else model, model:
+    for each in default_model(), model:
         hidden = hidden_unasked(each)
         kinds |= {name: name in hidden or kinds.get(name, False) for name in entities_of(each)}
     if "PERSON" not in model.labels and any(map(is_person, model.labels)):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from spanwise.doc import Doc
 from spanwise.errors import UnreadScriptError
 from spanwise.redaction.data import redact_data
-from spanwise.redaction.defaults import DEFAULT_FOLDER, default_model, is_default, names
+from spanwise.redaction.defaults import default_model, is_default, names
 from spanwise.redaction.edits import Piece, Record, Redacted, as_piece
 from spanwise.redaction.finder import Finder, Found, Settings
 from spanwise.redaction.stand_ins import StandIns
@@ -68,7 +68,7 @@ class Redactor:
         self._rebuilt = partial(Redactor, model, **settings._asdict(), **options, device=device)
         if model is not None and not isinstance(model, Model):
             model = load(model, threads=threads, device=device)
-        if model is not None and (is_default(model) or not DEFAULT_FOLDER.exists()):
+        if model is not None and is_default(model):
             self._finder = Finder(model, None, settings)
         else:
             self._finder = Finder(default_model(), model, settings)

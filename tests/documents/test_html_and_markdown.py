@@ -64,6 +64,12 @@ def test_html_changes_only_where_something_is_hidden(old, new):
     assert rewritten(old.encode(), "html", NORA).decode() == new
 
 
+def test_an_address_takes_its_line_break_with_it_and_brings_it_back():
+    old = b"<p>48 Elm St<br>Oslo<br>Hello"
+    assert (new := rewritten(old, "html", {"48 Elm St Oslo": "[A_1]"})) == b"<p>[A_1]<br>Hello"
+    assert rewritten(new, "html", {"[A_1]": "48 Elm St\nOslo"}) == old
+
+
 def test_what_is_put_into_a_page_stays_text():
     page = b'<p title="X">X<script>f("X")</script><!-- X -->'
     assert rewritten(page, "html", {"X": '</script>"-->'}).decode() == (

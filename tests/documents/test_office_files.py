@@ -49,6 +49,15 @@ def test_a_stand_in_takes_the_format_of_the_run_where_its_name_began():
     ]  # fmt: skip
 
 
+def test_an_address_takes_its_line_break_with_it_and_brings_it_back():
+    (document := word_of()).add_paragraph("48 Elm St\nOslo\nHello")
+    hidden = rewritten(saved(document), "docx", {"48 Elm St Oslo": "[A_1]"})
+    back = rewritten(hidden, "docx", {"[A_1]": "48 Elm St\nOslo"})
+    assert docx.Document(io.BytesIO(hidden)).paragraphs[0].text == "[A_1]\nHello"
+    assert docx.Document(io.BytesIO(back)).paragraphs[0].text == "48 Elm St\nOslo\nHello"
+    assert members(back)["word/document.xml"].count(b"<w:br/>") == 2
+
+
 def test_a_paragraph_is_read_both_before_and_after_its_tracked_changes():
     changes = f"<w:del>{run('Vale', 'delText')}</w:del><w:ins>{run('Okafor')}</w:ins>"
     pieces = pieces_of(saved(word_of(run("Nora ") + changes)), "docx")

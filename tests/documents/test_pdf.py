@@ -56,6 +56,10 @@ def test_a_word_that_is_broken_at_a_lines_end_is_read_whole(broken):
     assert pieces_of(new, "pdf")[0].text.split() == ["To", "[PERSON]", "today"]
 
 
+def test_a_wide_space_is_read_as_a_tab():
+    assert pieces_of(pdf_of(line("a b) Tj 90 0 Td (c")), "pdf")[0].text == "a b\tc"
+
+
 def test_any_script_can_be_put_into_a_page():
     new = rewritten(pdf_of(line("To [PERSON_1] now")), "pdf", {"[PERSON_1]": "Yıldırım 陶喆"})
     assert pypdfium2.PdfDocument(new)[0].get_textpage().get_text_range() == "To Yıldırım 陶喆 now"
@@ -66,6 +70,15 @@ def test_a_fields_value_is_read_under_its_name():
     form = "/AcroForm<</Fields[4 0 R]/DR<</Font<</F 3 0 R>>>>>>"
     old = pdf_of(line("Form"), page="/Annots[4 0 R]", catalogue=form, objects=[field])
     assert [piece[:2] for piece in pieces_of(old, "pdf")] == [("Form\n1962", None), ("1962", "dob")]
+
+
+def test_a_field_with_a_box_for_each_digit_is_read_as_one_number():
+    comb = "/Ff 16777216/MaxLen 9/V(536221847)/Rect[20 40 200 60]"
+    field = f"<</Type/Annot/Subtype/Widget/FT/Tx/F 4/T(ssn){comb}/DA(/F 9 Tf)>>"
+    form = "/AcroForm<</Fields[4 0 R]/DR<</Font<</F 3 0 R>>>>>>"
+    old = pdf_of(line("Form"), page="/Annots[4 0 R]", catalogue=form, objects=[field])
+    new = rewritten(old, "pdf", {"536221847": "[SSN]"})
+    assert pieces_of(new, "pdf")[0].text.split() == ["Form", "[SSN]"]
 
 
 def test_a_number_is_read_again_under_its_heading_and_is_hidden_once():

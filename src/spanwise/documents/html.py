@@ -85,7 +85,9 @@ def _in_script(stored: str) -> str | Run:
 
 _escape_text = partial(escape, quote=False)
 _TEXT = Syntax(
-    re.compile(rf"{ENTITY}|[\u00ad\u200b]|[ \t\r\n]{{2,}}|[\t\r\n]|^ | $"), character, _escape_text
+    re.compile(rf"{ENTITY}|[\u00ad\u200b]|[ \t\r\n]{{2,}}|[\t\r\n]|^ | $"),
+    character,
+    lambda new: _escape_text(new).replace("\n", "<br>"),
 )
 _PREFORMATTED = Syntax(re.compile(ENTITY), character, _escape_text)
 _SCRIPT = Syntax(
@@ -138,6 +140,8 @@ class Page:
             values = self._attributes(match)
             if tag in ("script", "style", "title", "textarea") and not match["end"]:
                 return self._raw_text(tag, values.get("type", ""), match.end())
+            if tag == "br" and not values:
+                self.flow.gap("\n", partial(self._stored.replace, *match.span(), ""))
             self._lay_out(tag, bool(match["end"]), values.get("colspan", ""))
         return match.end()
 

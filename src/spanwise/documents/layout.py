@@ -1,7 +1,7 @@
 """Running text and tables, as pages, letters and sheets lay them out."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from spanwise.documents.runs import Passage, Reading, Run
 
@@ -17,7 +17,7 @@ class Flow:
         self._reading, self._field, self._place = reading, field, place
         self._tables: list[list[dict[int, Passage]]] = []
         self._column = 0
-        self._gap = ""
+        self._gap: Run | None = None
         self.passages: list[Passage] = []
         self._begin()
 
@@ -28,13 +28,17 @@ class Flow:
             return
         if self._gap and runs:
             self._trim()
-            runs.append(Run(self._gap))
-        self._gap = ""
+            runs.append(self._gap)
+        self._gap = None
         runs.append(run)
 
-    def gap(self, text: str) -> None:
-        """Keep the next text apart from the last. Of several gaps, the widest counts."""
-        self._gap = max(self._gap, text, key=lambda gap: (gap.count("\n"), len(gap)))
+    def gap(self, text: str, remove: Callable[[], object] | None = None) -> None:
+        """Keep the next text apart from the last. Of several gaps, the widest counts.
+
+        A gap that can be removed, such as a line break within an address, goes with what is hidden.
+        """
+        gap = Run(text) if remove is None else Run(text, lambda _: remove())
+        self._gap = max(self._gap or gap, gap, key=lambda each: each.text.count("\n"))
 
     def start_table(self) -> None:
         self._tables.append([{}])

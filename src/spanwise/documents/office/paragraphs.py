@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from spanwise.documents.layout import Flow
-from spanwise.documents.office.package import Element, attribute, local
+from spanwise.documents.office.package import Element, attribute, local, remove
 from spanwise.documents.office.references import References
 from spanwise.documents.runs import Reading, Run, whole
 
@@ -49,7 +49,7 @@ class Story:
                 Story(self._reading, self._references, self._place, self._seen).read(element)
             elif tag in ("t", "delText") and element.text:
                 self._seen.add(element)
-                self._add(whole(element.text, partial(set_text, element)), change)
+                self._add(whole(element.text, partial(_set_lines, element)), change)
             elif tag == "noBreakHyphen":
                 self._add(Run("-", partial(_delete, element)), change)
             elif tag in ("instrText", "delInstrText"):
@@ -62,7 +62,9 @@ class Story:
 
     def _enter(self, element: Element, tag: str, change: str) -> None:
         if tag in _GAPS:
-            self._flow.gap(_GAPS[tag])
+            self._flow.gap(
+                _GAPS[tag], partial(remove, element) if _is_line_break(element) else None
+            )
             self._earlier.append(Run(_GAPS[tag]))
         elif tag == "tbl":
             self._flow.start_table()
@@ -101,6 +103,20 @@ class Story:
 
         if code := "".join(element.text or "" for element in elements):
             self._references.field_code(self._reading, code, put, self._place)
+
+
+def _is_line_break(element: Element) -> bool:
+    return local(element.tag) == "br" and not element.attrib and not len(element)
+
+
+def _set_lines(element: Element, text: str) -> None:
+    """Word shows a line feed in a run as a space, so a restored address needs line breaks."""
+    first, *rest = text.split("\n") if "wordprocessingml" in element.tag else [text]
+    set_text(element, first)
+    for line in reversed(rest):
+        element.addnext(following := element.makeelement(element.tag))
+        element.addnext(element.makeelement(element.tag.removesuffix(local(element.tag)) + "br"))
+        set_text(following, line)
 
 
 def _delete(hyphen: Element, splices: list[tuple[int, int, str]]) -> None:

@@ -87,6 +87,10 @@ def glyphs_of(page: pdfium.PdfPage) -> list[Glyph]:
             else:
                 glyphs.append(Glyph(chr(code), box))
     glyphs = [g._replace(text=UNKNOWN) if "\ud800" <= g.text < "\ue000" else g for g in glyphs]
+    for at in range(1, len(glyphs) - 1):
+        before, after = glyphs[at - 1].box, glyphs[at + 1].box
+        if glyphs[at].text == " " and before and after and not after.continues(before):
+            glyphs[at] = glyphs[at]._replace(text="\t")  # So wide a space parts two cells.
     text = "".join(glyph.text or "-" for glyph in glyphs)
     for match in _BROKEN_ADDRESS.finditer(text):
         glyphs[match.end() - 1] = Glyph("", None)

@@ -2,7 +2,7 @@
 
 import ctypes
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -87,7 +87,7 @@ class Page:
                 page, [kept[at] for at in sorted(kept)], covered, self._has_photo
             )
 
-    def _run(self, glyphs: list[Glyph], own: range) -> Run:
+    def _run(self, glyphs: list[Glyph], own: Sequence[int]) -> Run:
         starts = array("i", (at for at in own if glyphs[at].text))
 
         def put(splices: list[Splice]) -> None:
@@ -97,12 +97,15 @@ class Page:
 
         return Run("".join(glyphs[at].text for at in own), put)
 
-    def _values_of_fields(self, glyphs: list[Glyph]) -> Iterator[tuple[str, range]]:
+    def _values_of_fields(self, glyphs: list[Glyph]) -> Iterator[tuple[str, Sequence[int]]]:
         middles = [(at, box.middle) for at, (_, box) in enumerate(glyphs) if box and self._fields]
         for name, (left, bottom, right, top) in self._fields:
             inside = [at for at, (x, y) in middles if left <= x <= right and bottom <= y <= top]
             if inside:
-                yield name, range(inside[0], inside[-1] + 1)
+                own = range(inside[0], inside[-1] + 1)
+                words = "".join(glyphs[at].text for at in own).split()
+                # A field with a box for each character looks as if each were a word.
+                yield name, inside if all(len(word) == 1 for word in words) else own
 
     def _check(self, page: pdfium.PdfPage, glyphs: list[Glyph]) -> bool:
         """Refuse a page whose text cannot be read, and say whether it is much like a photograph."""

@@ -8,8 +8,19 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spanwise.jit.arrays import Doubles, Indices, Mask, Singles
-from spanwise.jit.compiler import kernel
+from spanwise.jit.arrays import Doubles, Indices, Mask
+from spanwise.jit.tracing import (
+    Tensor,
+    Value,
+    Variable,
+    loop,
+    maximum,
+    minimum,
+    repeat_while,
+    traced,
+    when,
+    where,
+)
 from spanwise.redaction.stretches import Stretch
 from spanwise.structures.segmentation import Segmentation
 from spanwise.tagging.decode import Decoder
@@ -39,7 +50,8 @@ class Coverage:
         found = map(np.concatenate, zip(*cells, strict=True)) if len(cells) > 1 else cells[0]
         rows, columns, chances = found
         spans = candidates.first, candidates.last, decoded.batch.units, candidates.lengths
-        _cover(rows, columns, chances, *spans, self._hidden, self._sums, self._column)
+        shares = np.zeros((decoded.batch.units.size, len(self._hidden) + 1), np.float32)
+        _cover(rows, columns, chances, *spans, self._hidden, shares, self._sums, self._column)
 
     def _cells(
         self, decoded: DecodedBatch, decoder: Decoder
@@ -54,7 +66,9 @@ class Coverage:
             if not wanted.any():
                 continue
             structure = decoder.structure(number, decoded.scores)
-            rows, own = _legal_cells(structure.scores.values, wanted)
+            values = structure.scores.values
+            cells = np.empty((2, values.size + 1), np.int64)
+            rows, own = cells[:, : _list_legal_cells(values, wanted, cells)]
             if isinstance(structure, Segmentation):
                 chances = structure.posteriors(rows, own)
             else:
@@ -72,10 +86,11 @@ class Coverage:
         """Each stretch of likely units, after the number of its text."""
         joined, least = self._joined, threshold * (1 - 1e-6)
         units = joined.starts, joined.ends, joined.bounds, joined.origins
-        rows, peaks = _runs(self._sums, self._column, len(self._names), least, *units)
-        for (text, start, end, low, high, column), peak in zip(
-            rows.tolist(), peaks.tolist(), strict=True
-        ):
+        rows, peaks = np.empty((len(self._sums), 6), np.int64), np.empty(len(self._sums))
+        votes = np.zeros(len(self._names))
+        size = _list_runs(self._sums, self._column, least, *units, votes, rows, peaks)
+        for row, peak in zip(rows[:size].tolist(), peaks[:size].tolist(), strict=True):
+            text, start, end, low, high, column = row
             yield text, Stretch(start, end, self._names[column], peak, (low, high))
 
     def peak(self, text: int, start: int, end: int) -> tuple[float, str | None]:
@@ -95,88 +110,94 @@ def _rename(rows: Indices, columns: Indices, changed: Indices, old: Indices, new
         own[own == before] = after
 
 
-@kernel
-def _legal_cells(values: Singles, wanted: Mask) -> tuple[Indices, Indices]:
-    rows, columns = np.empty(values.size, np.int64), np.empty(values.size, np.int64)
-    size = 0
-    for row in range(len(values)):
-        for column in range(len(wanted)):
-            rows[size], columns[size] = row, column
-            size += wanted[column] and values[row, column] > -np.inf
-    return rows[:size], columns[:size]
+@traced
+def _list_legal_cells(values: Tensor, wanted: Tensor, cells: Tensor) -> Value:
+    """Their number. ``cells`` [2, room] gets their rows and columns."""
+    size = Variable(0)
+    for row in loop(values.shape[0]):
+        for column in loop(values.shape[1]):
+            cells[0, size], cells[1, size] = row, column
+            size += (wanted[column] > 0) & (values[row, column] > -np.inf)
+    return size
 
 
-@kernel
+@traced
 def _cover(
-    rows: Indices,
-    columns: Indices,
-    chances: Doubles,
-    first: Indices,
-    last: Indices,
-    units: Indices,
-    lengths: Indices,
-    hidden: Mask,
-    sums: Doubles,
-    best: Indices,
+    rows: Tensor,
+    columns: Tensor,
+    chances: Tensor,
+    first: Tensor,
+    last: Tensor,
+    units: Tensor,
+    lengths: Tensor,
+    hidden: Tensor,
+    shares: Tensor,
+    sums: Tensor,
+    best: Tensor,
 ) -> None:
-    """Add each labelled span's probability to its positions, and write the sums to their units."""
-    length = units.shape[1]
-    by_label, going_on = np.zeros((units.size, len(hidden)), np.float32), np.zeros(units.size)
-    for cell, row in enumerate(rows):
-        if chances[cell] > _NEGLIGIBLE and hidden[columns[cell]]:
-            for at in range(first[row], last[row] + 1):
-                by_label[at, columns[cell]] += chances[cell]
-                going_on[at] += chances[cell] * (at < last[row])
-    for item in range(len(lengths)):
-        for i in range(lengths[item]):
-            at, unit, total, top = item * length + i, units[item, i], 0.0, 0
-            for column in range(len(hidden)):
-                total += by_label[at, column]
-                top = column if by_label[at, column] > by_label[at, top] else top
-            if total > sums[unit, 0]:
-                sums[unit, 0], sums[unit, 1], best[unit] = total, going_on[at], top
+    """Add each labelled span's probability to its positions, and write the sums to their units.
+
+    ``shares`` gets each position's probability for each label, and last the part that goes on.
+    """
+    labels = hidden.shape[0]
+    for cell in loop(rows.shape[0]):
+        column, chance, end = columns[cell], chances[cell], last[rows[cell]]
+        with when((chance > _NEGLIGIBLE) & (hidden[column] > 0)):
+            for at in loop(first[rows[cell]], end + 1):
+                shares[at, column] += chance
+                shares[at, labels] += where(at < end, chance, 0.0)
+    for item in loop(lengths.shape[0]):
+        for i in loop(lengths[item]):
+            own, unit = shares.part(item * units.shape[1] + i), units[item, i]
+            total, top = Variable(0.0), Variable(0)
+            for column in loop(labels):
+                total += own[column]
+                top.set(where(own[column] > own[top], column, top))
+            with when(total > sums[unit, 0]):
+                sums[unit, 0], sums[unit, 1], best[unit] = total, own[labels], top
 
 
-@kernel
-def _runs(
-    sums: Doubles,
-    best: Indices,
-    labels: int,
-    least: float,
-    starts: Indices,
-    ends: Indices,
-    bounds: Indices,
-    origins: Indices,
-) -> tuple[Indices, Doubles]:
-    """Rows of (text, start, end, core's start, core's end, column), and their peaks.
+@traced
+def _list_runs(
+    sums: Tensor,
+    best: Tensor,
+    least: Value,
+    starts: Tensor,
+    ends: Tensor,
+    bounds: Tensor,
+    origins: Tensor,
+    votes: Tensor,
+    rows: Tensor,
+    peaks: Tensor,
+) -> Value:
+    """Their number. ``rows`` gets (text, start, end, core's start, core's end, column) of each.
 
     Two neighbours are in one run if the less likely of them tends to share a span with the other.
-    The core reaches over the units that have at least half of the peak.
+    The core reaches over the units that have at least half of the run's peak.
     """
-    rows, peaks = np.empty((len(sums), 6), np.int64), np.empty(len(sums))
-    votes, size, text, first = np.zeros(labels), 0, 0, 0
-    for last in range(len(sums)):
-        if sums[last, 0] < least:
-            first = last + 1
-            continue
-        following = sums[last + 1, 0] if last + 1 < len(sums) else 0.0
-        if following >= least and 2 * sums[last, 1] >= min(sums[last, 0], following):
-            continue
-        peak, label, low, high = 0.0, best[first], first, last
-        for unit in range(first, last + 1):
-            peak = max(peak, sums[unit, 0])
-            votes[best[unit]] += sums[unit, 0]
-            label = best[unit] if votes[best[unit]] > votes[label] else label
-        for unit in range(first, last + 1):
-            votes[best[unit]] = 0.0
-        while 2 * sums[low, 0] < peak:
-            low += 1
-        while 2 * sums[high, 0] < peak:
-            high -= 1
-        while bounds[text + 1] <= first:
-            text += 1
-        for field, offset in enumerate((starts[first], ends[last], starts[low], ends[high])):
-            rows[size, 1 + field] = offset - origins[text]
-        rows[size, 0], rows[size, 5], peaks[size] = text, label, min(peak, 1.0)
-        size, first = size + 1, last + 1
-    return rows[:size], peaks[:size]
+    size, text, first, count = Variable(0), Variable(0), Variable(0), sums.shape[0]
+    for last in loop(count):
+        own, following = sums[last, 0], sums[minimum(last + 1, count - 1), 0]
+        joins = (last + 1 < count) & (following >= least)
+        joins = joins & (2 * sums[last, 1] >= minimum(own, following))
+        with when((own >= least) & ~joins):
+            peak, label = Variable(0.0), Variable(best[first])
+            low, high = Variable(first), Variable(last)
+            for unit in loop(first, last + 1):
+                peak.set(maximum(peak, sums[unit, 0]))
+                votes[best[unit]] += sums[unit, 0]
+                label.set(where(votes[best[unit]] > votes[label], best[unit], label))
+            for unit in loop(first, last + 1):
+                votes[best[unit]] = 0.0
+            for _ in repeat_while(lambda: 2 * sums[low, 0] < peak):  # noqa: B023
+                low += 1
+            for _ in repeat_while(lambda: 2 * sums[high, 0] < peak):  # noqa: B023
+                high += -1
+            for _ in repeat_while(lambda: bounds[text + 1] <= first):  # noqa: B023
+                text += 1
+            for field, offset in enumerate((starts[first], ends[last], starts[low], ends[high]), 1):
+                rows[size, field] = offset - origins[text]
+            rows[size, 0], rows[size, 5], peaks[size] = text, label, minimum(peak, 1.0)
+            size += 1
+        first.set(where((own >= least) & joins, first, last + 1))
+    return size

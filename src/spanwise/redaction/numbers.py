@@ -39,6 +39,7 @@ _CHINESE_ID = (
 
 _DIGITS = re.compile(r"[0-9](?:[^\w\x00]{0,5}+[0-9]){6,}+")
 """Seven digits or more that stand close together, as those of each kind above do."""
+_IP_ALONE = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?")
 _MARGIN = 4
 _DATE_OR_TIME = re.compile(
     r"""(?x) (?<![\d+]) (?<!\d[-/.])
@@ -124,8 +125,12 @@ def recognisers(kinds: frozenset[str], regions: tuple[str, ...]) -> list[Recogni
 def find(text: str, kinds: Sequence[Recogniser]) -> Iterator[Form]:
     """The numbers of some kinds. Dates and times are no part of any."""
     for region in _DIGITS.finditer(text) if kinds else ():
+        if _IP_ALONE.fullmatch(region[0]):
+            continue
         origin = max(region.start() - _MARGIN, 0)
         near = _DATE_OR_TIME.sub(_blotted, text[origin : region.end() + _MARGIN])
+        if not _DIGITS.search(near):
+            continue
         digits = sum(map(str.isdigit, near))
         for kind in kinds:
             for start, end, label, probability in kind.find(near) if digits >= kind.digits else ():
@@ -134,6 +139,11 @@ def find(text: str, kinds: Sequence[Recogniser]) -> Iterator[Form]:
                     form = form._replace(end=extension.end())
                 if final := weighed(text, form, is_bare=near[start:end].isdigit()):
                     yield final
+                if (
+                    probability == CHECKED
+                    and form.start <= region.start() < region.end() <= form.end
+                ):
+                    digits = 0  # none is left for another kind
 
 
 def ibans(text: str) -> Iterator[Form]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from os import PathLike
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from spanwise.doc import Doc
 from spanwise.errors import UnreadScriptError
@@ -18,6 +19,9 @@ from spanwise.tagging import load
 from spanwise.tagging.model import READ_AHEAD, Model, in_blocks, refuse_table
 
 Data = TypeVar("Data")
+
+_LAST_FINDERS = WeakKeyDictionary[Model, tuple[Settings, Finder]]()
+"""``model.redact`` makes a redactor for each text, which would otherwise double its time."""
 
 
 class Redactor:
@@ -66,12 +70,11 @@ class Redactor:
         )
         options: dict[str, Any] = {"stand_ins": stand_ins, "key": key, "threads": threads}
         self._rebuilt = partial(Redactor, model, **settings._asdict(), **options, device=device)
-        if model is not None and not isinstance(model, Model):
+        if model is None:
+            model = default_model()
+        elif not isinstance(model, Model):
             model = load(model, threads=threads, device=device)
-        if model is not None and is_default(model):
-            self._finder = Finder(model, None, settings)
-        else:
-            self._finder = Finder(default_model(), model, settings)
+        self._finder = _finder(model, settings)
         self._new_stand_ins = partial(StandIns, stand_ins, key, self._finder.labels)
         self.forget()
 
@@ -141,6 +144,14 @@ class Redactor:
                 raise UnreadScriptError(f"{source or f'Text {number}'}: {error}", number) from None
             yield records, found
             done += len(block)
+
+
+def _finder(model: Model, settings: Settings) -> Finder:
+    last = _LAST_FINDERS.get(model)
+    if last is None or last[0] != settings:
+        personal, named = (model, None) if is_default(model) else (default_model(), model)
+        last = _LAST_FINDERS[model] = settings, Finder(personal, named, settings)
+    return last[1]
 
 
 def redact(text: str, **settings: Any) -> str:

@@ -8,12 +8,13 @@ from spanwise.rules import telephones
 
 PHONE_REGIONS = ("US", "CN", "GB")
 """The countries whose telephone numbers are known without a country code, unless told others."""
+_FOUR_NUMBERS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def compact(text: str) -> str:
     """The letters and digits of a number, in upper case."""
-    return _PUNCTUATION.sub("", text).upper()
+    return (text if text.isalnum() else _PUNCTUATION.sub("", text)).upper()
 
 
 def passes_luhn(text: str) -> bool:
@@ -53,6 +54,8 @@ def is_chinese_id(text: str) -> bool:
 
 
 def is_ip_address(text: str) -> bool:
+    if _FOUR_NUMBERS.fullmatch(text):  # a log may have several on each line, so this is quicker
+        return max(map(int, text.split("."))) <= 255
     try:
         ipaddress.ip_address(re.sub(r"\b0+(?=[0-9])", "", text))  # logs pad with zeros
     except ValueError:

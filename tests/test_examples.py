@@ -43,6 +43,7 @@ NOT_RUN = {
         "python benchmarks/classifier.py": "needs a real corpus",
         "python benchmarks/beside_spacy.py": "needs a real corpus",
     },
+    "from-pytorch-crf.md": {"import transformers": "tests/crf/test_masks_and_tags.py runs it"},
     "integrations.md": {
         "import spacy": "tests/integrations/test_spacy.py runs it",
         "tokenizer = ": "tests/integrations/test_spacy.py runs it",

@@ -8,6 +8,8 @@ import torch
 from transformers import BertConfig, BertModel, BertPreTrainedModel
 
 from spanwise.crf import CRF, SemiCRF, SemiCRFLayer, segmentation_loss
+from tests.data import ROOT
+from tests.manual import examples
 
 MASK = torch.tensor([[0, 1, 1, 0, 1, 1, 0], [0, 0, 0, 0, 1, 1, 1]])
 TAGS = torch.tensor([[-100, 0, 1, -100, 2, 3, -100], [-100] * 4 + [3, 3, 0]])
@@ -156,3 +158,16 @@ def test_from_pretrained_starts_at_zero_and_loads_what_was_learnt(tmp_path):
         torch.nn.init.normal_(parameter)
     model.save_pretrained(tmp_path)
     torch.testing.assert_close(Tagger.from_pretrained(tmp_path).state_dict(), model.state_dict())
+
+
+@pytest.mark.filterwarnings("ignore:'pin_memory'")
+def test_the_manuals_example_learns_under_the_trainer(tmp_path, transformer, monkeypatch):
+    *_, example = examples((ROOT / "docs" / "from-pytorch-crf.md").read_text("utf-8"))
+    code = example.text.replace('"sentence-transformers/all-MiniLM-L6-v2"', repr(str(transformer)))
+    monkeypatch.chdir(tmp_path)
+    exec(
+        code.replace("=4, learning_rate=1e-4", "=25, learning_rate=0.02"),
+        names := {"__name__": __name__},
+    )
+    for found, item in zip(names["tags"].tolist(), names["data"], strict=True):
+        assert found[: len(item["labels"])] == item["labels"]

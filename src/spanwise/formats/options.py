@@ -44,6 +44,7 @@ class Notes:
             self.faults = None
         if not faults:
             return
+        faults.sort(key=lambda x: (x.source.path, x.source.line or 0) if x.source else ("", 0))
         lines, remedies = [], set()
         for fault in faults:
             cause, _, remedy = str(fault).rpartition("; ")

@@ -191,6 +191,7 @@ def _counting(records: list[Annotated], found: list[_Parts], reading: ReadOption
 def _check_unread(found: list[_Parts], docs: list[Doc], reading: ReadOptions) -> None:
     """A key that looks like labels and gave no span is an error, unless the file gave others."""
     is_bare = not any(doc.spans or doc.intent for doc in docs)
+    read_elsewhere = {key for parts in found if parts.mentions for key in parts.used}
     for parts in found:
         for key, value in parts.record.items():
             if key in parts.used or not value:
@@ -203,6 +204,6 @@ def _check_unread(found: list[_Parts], docs: list[Doc], reading: ReadOptions) ->
                     parts.fields.source,
                 )
             if isinstance(value, list | dict) and (
-                record_keys.names_labels(key) or key == "relations"
+                record_keys.names_labels(key) or key == "relations" or key in read_elsewhere
             ):
                 reading.notes.add("this key is kept as meta only", parts.fields.source, key)

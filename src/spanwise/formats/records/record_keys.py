@@ -165,7 +165,7 @@ def _are_listed(name: str, value: object) -> bool:
     if isinstance(first, dict):
         key = _find(first, _LABELS, str)
         return bool(key and _find({k: v for k, v in first.items() if k != key}, _LISTED, str))
-    return isinstance(first, str) and _SEPARATOR in first
+    return isinstance(value, list) and any(isinstance(x, str) and _SEPARATOR in x for x in value)
 
 
 def _named_items(value: object, path: tuple[str, ...], fields: Fields) -> Record | None:

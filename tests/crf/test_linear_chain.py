@@ -76,6 +76,7 @@ def test_it_is_exact_on_both_sides_of_the_switch_to_log_space(scale):
         )
 
 
+@pytest.mark.slow
 def test_second_derivatives_and_compilation():
     torch.manual_seed(0)
     emissions, tags = torch.randn(4, 2, 3).double().requires_grad_(), torch.randint(3, (4, 2))

@@ -161,6 +161,7 @@ def test_from_pretrained_starts_at_zero_and_loads_what_was_learnt(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:'pin_memory'")
+@pytest.mark.slow
 def test_the_manuals_example_learns_under_the_trainer(tmp_path, transformer, monkeypatch):
     *_, example = examples((ROOT / "docs" / "from-pytorch-crf.md").read_text("utf-8"))
     code = example.text.replace('"sentence-transformers/all-MiniLM-L6-v2"', repr(str(transformer)))

@@ -93,6 +93,7 @@ def test_commands_go_on_without_bad_spans(tmp_path, command):
         assert re.search(r"does not have 'Eve'.*\n.*does not have 'lef'", result.stderr)
 
 
+@pytest.mark.slow
 def test_few_spans_train_without_dev_data(tmp_path):
     text = (FILES / "few-spans.jsonl").read_text() + WITH_TWO_BAD_SPANS["jsonl"].replace(
         "P", "DRUG"

@@ -86,3 +86,7 @@ def test_a_fields_name_says_what_its_value_is():
     record = [Piece("1962-11-03", "dob"), Piece("2031-06-02", "created"), Piece("4471", "id")]
     [results] = Redactor().redact_records([record])
     assert [each.text for each in results] == ["[BIRTH_DATE]", "2031-06-02", "4471"]
+
+
+def test_a_general_model_leaves_the_word_that_names_a_number():
+    assert spanwise.redact("Her SSN is 987-65-4324", model="en") == "Her SSN is [SSN]"

@@ -122,6 +122,7 @@ def guarded(*pieces, any_script=False):
         ("Please refund Иван Петров today.", "Please refund [PERSON] today."),
         ("Thanks to 김민준 and محمد علي for it", "Thanks to [PERSON] and [PERSON] for it"),
         ("5 μg of α-synuclein, ΔΔCt ¯\\_(ツ)_/¯", "5 μg of α-synuclein, ΔΔCt ¯\\_(ツ)_/¯"),
+        ("The customer then wrote 田中さんが来ました", "The customer then wrote [UNREAD]"),
         ("The customer then wrote: я не Иван, увы.", "The customer then wrote: [UNREAD]."),
     ],
 )

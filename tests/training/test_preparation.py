@@ -1,5 +1,6 @@
 """What training says and does about data and settings, before the first step."""
 
+import json
 import logging
 import shutil
 from dataclasses import replace
@@ -205,3 +206,13 @@ def test_a_missing_encoder(trips, tmp_path):
     with pytest.raises(ModelError, match=r"Could not load the encoder.*compact"):
         spanwise.train(trips, out=tmp_path / "model", encoder=tmp_path / "nowhere")
     assert not list(tmp_path.iterdir())
+
+
+def test_init_keeps_the_labels_that_are_hidden_only_on_request(trips_folder, tmp_path):
+    path = shutil.copytree(trips_folder, tmp_path / "model") / "spanwise.json"
+    manifest = json.loads(path.read_bytes())
+    stated = {"on_request": ["city"], "threshold": 0.3}
+    manifest["architecture"]["redaction"] = stated | {"scripts": ["Latin"]}
+    path.write_text(json.dumps(manifest))
+    setup = prepare([marked("to Oslo", city="Oslo")], init=str(path.parent), lexicon="none")
+    assert setup.featurizer.architecture.redaction.model_dump() == stated | {"scripts": []}

@@ -130,8 +130,11 @@ def _date(faker: Faker, original: str) -> str:
 
 
 def _address(faker: Faker, original: str) -> str:
-    is_whole = "," in original or "\n" in original or _HAN.search(original)
-    return ", ".join(faker.address().splitlines()) if is_whole else faker.street_address()
+    if _HAN.search(original):
+        return faker.address()
+    street = faker.street_address()
+    is_whole = "," in original or "\n" in original
+    return f"{street}, {faker.city()} {faker.postcode()}" if is_whole else street
 
 
 _MAKERS: dict[str, _Maker] = {

@@ -20,6 +20,8 @@ Peak = Callable[[int, int], tuple[float, str | None]]
 """Gives the probability and the label of a model's likeliest unit between two offsets."""
 
 _GENERAL = {"ORG", "LOC", "GPE", "FAC", "NORP", "MISC", "DATE", "CARDINAL", "PLACE"}
+_CUE_WORDS = {*KINDS, "ITIN", "DOB", "CVV", "CVC", "PIN", "ID", "API", "MFA"}
+"""A general model takes these for organisations, but they only say what the next words are."""
 _HOLDERS = {"SECRET", "URL", "ID", "USERNAME"}
 """Something that looks like a number of a fixed form may be only a part of one of these."""
 _GLUE = re.compile(r"[-_./+=?&%:@]{0,3}")
@@ -73,7 +75,11 @@ def _is_one_token(form: Stretch, other: Stretch, between: str) -> bool:
 
 def with_entities(found: list[Stretch], entities: list[Stretch], text: str) -> list[Stretch]:
     """Add a named model's entities. A likely one of its own kinds renames what it holds whole."""
-    entities = fitted(entities, text)
+    entities = [
+        each
+        for each in fitted(entities, text)
+        if each.label not in _GENERAL or text[each.start : each.end] not in _CUE_WORDS
+    ]
     own = [each for each in entities if each.probability >= 0.5 and each.label not in _GENERAL]
     starts = [each.start for each in own]
 

@@ -19,9 +19,11 @@ _NAME_WORDS, _NAME_CHARACTERS = 4, 12
 """A name has at most so many words, and in a script without spaces so many characters."""
 _LETTERS = regex.compile(r"\p{L}+")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_HIRAGANA = regex.compile(r"\p{Hiragana}")
-_HAN = regex.compile(r"\p{Han}")
+_JAPANESE = regex.compile(
+    r"(?<![\p{Han}\p{Katakana}ー])(?=(?:[\p{Han}\p{Katakana}ー]*+\p{Hiragana}){2})"
+    r"[\p{Han}\p{Katakana}\p{Hiragana}ー]++"
+)
+"""Japanese has Han characters too, but a model that learnt Chinese cannot read them there."""
 _SYMBOL = regex.compile(r"(?V1)\p{Greek}{0,2}[\p{Greek}&&\p{Ll}]|\p{Greek}{2}|\X")
 """Science writes a few Greek letters, and a face may be drawn with a letter of any script."""
 
@@ -66,8 +68,6 @@ class ScriptGuard:
             letters += _count(text)
             if not (field and len(own) == 1 and _is_name(own[0][0])):
                 unread += sum(_count(run[0]) for run in own)
-                if own and _is_japanese(text):
-                    unread += len(_HAN.findall(text))
         return 2 * unread > letters
 
 
@@ -76,6 +76,8 @@ def _passages(scripts: tuple[str, ...]) -> regex.Pattern[str]:
     """Words of other scripts, with the spaces and the punctuation that lie between them."""
     known = "".join(rf"\p{{Script={name}}}" for name in (*scripts, "Common", "Inherited"))
     word = rf"(?:[\p{{L}}--[{known}]][\p{{M}}\p{{Lm}}\u200c\u200d]*+)++"
+    if "Hiragana" not in scripts:
+        word = f"(?:{_JAPANESE.pattern}|{word})"
     return regex.compile(rf"(?V1){word}(?:[ \xa0.,;:!?'’\-–—·・、。،]{{1,3}}+{word})*+")
 
 
@@ -85,13 +87,7 @@ def _count(text: str) -> int:
 
 def _is_name(run: str) -> bool:
     words = run.split()
-    if len(words) > _NAME_WORDS or (_UNSPACED.match(run) and len(run) > _NAME_CHARACTERS):
+    longest = _NAME_CHARACTERS // 2 if _JAPANESE.match(run) else _NAME_CHARACTERS
+    if len(words) > _NAME_WORDS or (_UNSPACED.match(run) and len(run) > longest):
         return False
     return len(words) <= 2 or not any(word.islower() for word in words)
-
-
-def _is_japanese(text: str) -> bool:
-    """Japanese has Han characters too, but a model that learnt Chinese cannot read it."""
-    return len(_HIRAGANA.findall(text)) >= 2 and 4 * len(_KANA.findall(text)) > len(
-        _HAN.findall(text)
-    )

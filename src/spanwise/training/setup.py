@@ -102,6 +102,7 @@ def set_up(
     may_split = gold.splitter.units == "characters" and defaults.get("splits_symbols", True)
     torch.manual_seed(config.seed)
     encoder = plan_encoder(gold.data, gold.splitter, settings, preset, earlier, encoding)
+    inherited = None if before is None else before.redaction
     architecture = Architecture(
         units=gold.splitter.units,
         whole_runs=gold.splitter.whole_runs,
@@ -116,6 +117,8 @@ def set_up(
         labels=gold.labels,
         layers=gold.layers,
         intents=gold.intents,
+        # What was hidden only on request stays so. The new model is scored on its own spans.
+        redaction=inherited and inherited.model_copy(update={"scripts": []}),
     )
     featurizer = Featurizer(architecture, encoder.symbols, encoder.lexicon)
     network = build_network(featurizer, encoder=encoder.pretrained)

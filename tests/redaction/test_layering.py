@@ -7,7 +7,7 @@ import pytest
 from spanwise.errors import UnreadScriptError
 from spanwise.redaction.edits import Edit, Piece, Redacted
 from spanwise.redaction.evidence import DOUBTFUL, Form
-from spanwise.redaction.layering import around_forms, filled, judged, with_entities
+from spanwise.redaction.layering import around_forms, bridged, filled, judged, with_entities
 from spanwise.redaction.scripts import ScriptGuard
 from spanwise.redaction.stretches import Stretch, merged
 
@@ -40,6 +40,9 @@ def as_found(label):
         ("Anne-Marie O'Neil's", "Marie O", "PERSON", "[PERSON]'s"),
         ("Nora_Vale_passport.pdf", "Nora_Vale_", "PERSON", "[PERSON]_passport.pdf"),
         ("**Nora Vale** (x)", "*Nora Vale** (", "PERSON", "**[PERSON]** (x)"),
+        ("I can't Nora", "t Nora", "PERSON", "I can't [PERSON]"),
+        ("I can't go", "'t", "PERSON", "I can't go"),
+        ("d'Souza", "Souza", "PERSON", "d'[PERSON]"),
         ("<b>Nora</b>", "Nora</b", "PERSON", "<b>[PERSON]</b>"),
         ('"Nora","Vale"', 'Nora","Vale', "PERSON", '"[PERSON]","[PERSON]"'),
         ("我叫陆海燕啊", "陆海燕", "PERSON", "我叫[PERSON]啊"),
@@ -68,6 +71,13 @@ def test_a_stretch_takes_whole_tokens_and_no_markup(text, part, label, new):
 def test_a_checked_form_keeps_its_label_unless_it_is_part_of_a_token(text, form, part, label, new):
     found = around_forms([at(text, *form, 1.0)], [at(text, part, label)], as_found(label), text)
     assert written(text, found) == new
+
+
+@pytest.mark.parametrize(("chance", "new"), [(0.1, "[PERSON]"), (0.01, "[PERSON] y [PERSON]")])
+def test_a_short_word_between_two_names_is_hidden_if_it_has_some_probability(chance, new):
+    text = "Gaspar y Pimentel"
+    likely = [at(text, "Gaspar", "PERSON"), at(text, "Pimentel", "PERSON")]
+    assert written(text, bridged(likely, lambda *_: (chance, "PERSON"), 0.2, text)) == new
 
 
 def test_the_model_decides_on_a_doubtful_form():

@@ -130,7 +130,7 @@ def test_a_gate_is_opened_for_unlikely_spans(zh, monkeypatch):
 
     monkeypatch.setattr(zh._scorer, "score", counting)
     zh("王小明住在北京")
-    zh.redact("王小明住在北京")
+    zh.redact("王小明住在北京", threshold=1e-4)
     assert counts[0] < counts[1]
 
 

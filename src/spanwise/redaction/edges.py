@@ -43,6 +43,8 @@ _TOKENS = {
 }
 """For a label, the token up to a stretch's first character, and that from its last one on."""
 
+_CLITIC = regex.compile(r"(?i)(?<=\p{L}['’])(?:t|s|d|m|ll|re|ve)(?:[^\p{L}\p{N}]+|\Z)")
+"""The end of a contraction, such as ``can't``, starts no stretch."""
 _CONTENT = r"[\p{L}\p{M}\p{N}]"
 _BETWEEN_MARKUP = regex.compile(
     rf"(?:[+(（]{{1,2}}(?=\d))?{_CONTENT}(?:[^\"<>{{}}|*\t]*{_CONTENT})?[)）]?"
@@ -59,6 +61,12 @@ def fitted(stretches: Iterable[Stretch], text: str) -> list[Stretch]:
     grown, done = [], 0
     for part in (part for stretch in stretches for part in trimmed(stretch, text)):
         start, end, label, probability, (low, high) = part
+        if start and text[start - 1] in "'’" and label != "SECRET":
+            if clitic := _CLITIC.match(text, start, end + 1):
+                start, low = clitic.end(), max(low, clitic.end())
+            if start >= end:
+                continue
+            low, high = (low, high) if low < high else (start, end)
         left, right = _token(label if label in _TOKENS else None)
         if start > done and (before := left.match(text, done, start + 1)):
             start, low = before.start(), before.start() if low == start else low

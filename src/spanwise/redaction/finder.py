@@ -16,7 +16,7 @@ from spanwise.redaction import defaults
 from spanwise.redaction.edits import Piece
 from spanwise.redaction.evidence import PLAUSIBLE, Form
 from spanwise.redaction.forms import FormFinder
-from spanwise.redaction.layering import around_forms, beside, filled, judged, with_entities
+from spanwise.redaction.layering import around_forms, beside, bridged, filled, judged, with_entities
 from spanwise.redaction.repeats import repeats
 from spanwise.redaction.scripts import ScriptGuard
 from spanwise.redaction.search import Likely, ModelSearch
@@ -155,6 +155,7 @@ class Finder:
             peak = partial(personal.coverage.peak, number)
             found = merged(judged(forms, peak, min(self._personal.threshold, PLAUSIBLE)))
             if likely := personal.stretches.get(number):
+                likely = bridged(likely, peak, self._personal.threshold, text)
                 found = around_forms(found, likely, peak, text)
         if named is not None and (entities := named.stretches.get(number)):
             found = with_entities(found, entities, text)

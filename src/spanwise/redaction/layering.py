@@ -24,6 +24,12 @@ _CUE_WORDS = {*KINDS, "ITIN", "DOB", "CVV", "CVC", "PIN", "ID", "API", "MFA"}
 """A general model takes these for organisations, but they only say what the next words are."""
 _HOLDERS = {"SECRET", "URL", "ID", "USERNAME"}
 """Something that looks like a number of a fixed form may be only a part of one of these."""
+_SHORT_WORDS: dict[str | None, re.Pattern[str]] = {
+    "PERSON": re.compile(r" (\w{1,5})\.? "),
+    "PER": re.compile(r" (\w{1,5})\.? "),
+    "ADDRESS": re.compile(r",? (\w{1,5})[.,]? "),
+}
+_BRIDGE_SHARE = 0.25
 _GLUE = re.compile(r"[-_./+=?&%:@]{0,3}")
 
 
@@ -37,6 +43,20 @@ def judged(forms: Iterable[Form], peak: Peak | None, threshold: float) -> Iterat
             label = name if name and own >= 0.5 and name not in _GENERAL else label
         if probability >= threshold:
             yield Stretch(start, end, label, probability, (start, end))
+
+
+def bridged(likely: list[Stretch], peak: Peak, threshold: float, text: str) -> list[Stretch]:
+    """Join two parts of a name or an address across one short word that is not too unlikely."""
+    joined = likely[:1]
+    for each in likely[1:]:
+        earlier, word = joined[-1], _SHORT_WORDS.get(each.label)
+        gap = word and earlier.label == each.label and word.fullmatch(text, earlier.end, each.start)
+        if gap and peak(*gap.span(1))[0] >= _BRIDGE_SHARE * threshold:
+            probability = max(joined.pop().probability, each.probability)
+            core = earlier.core[0], each.core[1]
+            each = Stretch(earlier.start, each.end, each.label, probability, core)
+        joined.append(each)
+    return joined
 
 
 def around_forms(

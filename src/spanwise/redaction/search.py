@@ -13,8 +13,10 @@ from spanwise.rules.unit_cuts import in_characters
 from spanwise.tagging.model import Model
 from spanwise.tagging.windows import LOOKAHEAD
 
-_GATE_SHARE = 1e-5
-"""A gate prunes only spans that it finds this much less likely than the threshold."""
+_GATE_SHARE = 0.01
+"""For a low threshold, a gate lets through the spans that have this share of it. It is opened no
+further, because a head never learns from the spans that its gate prunes, and scores them at random.
+"""
 
 
 class Likely(NamedTuple):

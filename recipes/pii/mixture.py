@@ -13,7 +13,7 @@ from recipes.pii.chinese import chinese
 from recipes.pii.logs import log_line
 from recipes.pii.people import LOCALES, People
 from recipes.pii.places import Places
-from recipes.pii.records import Records
+from recipes.pii.records import Records, caption
 from recipes.pii.values import Values
 from recipes.pii.variation import excerpt, restyled, reworded, with_other_values
 from spanwise import Doc
@@ -40,7 +40,7 @@ WEIGHTS = {
 """The share of each corpus that one round of the mixture holds."""
 FILLINGS = {"en": 5, "zh": 10, "fr": 7, "it": 7}
 _OTHER_FILLINGS = 6
-RECORDS, LOG_LINES = 32_000, 5000
+RECORDS, LOG_LINES, CAPTIONS = 32_000, 5000, 8000
 _SWAP_SHARE = 0.45
 
 
@@ -137,3 +137,5 @@ class Mixture:
             yield language, self._records.draw(language, self._values[language])
         for _ in range(LOG_LINES):
             yield "en", log_line(self._values["en"], chance)
+        for language in chance.choices(list(shares), list(shares.values()), k=CAPTIONS):
+            yield language, caption(self._values[language], chance)

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 
 from recipes.bundled.pieces import Piece
+from recipes.pii.numbers import filled
 from recipes.pii.templates import FOLDER
 from recipes.pii.values import LABELS, Values
 
@@ -41,6 +42,9 @@ _LAYOUTS = (
 )
 _ROWS = (("", ",", ""), ("", ",", ""), ("", "\t", ""), ("", ";", ""), ('"', '","', '"'))
 _ROWS += (("| ", " | ", " |"), ("<td>", "</td><td>", "</td>"), ("('", "', '", "')"), ("", ", ", ""))
+_CAPTIONS = "file name|file name|file name|file name|file|path|Attached|href|title|heading"
+_CAPTIONS += "|sheet|style|Subject|alt|description|label|note|text"
+_ENDINGS = "pdf txt docx csv xlsx html md eml json png jpg log py zip"
 _PLAIN_IN_A_ROW = ("order", "big_number")
 """Without a name, these look like identifiers, and so are left out beside a person."""
 
@@ -136,6 +140,27 @@ class Records:
                 pieces += (between if at else before, None), self._value(slot, values)
             pieces.append((f"{after}\n", None))
         return pieces
+
+
+def caption(values: Values, chance: random.Random) -> list[Piece]:
+    """A file's name, a title or the like, under the field that documents give it."""
+    field = chance.choice(_CAPTIONS.split("|"))
+    is_file = "file" in field or field in ("path", "Attached", "href")
+    case = chance.choice([str, str, str.title, str.capitalize])
+    words = [values.word() for _ in range(chance.randint(1, 3))]
+    words += [filled("%|v%|20##|0%|20##-0%-1#|final|??", chance)] * (chance.random() < 0.3)
+    parts: list[Piece] = [(case(word), None) for word in words]
+    gap = chance.choice("_- " if is_file else " ")
+    if chance.random() < 0.3:
+        slots = (
+            ["person", "person", "last", "first"]
+            if gap == " "
+            else ["name_slug", "name_slug", "last"]
+        )
+        parts[chance.randrange(len(parts))] = values(chance.choice(slots))
+    ending = "." + chance.choice(_ENDINGS.split()) if is_file and chance.random() < 0.7 else ""
+    pieces = [piece for part in parts for piece in ((gap, None), part)][1:]
+    return [(f"{field}: " * (chance.random() < 0.85), None), *pieces, (ending, None)]
 
 
 def _as_key(name: str, style: int) -> str:

@@ -96,7 +96,16 @@ def tagging(options: argparse.Namespace) -> None:
 
 
 def tests(_: argparse.Namespace) -> None:
-    command = [sys.executable, "-m", "pytest", "-q", "tests/crf/test_devices.py", "-k", "cuda"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "tests/crf/test_devices.py",
+        "tests/crf/test_linear_chain.py",
+        "-k",
+        "cuda",
+    ]
     subprocess.run(command, cwd=ROOT, check=True)
 
 

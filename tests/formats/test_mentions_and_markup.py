@@ -55,7 +55,9 @@ def test_a_file_decides_which_of_a_pair_is_the_label(tmp_path):
 
 def test_a_table_of_a_language_models_answers(tmp_path):
     table = "input,output\nAda left,\"['Ada <> given name', '']\"\nNobody did,[]\n"
-    assert marked(load(tmp_path, table, "a.csv")) == ["[Ada given name] left", "Nobody did"]
+    for title in "", "Labels of May\n\n":
+        docs = load(tmp_path, title + table, "a.csv")
+        assert marked(docs) == ["[Ada given name] left", "Nobody did"]
 
 
 GOOD = {"start": 0, "end": 3, "label": "P", "text": "Ada"}
@@ -149,6 +151,8 @@ def test_pubtator(tmp_path):
         "Call [Raj PER] today. Nothing else.",
     ]
     assert docs[1].meta == {"id": "102"}
+    assert load(tmp_path, text.replace("\n", "  \n")) == docs
+    assert marked(load(tmp_path, "1|t|A \n1|a|Bo\n1\t3\t5\tBo\tP\n")) == ["A  [Bo P]"]
     warnings.simplefilter("ignore", DataWarning)
     generator, sources = random.Random(0), []
     for _ in range(100):

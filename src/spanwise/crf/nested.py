@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from spanwise.crf.arguments import check_floats, check_mask, read_lengths, read_rows
-from spanwise.crf.segmentations import Gold, excess
+from spanwise.crf.segmentations import SpanLists, excess
 from spanwise.crf.torch_compile import eager
 from spanwise.dp.nested import Maxima, SpanList, Sums, topk
 from spanwise.dp.semimarkov.arguments import check_shapes
@@ -101,7 +101,7 @@ class NestedCRF:
         ]
 
     @eager
-    def log_prob(self, gold: Gold) -> Tensor:
+    def log_prob(self, gold: SpanLists) -> Tensor:
         """[B] The log-probability of one set an item, in any order; `-inf` if it is forbidden.
 
         Raises `ValueError` for spans that cross, are repeated or have no cell in the scores.
@@ -168,7 +168,7 @@ class NestedCRF:
         members = np.column_stack([first % length, last % length + 1, labels])
         return list(map(tuple, members[np.lexsort((labels, -last, first))].tolist()))
 
-    def _members(self, gold: Gold) -> Tensor:
+    def _members(self, gold: SpanLists) -> Tensor:
         """[S, C] Whether each cell is in the gold sets."""
         items, length, widths, labels = self.scores.shape
         if len(gold) != items:

@@ -16,7 +16,8 @@ from spanwise.dp.semimarkov.gold import is_sound
 from spanwise.jit.arrays import Indices, Mask
 
 Segmentation = list[tuple[int, int, int]]
-Gold = Sequence[Sequence[tuple[int, int, int]]] | Tags
+SpanLists = Sequence[Sequence[tuple[int, int, int]]]
+Gold = SpanLists | Tags
 
 
 class Segments(NamedTuple):

@@ -154,7 +154,8 @@ def _passages(
     whole: str, tags: list[_Tag], lines: Sequence[Line], *, is_escaped: bool
 ) -> Iterator[tuple[str, list[RawSpan], Source]]:
     """Each document's text without its tags, its spans, and the line that it starts on."""
-    text, marks, done, number, first = "", [], 0, 0, 0
+    text, done, number, first = "", 0, 0, 0
+    marks: list[RawSpan] = []
     starts: dict[int, int] = {}
     block = ""  # the innermost open element that gives structure
     for tag in [*tags, _Tag(len(whole), len(whole), "doc", True, None, lines[-1].source)]:

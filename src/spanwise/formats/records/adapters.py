@@ -29,6 +29,7 @@ def is_pubtator(lines: Sequence[Line]) -> bool:
 def pubtator(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Source]]:
     """Offsets count through the title, one space and the abstract."""
     found: list[tuple[Record, Source]] = []
+    titles: dict[int, str] = {}
     for text, source in filled(lines):
         passage, mention = _PASSAGE.match(text), _MENTION.fullmatch(text.strip())
         if passage and passage[2] == "t":
@@ -39,7 +40,8 @@ def pubtator(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Source]]
             message = f"the row is of article {quote(row[1])}, and follows another's title"
             raise DataError(f"{message}; put it after its own", source)
         if passage:
-            record["text"] += " " * bool(passage[3]) + passage[3]
+            titles[id(record)] = record["text"]
+            record["text"] += " " + passage[3]
         elif mention:
             record["spans"].append([int(mention[2]), int(mention[3]), mention[5], mention[4]])
         elif _RELATION.fullmatch(text.strip()):
@@ -47,6 +49,12 @@ def pubtator(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Source]]
         else:
             remedy = "give the id, start, end, text and type, between tabs"
             raise DataError(f"{quote(text)} is not a row of PubTator; {remedy}", source)
+    for record, _ in found:
+        # Spaces after a title were counted, unless an editor has added them since.
+        title = titles.get(id(record), record["text"])
+        trimmed = title.rstrip() + record["text"][len(title) :]
+        fits = all(trimmed[start:end] == mention for start, end, _, mention in record["spans"])
+        record["text"] = (trimmed if fits else record["text"]).rstrip()
     return found
 
 

@@ -18,6 +18,7 @@ from spanwise.formats.records import adapters, record_keys, scanning
 from spanwise.formats.records.fields import Record, decode
 
 _SAMPLE = 200
+_TITLE_LINES = 10
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # NumPy prints an array without commas, and Python would join its strings into one.
 _NUMPY = re.compile(rf"\[\s*+(?:(?:{_STRING}|\d++)\s*+)++\]")
@@ -100,7 +101,7 @@ def _as_record(value: Any, source: Source) -> Record:
 
 
 def _table_records(lines: Sequence[Line]) -> Iterator[tuple[Record, Source]]:
-    first, delimiter = find_header(lines) or (0, None)
+    first, delimiter = find_header(lines) or (_header_line(lines), None)
     header = next(text for text, _ in lines[first:] if text.strip())
     delimiter = delimiter or max("\t,;", key=header.rstrip().count)
     rows = ((row, source) for row, source in csv_rows(lines[first:], delimiter) if any(row))
@@ -112,6 +113,15 @@ def _table_records(lines: Sequence[Line]) -> Iterator[tuple[Record, Source]]:
             raise DataError(f"expected {len(names)} columns but found {len(row)}; {remedy}", source)
         cells = zip(names, row + [""] * len(names), strict=False)
         yield {name: _value(name, cell, source) for name, cell in cells if name or cell}, source
+
+
+def _header_line(lines: Sequence[Line]) -> int:
+    """The first line that names a column of texts and one of spans. A title may stand above it."""
+    for number, (text, _) in enumerate(lines[:_TITLE_LINES]):
+        names = dict.fromkeys((name.strip(' "') for name in re.split("[\t,;]", text)), "")
+        if record_keys.text_key(names) and any(map(record_keys.may_hold_spans, names)):
+            return number
+    return 0
 
 
 def _value(name: str, cell: str, source: Source) -> Any:

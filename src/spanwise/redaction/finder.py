@@ -64,21 +64,20 @@ class Finder:
         # Both models' people get one label, which is the named model's.
         person = next(filter(defaults.is_person, models[-1].labels), "PERSON")
         others = given.union(kinds, *(model.labels for model in models))
-        searches: list[ModelSearch | None] = [None, None]
-        for number, (model, (labels, _)) in reversed(
-            list(enumerate(zip(models, choices, strict=True)))
-        ):
-            table = (
-                RuleTable(self._rules, model._featurizer.labels, others) if self._rules else None
-            )
-            if labels or (self._weighed and model is models[-1]):
-                # A token classifier's threshold means nothing to a calibrated model.
-                is_its = model is models[-1] or not defaults.is_imported(models[-1])
-                own = threshold if threshold and is_its else defaults.defaults_of(model).threshold
-                rules = table, self._weighed
-                searches[number] = ModelSearch(model, labels, own, *rules, {"PERSON": person})
-        self._personal, self._named = searches
-        if not (any(searches) or kinds or self._rules):
+
+        def search(model: Model, labels: set[str]) -> ModelSearch | None:
+            is_main, rules = model is models[-1], self._rules
+            table = RuleTable(rules, model._featurizer.labels, others) if rules else None
+            if not (labels or (self._weighed and is_main)):
+                return None
+            # A token classifier's threshold means nothing to a calibrated model.
+            applies = is_main or not defaults.is_imported(models[-1])
+            own = threshold if threshold and applies else defaults.defaults_of(model).threshold
+            return ModelSearch(model, labels, own, table, self._weighed, {"PERSON": person})
+
+        self._named = None if named is None else search(named, choices[1].labels)
+        self._personal = search(personal, choices[0].labels)
+        if not (self._personal or self._named or kinds or self._rules):
             raise ConfigError(
                 "Nothing would be hidden. Give labels, or leave built-in patterns on."
             )

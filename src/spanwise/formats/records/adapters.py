@@ -51,7 +51,7 @@ def pubtator(lines: Sequence[Line], notes: Notes) -> list[tuple[Record, Source]]
             raise DataError(f"{quote(text)} is not a row of PubTator; {remedy}", source)
     for record, _ in found:
         # Spaces after a title were counted, unless an editor has added them since.
-        title = titles.get(id(record), record["text"])
+        title: str = titles.get(id(record)) or record["text"]
         trimmed = title.rstrip() + record["text"][len(title) :]
         fits = all(trimmed[start:end] == mention for start, end, _, mention in record["spans"])
         record["text"] = (trimmed if fits else record["text"]).rstrip()

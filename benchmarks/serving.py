@@ -25,10 +25,10 @@ CLIENTS, OVERLOAD_CLIENTS, OVERLOAD_TEXTS = 32, 600, 4
 SCORE_TOLERANCE = 1e-3
 
 
-def request(texts):
+def request(texts, route="/tag"):
     body = json.dumps({"texts": texts}).encode()
-    head = b"POST /tag HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-    return head + b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+    head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    return head.encode() + b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
 
 async def load(port, requests, clients):

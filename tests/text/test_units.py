@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spanwise.text.concatenation import Splitter
-from spanwise.text.normalise import normalise
+from spanwise.text.normalise import composed, normalise
 from spanwise.text.units import choose_units, split_units
 
 
@@ -105,3 +105,9 @@ def test_a_run_of_flags_is_cut_into_flags(units, halves):
     text = "a" + ("🇳🇴" * halves)[:halves] + "b 🇵🇪"
     found = [text[start:end] for start, end in split_units(text, units)]
     assert found == ["a", *["🇳🇴"] * (halves // 2), *"🇳" * (halves % 2), "b", "🇵🇪"]
+
+
+def test_a_long_text_is_composed_in_slices_that_part_no_accent_from_its_letter():
+    text = "cafe\u0301 e\u0301\u0327x" * 300
+    assert composed(text) == unicodedata.normalize("NFC", text)
+    assert sorted(composed("-" + "\u0301\u0327" * 999)) == sorted("-" + "\u0301\u0327" * 999)

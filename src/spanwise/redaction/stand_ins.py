@@ -1,7 +1,6 @@
 """Choose what takes the place of each hidden stretch: its label, a number, or a fake value."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise
@@ -14,6 +13,7 @@ from spanwise.redaction.restoring import Reader, place_of, restored
 from spanwise.redaction.stretches import Stretch
 from spanwise.rules.search_form import SearchedText
 from spanwise.rules.validators import compact
+from spanwise.text.normalise import composed
 
 STYLES = ("label", "numbered", "fake")
 UNLABELLED = "REDACTED"
@@ -185,5 +185,5 @@ def _identity(original: str, label: str) -> str:
     """What all spellings of a value have in common. A secret has only one."""
     if label in _EXACT:
         return f"\0{original}"
-    plain = unicodedata.normalize("NFKC", SearchedText(original).text)
+    plain = composed(SearchedText(original).text, "NFKC")
     return ((label in _NUMBERS and compact(plain)) or " ".join(plain.split())).casefold()

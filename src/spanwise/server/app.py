@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
+from starlette.routing import Route
 
 from spanwise import Dictionary, Doc, Model, SpanwiseError, __version__
 from spanwise.errors import withholding_values
@@ -44,6 +45,11 @@ def create_app(
     app.add_exception_handler(SpanwiseError, _unprocessable)
     app.add_exception_handler(QueueFullError, _unavailable)
 
+    async def answer(docs: list[Doc], characters: int) -> Response:
+        if characters <= _INLINE_CHARACTERS:
+            return _answer(docs, about)
+        return await run_in_threadpool(_answer, docs, about)
+
     @app.post("/tag", response_model=TagAnswer, responses=_refusals(limits))
     async def tag(request: Request) -> Response:
         """Find the spans in some texts."""
@@ -52,9 +58,7 @@ def create_app(
         chosen = together(chosen, await _patterns(body))
         texts = [each.to_doc() for each in body.texts]
         docs = await admission.tag(request, texts, Options(chosen, body.top_k, body.threshold))
-        if body.characters * (body.top_k or 1) <= _INLINE_CHARACTERS:
-            return _answer(docs, about)
-        return await run_in_threadpool(_answer, docs, about)
+        return await answer(docs, body.characters * (body.top_k or 1))
 
     @app.post("/redact", response_model=RedactAnswer, responses=_refusals(limits))
     async def redact(request: Request) -> Response:
@@ -64,7 +68,11 @@ def create_app(
             chosen = together(dictionary, body.compile_dictionary(), await _patterns(body))
         texts = [each.to_doc() for each in body.texts]
         docs = await admission.tag(request, texts, Options(chosen, redaction=body.redaction()))
-        return await run_in_threadpool(_answer, docs, about)
+        return await answer(docs, body.characters)
+
+    # FastAPI describes those two routes, but its own handler would add half to a request's time.
+    for path, endpoint in ("/tag", tag), ("/redact", redact):
+        app.router.routes.insert(0, Route(path, endpoint, methods=["POST"]))
 
     @app.get("/health")
     async def health() -> dict[str, str]:

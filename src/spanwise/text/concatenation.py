@@ -1,6 +1,5 @@
 """Many texts as one string with one array of units, so that no step loops over units in Python."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
@@ -12,7 +11,7 @@ from spanwise.config import Units
 from spanwise.jit.arrays import Indices
 from spanwise.jit.tracing import Tensor, Variable, loop, maximum, traced
 from spanwise.text.code_points import Points, PointTable, code_points
-from spanwise.text.normalise import folded_points, unit_form
+from spanwise.text.normalise import composed, folded_points, unit_form
 from spanwise.text.units import Offsets, split_units, unit_edges
 
 
@@ -69,9 +68,9 @@ class JoinedTexts:
                 units = np.unique(self.starts.searchsorted(places, "right") - 1)
                 units = units[units >= 0]
                 for unit, string in zip(units, self.strings(units), strict=True):
-                    if len(composed := unicodedata.normalize("NFC", string)) <= len(string):
-                        ends[unit] = self.starts[unit] + len(composed)
-                        points[self.starts[unit] : ends[unit]] = code_points(composed)
+                    if len(form := composed(string)) <= len(string):
+                        ends[unit] = self.starts[unit] + len(form)
+                        points[self.starts[unit] : ends[unit]] = code_points(form)
             self._folded = folded_points(simplify)[points], ends
             self._folded[0].flags.writeable = False  # or kernels would be compiled for both kinds
         return self._folded

@@ -1,8 +1,10 @@
 """The form of a unit that a network sees. The user's text is never changed."""
 
+import re
 import unicodedata
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from spanwise.text.code_points import PointTable
 _FULL_WIDTH = range(0xFF01, 0xFF5F)
 _TO_HALF_WIDTH = 0xFF01 - ord("!")
 _SURROGATES = range(0xD800, 0xE000)
+_SLICE = 256
+_SLICES = re.compile(rf".{{1,{_SLICE}}}(?=[\0-\u02ff]|\Z)|.{{1,{_SLICE}}}", re.DOTALL)
 
 
 @cache
@@ -32,9 +36,20 @@ def normalise(text: str, *, simplify: bool) -> str:
     return text.translate(_table(simplify))
 
 
+def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """A text with its accents composed.
+
+    Python sorts a run of combining marks in quadratic time, so a long text is taken in slices.
+    Each ends before a Latin letter, a digit or a space, unless it has none.
+    """
+    if len(text) <= _SLICE:
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, each) for each in _SLICES.findall(text))
+
+
 def unit_form(unit: str, *, simplify: bool) -> str:
     """``normalise`` for a whole unit, whose accents are composed first (Unicode's NFC)."""
-    return normalise(unicodedata.normalize("NFC", unit), simplify=simplify)
+    return normalise(composed(unit), simplify=simplify)
 
 
 def fold(form: str) -> str:

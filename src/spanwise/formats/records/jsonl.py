@@ -82,10 +82,14 @@ def _present(values: Record) -> Record:
 
 
 def _span_record(span: Span) -> Record:
-    record = {"start": span.start, "end": span.end, "label": span.label, "text": span.text}
-    is_tagged_word = span.is_word and span.label is not None
-    words = [_span_record(word) for word in span.words] or None
-    return record | _present({"score": span.score, "word": is_tagged_word or None, "words": words})
+    record: Record = {"start": span.start, "end": span.end, "label": span.label, "text": span.text}
+    if span.score is not None:
+        record["score"] = span.score
+    if span.is_word and span.label is not None:
+        record["word"] = True
+    if span.words:
+        record["words"] = [_span_record(word) for word in span.words]
+    return record
 
 
 def _phrase_record(phrase: Phrase) -> Record:

@@ -15,6 +15,7 @@ class WordEmbedding(nn.Module):
     """Gives a vector of ``size`` for each row of a lexicon. That of row 0, "no word", is zero."""
 
     size: int
+    dropout: float = 0.0
 
 
 class FixedWords(WordEmbedding):

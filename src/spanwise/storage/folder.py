@@ -19,7 +19,7 @@ from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.subwords import Subwords
 from spanwise.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BUNDLED = Path(__file__).parents[1] / "models"
 MANIFEST = "spanwise.json"
 WEIGHTS = "model.safetensors"

@@ -30,6 +30,8 @@ def settle_decoding(
     dev = list(chain(*dev_sets.values()))
 
     def estimate() -> float:
+        if setup.inherited is not None:
+            return setup.inherited.temperature
         is_possible = setup.preset.learns_from_all and are_few(learnt)
         return estimate_temperature(setup.featurizer, scorer, learnt) if is_possible else 1.0
 

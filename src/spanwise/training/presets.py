@@ -39,6 +39,8 @@ class Preset:
     """Whether an earlier epoch must lead by a standard error to be kept, or to stop the run."""
     minimum_risk: bool = False
     """Whether the model is decoded by minimum risk, where its probabilities are sound."""
+    continues: bool = False
+    """Whether it adapts a finished model gently, keeping its labels and how it is decoded."""
 
 
 PAPER = Preset("paper")
@@ -57,6 +59,10 @@ TUNED = Preset(
     allows_for_chance=True,
     minimum_risk=True,
 )
+CONTINUED = Preset(
+    "paper", small_batch_size=8, learns_from_all=True, allows_for_chance=True, continues=True
+)
+"""For training on from an exported model, such as a bundled one."""
 
 
 def choose_preset(
@@ -76,12 +82,14 @@ def choose_preset(
         )
     name = config.preset or ("tuned" if suits else "paper")
     if config.init is not None and ((folder := find_folder(config.init)) / MANIFEST).exists():
-        earlier = parse_manifest(folder).architecture
+        earlier = (manifest := parse_manifest(folder)).architecture
         was_tuned = isinstance(earlier.encoder, TransformerSpec) and earlier.encoder.pooled
         stays_flat = earlier.head.kind != "joint" and not earlier.label_set.nested
         name = "tuned" if suits and was_tuned and stays_flat else "paper"
         if config.preset not in (None, name):
             raise ConfigError("preset comes from the model that --init names. Leave preset out.")
+        if manifest.exported:
+            return CONTINUED
     if resumed is not None and config.preset not in (None, resumed):
         raise ConfigError(f"The unfinished run had preset = {resumed!r}. Leave preset out.")
     return TUNED if (resumed or name) == "tuned" else PAPER

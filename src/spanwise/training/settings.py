@@ -92,6 +92,8 @@ def schedule_of(settings: Settings, preset: Preset, encoder: EncoderSpec, steps:
         rate = preset.narrow_rate if width < 512 else 5e-5 if width < 1024 else 2e-5
         head_rate, epochs = preset.head_rate, min(math.ceil(2500 / steps), preset.most_epochs)
         epochs = max(epochs, 3, min(math.ceil(preset.fewest_steps / steps), 50))
+    elif preset.continues:
+        rate, head_rate, epochs = 1e-4, 2e-2, min(max(math.ceil(100 / steps), 5), 25)
     else:
         rate = head_rate = 3e-3
         epochs = min(max(math.ceil(6000 / steps), 10), 60)

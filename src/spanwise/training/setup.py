@@ -31,9 +31,11 @@ from spanwise.training.data.sampling import Sampler
 from spanwise.training.encoders import plan_encoder
 from spanwise.training.presets import Preset, choose_preset
 from spanwise.training.settings import Schedule, Settings, resolve, schedule_of, spec_of
-from spanwise.training.warm_start import copy_weights
+from spanwise.training.warm_start import Inherited, copy_weights
 
 _log = logging.getLogger("spanwise")
+
+_FEWEST_BOUNDARIES = ("none", "paragraphs", "lines", "sentences")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Setup:
     network: Network
     examples: list[Example]
     sampler: Sampler
+    inherited: Inherited | None = None
 
 
 class _Gold(NamedTuple):
@@ -120,10 +123,14 @@ def set_up(
         # What was hidden only on request stays so. The new model is scored on its own spans.
         redaction=inherited and inherited.model_copy(update={"scripts": []}),
     )
+    if before and preset.continues:
+        architecture = _continued(architecture, before)
     featurizer = Featurizer(architecture, encoder.symbols, encoder.lexicon)
     network = build_network(featurizer, encoder=encoder.pretrained)
-    if earlier_network is not None:
-        copy_weights(network, earlier_network)
+    inherited = None
+    if before and earlier_network is not None:
+        cells = copy_weights(network, earlier_network, blank_features=preset.continues)
+        inherited = Inherited(cells, before.layers[-1].temperature) if preset.continues else None
     if preset.freezes_embeddings:
         network.encoder.freeze_embeddings()
     examples = make_examples(gold.data, featurizer, settings["loss"], trees)
@@ -131,7 +138,15 @@ def set_up(
     sampler = Sampler([each.sentence.size for each in examples], weights, settings["batch_size"])
     schedule = schedule_of(settings, preset, encoder.spec, sampler.count(""))
     settings = config.model_dump() | settings | schedule._asdict()
-    return Setup(config, preset, settings, schedule, featurizer, network, examples, sampler)
+    parts = featurizer, network, examples, sampler
+    return Setup(config, preset, settings, schedule, *parts, inherited)
+
+
+def _continued(architecture: Architecture, before: Architecture) -> Architecture:
+    """Read text as the earlier model did, except at boundaries that the new spans cross."""
+    boundaries = min(architecture.boundaries, before.boundaries, key=_FEWEST_BOUNDARIES.index)
+    kept = {key: getattr(before, key) for key in ("single_lines", "splits_symbols", "redaction")}
+    return architecture.model_copy(update=kept | {"boundaries": boundaries})
 
 
 def _prepare(

@@ -1,6 +1,7 @@
 """One step of optimisation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import nn
@@ -55,9 +56,30 @@ class TrainingStep:
             raise ConfigError("Training diverged. Lower learning_rate and head_learning_rate.")
         for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * rate_factor
-        self.optimizer.step()
+        with _slowed(self._setup):
+            self.optimizer.step()
         self.optimizer.zero_grad()
         return sum(self._processes.all_gather(loss.item()))
+
+
+@contextmanager
+def _slowed(setup: Setup) -> Iterator[None]:
+    """Cut a step of the head's inherited weights down to the encoder's rate.
+
+    New labels start from nothing, and need a rate that would soon wreck the old ones.
+    """
+    cells = setup.inherited.cells if setup.inherited else {}
+    weights = setup.network.named_parameters() if cells else ()
+    parts = [
+        w.data[cells[name]]
+        for name, w in weights
+        if name in cells and not name.startswith("encoder.")
+    ]
+    before = [part.clone() for part in parts]
+    yield
+    share = min(setup.schedule.learning_rate / setup.schedule.head_learning_rate, 1.0)
+    for part, old in zip(parts, before, strict=True):
+        part.lerp_(old, 1 - share)
 
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:

@@ -31,6 +31,7 @@ from spanwise import Dictionary, Doc, Pattern, Span
 from spanwise.cli import app
 
 LEAST_SECONDS = 0.1
+SHORT_BYTES = 100
 TRAINING_SENTENCES = 100
 
 
@@ -145,7 +146,7 @@ def cell(timer, *inputs):
 
 def row(name, timer, docs, count):
     few, many = (list(islice(cycle(docs), size)) for size in (count, 10 * count))
-    short = [next(doc for doc in docs if 80 <= len(doc.text.encode()) <= 120)]
+    short = [min(docs, key=lambda doc: abs(len(doc.text.encode()) - SHORT_BYTES))]
     for warm in short, few[:50], as_one(few[:50]):
         timer(warm)
     cells = cell(timer, short), cell(timer, few, many), cell(timer, as_one(few), as_one(many))

@@ -34,6 +34,7 @@ RUNS = {
     "serving": "zh chinese.jsonl --requests 8 --rounds 1 CLIENTS=2 OVERLOAD_CLIENTS=2",
     "several_corpora": "cuts --work work DEV=3 TEST=3",
     "suggestions": "examples/dev.conll few.jsonl --work work --encoder compact --seeds 1 FIRST=4",
+    "sweep": "few.jsonl chinese.txt --sentences 1 --only 'pipe|convert|marks' LEAST_SECONDS=0",
     "tables": "tag chinese.txt --rows 10",
     "training_step": "few.jsonl --encoder compact --steps 1 --all",
     "windows": "chinese.txt",

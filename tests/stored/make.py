@@ -1,6 +1,7 @@
 """Store what this version writes, for every later version to open: python -m tests.stored.make NAME
 
-Run it for a release that changes a format. A folder that exists is never made again.
+Run it for a release that changes a format. Further arguments name the kinds of model that changed,
+and by default all are made. A folder that exists is never made again.
 """
 
 import shutil
@@ -22,7 +23,7 @@ CHINESE = ["我們明天去南京。", "南京有长江大桥", "他們買了128
 _STEPS_LEFT = 3
 
 
-def make(folder: Path, work: Path) -> None:
+def make(folder: Path, work: Path, chosen: list[str]) -> None:
     (data := folder / "data").mkdir(parents=True)
     trips = spanwise.read(TRIPS)[:24]
     spanwise.write(trips, data / "trips.jsonl")
@@ -33,6 +34,8 @@ def make(folder: Path, work: Path) -> None:
     features = ["endpoints", "subtraction", "attention", "rnn"]
     kernels = {"encoder": "compact", "lexicon": work / "words.txt", "gate": 0.001}
     lattice = {"encoder": "lattice", "lexicon": work / "vectors.txt", "height": 2}
+    layout = {"encoder": "compact", "units": "characters", "layout": True, "span_features": []}
+    layout["lexicon"] = work / "vectors.txt"
     bert = TINY | {"encoder": work / "bert", "learning_rate": 0.005}
     kinds = {
         "compact": (trips, OWN | {"encoder": "compact", "span_features": features}),
@@ -45,13 +48,16 @@ def make(folder: Path, work: Path) -> None:
         "compounds": (with_compounds(), OWN | kernels | {"compounds": True, "dilations": [1, 4]}),
         "nested": (spanwise.read(NESTED)[:24], OWN | {"encoder": "compact", "nested": True}),
         "joint": (work / "trees.ptb", OWN | lattice),
+        "layout": (trips, OWN | layout | {"label_correlation": False, "gate": 0.001}),
+        "continued": (trips, {"init": folder / "models" / "layout-exported", "epochs": 1}),
     }
     texts = {"layered": CHINESE, "compounds": CHINESE}
     texts["nested"] = [doc.text for doc in kinds["nested"][0][:3]]
     exports = {"transformer": True, "layered": False, "compounds": True, "joint": False}
-    exports["tuned"] = False
-    for name, (docs, settings) in kinds.items():
-        if "head" in settings or name == "tuned":
+    exports |= {"tuned": False, "unit-scores": False, "layout": True}
+    for name in chosen or kinds:
+        docs, settings = kinds[name]
+        if "head" in settings or name in ("tuned", "layout"):
             del settings["hidden_size"]
         out = folder / "models" / name
         made = {name: spanwise.train(docs, dev=docs, out=out, precision="float32", **settings)}
@@ -95,4 +101,4 @@ def _interrupt(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        make(Path(__file__).with_name(sys.argv[1]), Path(scratch))
+        make(Path(__file__).with_name(sys.argv[1]), Path(scratch), sys.argv[2:])

@@ -51,7 +51,11 @@ def assert_answers(model, answers, tmp_path, tolerance=1e-3):
 @pytest.mark.parametrize("folder", MODELS, ids=name_of)
 def test_a_model_gives_the_same_answers(folder, tmp_path):
     answers = folder.parents[1] / "answers" / f"{folder.name}.jsonl"
-    rounds_to_int8 = folder.name in ("transformer-exported", "compounds-exported")
+    rounds_to_int8 = folder.name in (
+        "transformer-exported",
+        "compounds-exported",
+        "layout-exported",
+    )
     assert_answers(spanwise.load(folder), answers, tmp_path, 0.03 if rounds_to_int8 else 1e-3)
 
 

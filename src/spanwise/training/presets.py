@@ -59,9 +59,7 @@ TUNED = Preset(
     allows_for_chance=True,
     minimum_risk=True,
 )
-CONTINUED = Preset(
-    "paper", small_batch_size=8, learns_from_all=True, allows_for_chance=True, continues=True
-)
+CONTINUED = Preset("paper", learns_from_all=True, allows_for_chance=True, continues=True)
 """For training on from an exported model, such as a bundled one."""
 
 

@@ -20,9 +20,9 @@ from spanwise.training.data.examples import TeacherDoc, TeacherInfo
 from spanwise.training.decoding import settle_decoding
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.fingerprints import fingerprint
-from spanwise.training.known_labels import with_known_labels
 from spanwise.training.loop import Loop, State
 from spanwise.training.presets import choose_preset
+from spanwise.training.rehearsal import Data, with_rehearsal
 from spanwise.training.settings import Settings
 from spanwise.training.setup import Setup, set_up
 from spanwise.training.validation import spares_none, with_dev
@@ -68,10 +68,11 @@ def run(
     if any(isinstance(doc, TeacherDoc) for doc in dev):
         origin += ", model-labelled by the teacher"
     _log.info(f"Data: {len(docs):,} documents. Dev data: {origin}.")
+    learnt = docs
     if preset.continues and config.init and teacher is None:
-        docs, dev_sets = with_known_labels(config.init, docs, dev_sets)
+        learnt, weights, dev_sets = with_rehearsal(config.init, Data(docs, weights, dev_sets))
     taught = teacher.architecture if teacher else None
-    setup = set_up(docs, config, job.encoding, taught, weights, preset, defaults)
+    setup = set_up(learnt, config, job.encoding, taught, weights, preset, defaults)
     if dev:
         check_dev(docs, dev)
     _describe(setup)

@@ -70,6 +70,8 @@ def resolve(
         chosen = _of_nested(chosen, given, any(doc.words for doc in docs))
     if preset.small_batch_size and len(docs) < _SMALL_CORPUS:
         chosen.setdefault("batch_size", preset.small_batch_size)
+    if preset.continues and head == "span":
+        chosen.setdefault("loss", "likelihood")  # any other would upset its probabilities
     if preset.hybrid and head == "span" and chosen.get("unit_scores", True):
         chosen = _of_hybrid(chosen)
     return _DEFAULTS | _DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen
@@ -93,7 +95,7 @@ def schedule_of(settings: Settings, preset: Preset, encoder: EncoderSpec, steps:
         head_rate, epochs = preset.head_rate, min(math.ceil(2500 / steps), preset.most_epochs)
         epochs = max(epochs, 3, min(math.ceil(preset.fewest_steps / steps), 50))
     elif preset.continues:
-        rate, head_rate, epochs = 1e-4, 2e-2, min(max(math.ceil(100 / steps), 5), 25)
+        rate, head_rate, epochs = 3e-4, 2e-2, min(max(math.ceil(300 / steps), 6), 60)
     else:
         rate = head_rate = 3e-3
         epochs = min(max(math.ceil(6000 / steps), 10), 60)

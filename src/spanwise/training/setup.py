@@ -30,12 +30,11 @@ from spanwise.training.data.nested_layers import divide_entities
 from spanwise.training.data.sampling import Sampler
 from spanwise.training.encoders import plan_encoder
 from spanwise.training.presets import Preset, choose_preset
+from spanwise.training.rehearsal import RehearsedDoc
 from spanwise.training.settings import Schedule, Settings, resolve, schedule_of, spec_of
 from spanwise.training.warm_start import Inherited, copy_weights
 
 _log = logging.getLogger("spanwise")
-
-_FEWEST_BOUNDARIES = ("none", "paragraphs", "lines", "sentences")
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,8 @@ def set_up(
         learnt["grammar"] = grammar.to_json()
     may_split = gold.splitter.units == "characters" and defaults.get("splits_symbols", True)
     torch.manual_seed(config.seed)
-    encoder = plan_encoder(gold.data, gold.splitter, settings, preset, earlier, encoding)
+    own = [each for each in gold.data if not isinstance(each.doc, RehearsedDoc)]
+    encoder = plan_encoder(own, gold.splitter, settings, preset, earlier, encoding)
     inherited = None if before is None else before.redaction
     architecture = Architecture(
         units=gold.splitter.units,
@@ -143,8 +143,9 @@ def set_up(
 
 
 def _continued(architecture: Architecture, before: Architecture) -> Architecture:
-    """Read text as the earlier model did, except at boundaries that the new spans cross."""
-    boundaries = min(architecture.boundaries, before.boundaries, key=_FEWEST_BOUNDARIES.index)
+    """Read text as the earlier model did, but let spans cross lines if the new ones do."""
+    both = architecture.boundaries, before.boundaries
+    boundaries = next((kind for kind in ("none", "paragraphs") if kind in both), before.boundaries)
     kept = {key: getattr(before, key) for key in ("single_lines", "splits_symbols", "redaction")}
     return architecture.model_copy(update=kept | {"boundaries": boundaries})
 

@@ -8,6 +8,7 @@ from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
 from spanwise.errors import ConfigError
+from spanwise.storage.compact_weights import UNITS
 from spanwise.training.data.examples import Example
 from spanwise.training.distributed import SINGLE_PROCESS, ProcessGroup
 from spanwise.training.setup import Setup
@@ -56,30 +57,29 @@ class TrainingStep:
             raise ConfigError("Training diverged. Lower learning_rate and head_learning_rate.")
         for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * rate_factor
-        with _slowed(self._setup):
+        with _by_novelty(self._setup):
             self.optimizer.step()
         self.optimizer.zero_grad()
         return sum(self._processes.all_gather(loss.item()))
 
 
 @contextmanager
-def _slowed(setup: Setup) -> Iterator[None]:
-    """Cut a step of the head's inherited weights down to the encoder's rate.
+def _by_novelty(setup: Setup) -> Iterator[None]:
+    """Rescale a step, so that inherited weights move at the encoder's rate and new at the head's.
 
-    New labels start from nothing, and need a rate that would soon wreck the old ones.
+    New labels and words start from nothing, and need a rate that would soon wreck the others.
     """
     cells = setup.inherited.cells if setup.inherited else {}
-    weights = setup.network.named_parameters() if cells else ()
-    parts = [
-        w.data[cells[name]]
-        for name, w in weights
-        if name in cells and not name.startswith("encoder.")
-    ]
-    before = [part.clone() for part in parts]
+    ratio, parts = setup.schedule.learning_rate / setup.schedule.head_learning_rate, []
+    for name, weights in setup.network.named_parameters() if cells else ():
+        if name == UNITS:
+            parts.append((weights.data[cells[name][0].stop :], 1 / ratio))
+        elif name in cells and not name.startswith("encoder."):
+            parts.append((weights.data[cells[name]], ratio))
+    before = [part.clone() for part, _ in parts]
     yield
-    share = min(setup.schedule.learning_rate / setup.schedule.head_learning_rate, 1.0)
-    for part, old in zip(parts, before, strict=True):
-        part.lerp_(old, 1 - share)
+    for (part, factor), old in zip(parts, before, strict=True):
+        part.lerp_(old, 1 - factor)
 
 
 def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:

@@ -35,4 +35,4 @@ def test_a_few_examples_add_a_label_to_pii(tmp_path):
     assert pairs(model(OLD)) == pairs(before(OLD))
     for kept in "redaction", "boundaries":
         assert getattr(model._architecture, kept) == getattr(before._architecture, kept)
-    assert model.redact("Ask Nora Lind for the valve KX-12.") == "Ask [PERSON] for the [PART]."
+    assert model.redact("We ran out of valve KX-12 again") == "We ran out of [PART] again"

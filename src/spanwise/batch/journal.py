@@ -11,18 +11,24 @@ import os
 import pickle
 import struct
 import zlib
-from collections.abc import Callable
 from dataclasses import fields
+from itertools import starmap
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from spanwise.doc import Span
+from spanwise.doc import Doc, Span
 from spanwise.errors import ConfigError
 
 _HEAD = struct.Struct("<16sQI")
 """Before each result: the digest of its batch, its length and its checksum."""
-_PLAIN_CLASSES = {"Alternative", "Doc", "Phrase", "Span", "Stretch"}
+_HARMLESS = {
+    "spanwise.doc": ("Alternative", "Phrase", "Span"),
+    "spanwise.redaction.stretches": ("Stretch",),
+    __name__: ("_doc",),
+}
+_OF_DOC = [field.name for field in fields(Doc) if field.kw_only]
+_DOC_VALUES = attrgetter(*_OF_DOC)
 _SPAN_VALUES = attrgetter(*(field.name for field in fields(Span)))
 
 
@@ -84,10 +90,18 @@ def digest(value: object) -> bytes:
 
 def packed(result: object) -> bytes:
     pickler = pickle.Pickler(stream := io.BytesIO())
-    reducers: dict[type, Callable[[Any], Any]] = {Span: lambda span: (Span, _SPAN_VALUES(span))}
-    pickler.dispatch_table = reducers  # This is several times as fast as a dataclass's own way.
+    pickler.dispatch_table, pickler.fast = {Doc: _reduced}, True  # Results hold no cycles.
     pickler.dump(result)
     return stream.getvalue()
+
+
+def _reduced(doc: Doc) -> tuple[Any, ...]:
+    """Spans are stored as tuples, which is several times as fast as a dataclass's own way."""
+    return _doc, (doc.text, list(map(_SPAN_VALUES, doc.spans)), _DOC_VALUES(doc))
+
+
+def _doc(text: str, spans: list[Any], values: tuple[Any, ...]) -> Doc:
+    return Doc(text, list(starmap(Span, spans)), **dict(zip(_OF_DOC, values, strict=True)))
 
 
 def unpacked(result: bytes) -> Any:
@@ -98,6 +112,6 @@ class _PlainUnpickler(pickle.Unpickler):
     """A journal lies where others may be able to write, so it can name nothing that runs."""
 
     def find_class(self, module: str, name: str) -> Any:
-        if module in ("spanwise.doc", "spanwise.redaction.stretches") and name in _PLAIN_CLASSES:
+        if name in _HARMLESS.get(module, ()):
             return super().find_class(module, name)
         raise ConfigError("The unfinished run is damaged. Leave out --resume to start again.")

@@ -52,7 +52,7 @@ class Tagging:
         if self._model is None:
             docs = self._by_rules(texts)
         else:
-            given = (Doc(text, tokens=tokens) for text, tokens in texts)
+            given = (text if tokens is None else Doc(text, tokens=tokens) for text, tokens in texts)
             docs = list(self._model.pipe(given, dictionary=self.dictionary, **self.calling))
         if self.labels is not None:
             for doc in docs:

@@ -108,6 +108,11 @@ def test_a_table_without_quoting_keeps_its_quotes():
         assert rewritten("a.tsv").decode() == content.replace("Oslo", "[LOC]")
 
 
+def test_two_stray_quotes_do_not_join_rows():
+    docs = read_texts(Path(__file__).parent / "files" / "stray-quote.tsv")
+    assert [doc.meta["note"] for doc in docs] == ['"odd', '5"']
+
+
 def test_odd_headers_and_rows_lose_nothing():
     name = save("a.csv", "Tickets of March,,,\n\n,body,x,x\n0,Oslo,a,b\n1," + "y" * 200_000 + "\n")
     with pytest.warns(DataWarning) as caught:

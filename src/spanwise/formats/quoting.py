@@ -55,10 +55,17 @@ def rows(
         cells = taken[0].text.rstrip("\r\n").split(delimiter)
         return cells if delimiter in ("\t", NO_DELIMITER) and len(cells) == count else None
 
+    def are_rows() -> bool:
+        """Whether two stray quotes have joined lines that each have a full row's tabs."""
+        if delimiter != "\t" or len(taken) == 1 or count < 2:
+            return False
+        widths = {line.text.count("\t") + 1 for line in taken}
+        return widths == {count} and sum(line.text.count('"') for line in taken) == 2
+
     while True:
         try:
             for cells in parse(iter(take, None)):
-                if len(cells) != count and '"' in taken[0].text and literal():
+                if '"' in taken[0].text and (len(cells) != count or are_rows()) and literal():
                     raise csv.Error
                 yield Row("".join([line.text for line in taken]), cells, taken[0].source)
                 taken.clear()

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 from spanwise.batch.audit import Audit
 from spanwise.batch.editors import Editor
-from spanwise.batch.outputs import Output
+from spanwise.batch.outputs import NAME_FIELD, Output
 from spanwise.batch.run import Run
 from spanwise.batch.workers import Task
 from spanwise.documents import Inputs
@@ -17,6 +17,8 @@ from spanwise.redaction.edits import Edit, Redacted
 
 _BATCH_PARTS, _BATCH_CHARACTERS = 512, 80_000
 _UNREAD = "UNREAD"
+# After the word "name" on its own, the model takes many an ordinary word for a person's.
+_CONTEXTS: dict[str | None, str] = {NAME_FIELD: "filename"}
 
 
 class _Step(NamedTuple):
@@ -70,7 +72,8 @@ def _tasks(inputs: Inputs, output: Output) -> Iterator[Task]:
 
 
 def _task(steps: list[_Step], is_due: bool) -> Task:
-    texts = [[piece[:2] for piece in step.pieces()] for step in steps if step.wanted]
+    records = (step.pieces() for step in steps if step.wanted)
+    texts = [[(p.text, _CONTEXTS.get(p.field, p.field)) for p in record] for record in records]
     return Task(texts, steps, is_due)
 
 

@@ -160,8 +160,9 @@ def find_best(
             best = reduced(maximum, tops) if transitions is None else NEVER
             for c in loop(0, labels, LANES):
                 top = Variable(splat(best, DOUBLE))
-                for p in loop(labels) if transitions is not None else ():
-                    top.set(maximum(top, transitions.lanes_or(NEVER, p, c) + ending[t, p]))
+                if transitions is not None:
+                    for p in loop(labels):
+                        top.set(maximum(top, transitions.lanes_or(NEVER, p, c) + ending[t, p]))
                 entering[t + 1, c] = top
         unit, following = Variable(lengths[item] - 1), Variable(-1)
         for _ in repeat_while(lambda: (unit >= 0) & ~is_stuck):  # noqa: B023
@@ -263,6 +264,7 @@ def _step(source: Tensor, factors: Tensor | None, scale: Operand, out: Tensor) -
         whole += source.lanes(c)
     for c in loop(0, out.shape[0], LANES):
         sums = Variable(splat(reduced(operator.add, whole), DOUBLE))
-        for p in loop(factors.shape[0]) if factors is not None else ():
-            sums += factors.lanes_or(0, p, c) * source[p]
+        if factors is not None:
+            for p in loop(factors.shape[0]):
+                sums += factors.lanes_or(0, p, c) * source[p]
         out[c] = sums * scale

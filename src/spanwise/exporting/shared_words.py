@@ -1,5 +1,7 @@
 """Shrink a lexicon's embedding table for export, by merging the rows that are always equal."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,7 +18,7 @@ class SharedWords:
     """
 
     def __init__(self, lexicon: Lexicon | None, index: WordIndex) -> None:
-        kinds: list[object] = index.rows.tolist()
+        kinds: Sequence[object] = index.rows.tolist()
         if lexicon is not None and not lexicon.vector_size:
             known = [None, *zip(lexicon.lengths(), lexicon.buckets, lexicon.tags, strict=True)]
             kinds = [row if row <= lexicon.learnt else known[row] for row in index.rows.tolist()]

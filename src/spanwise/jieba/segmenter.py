@@ -22,8 +22,9 @@ from spanwise.text.lexicon import LONGEST_WORD
 from spanwise.text.line_ends import LINE_END
 from spanwise.text.normalise import folded_points
 from spanwise.text.symbols import side
+from spanwise.text.unit_features import FEATURES_A_UNIT
 from spanwise.text.units import GAP, JOINING, LATIN, SPACE, character_kind
-from spanwise.text.vocabulary import FEATURES_A_UNIT, Vocabulary
+from spanwise.text.vocabulary import Vocabulary
 
 _KIND, _SIDE, _FOLDED, _IDS = range(4)
 """The columns of the table of characters."""

@@ -60,10 +60,12 @@ class ShortTexts:
             return None
         architecture, parts, labels = featurizer.architecture, scorer.parts, featurizer.labels
         layer, *others = labels.layers
-        has_more = others or architecture.intents or architecture.splits_symbols or parts.endpoints
-        has_more = has_more or parts.transitions is not None or labels.is_kind("word").any()
+        if others or architecture.intents or architecture.splits_symbols or parts.endpoints:
+            return None
+        if parts.kinds != 1 or parts.transitions is not None or labels.is_kind("word").any():
+            return None
         is_plain = layer.structure == "segmentation" and layer.threshold is None
-        return cls(featurizer, scorer) if parts.kinds == 1 and is_plain and not has_more else None
+        return cls(featurizer, scorer) if is_plain else None
 
     def fill(self, doc: Doc, threshold: float) -> bool:
         """Give a document the entities that reach the threshold, or say that it is unsuited."""

@@ -15,7 +15,8 @@ from spanwise.text.concatenation import Splitter
 from spanwise.text.features import Featurizer
 from spanwise.text.lexicon import Lexicon, WordIndex
 from spanwise.text.subwords import RESERVED_POSITIONS, Subwords
-from spanwise.text.vocabulary import GAPS, Vocabulary
+from spanwise.text.unit_features import GAPS
+from spanwise.text.vocabulary import Vocabulary
 from spanwise.training.data.lexicons import read_lexicon, report_matches
 from spanwise.training.presets import Preset
 from spanwise.training.settings import Settings, encoder_kind, spec_of

@@ -105,7 +105,7 @@ def set_up(
     torch.manual_seed(config.seed)
     own = [each for each in gold.data if not isinstance(each.doc, RehearsedDoc)]
     encoder = plan_encoder(own, gold.splitter, settings, preset, earlier, encoding)
-    inherited = None if before is None else before.redaction
+    redaction = None if before is None else before.redaction
     architecture = Architecture(
         units=gold.splitter.units,
         whole_runs=gold.splitter.whole_runs,
@@ -121,7 +121,7 @@ def set_up(
         layers=gold.layers,
         intents=gold.intents,
         # What was hidden only on request stays so. The new model is scored on its own spans.
-        redaction=inherited and inherited.model_copy(update={"scripts": []}),
+        redaction=redaction and redaction.model_copy(update={"scripts": []}),
     )
     if before and preset.continues:
         architecture = _continued(architecture, before)
@@ -146,7 +146,7 @@ def _continued(architecture: Architecture, before: Architecture) -> Architecture
     """Read text as the earlier model did, but let spans cross lines if the new ones do."""
     both = architecture.boundaries, before.boundaries
     boundaries = next((kind for kind in ("none", "paragraphs") if kind in both), before.boundaries)
-    kept = {key: getattr(before, key) for key in ("single_lines", "splits_symbols", "redaction")}
+    kept = {key: getattr(before, key) for key in ("single_lines", "splits_symbols")}
     return architecture.model_copy(update=kept | {"boundaries": boundaries})
 
 

@@ -152,8 +152,8 @@ def _add_words(
     half, width = words.table.rows.shape[1], words.biases.shape[1]
     for i in loop(count):
         _clear(mixed, i, 2 * half)
-        for extra in range(2):
-            words.table.prefetch(rows[i, extra])
+        words.table.prefetch(rows[i, 0])
+        words.table.prefetch(rows[i, 1])
     for i in loop(count):
         for extra in loop(minimum(rows.shape[1], count - i)):
             with when((row := rows[i, extra]) > 0):

@@ -3,7 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import compress, starmap
+from itertools import compress, starmap, zip_longest
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -20,7 +20,7 @@ from spanwise.rules.entries import Rule
 from spanwise.rules.given_spans import KeptSpans
 from spanwise.rules.long_matches import LongMatches
 from spanwise.rules.matches import Matcher, Matches
-from spanwise.structures.scores import Analyses, Scores
+from spanwise.structures.scores import Analyses, LabelledSpans, Scores
 from spanwise.tagging.alternatives import Hypothesis, extended, ranked
 from spanwise.tagging.decode import Decoder, likeliest_intents
 from spanwise.tagging.prefetch import starmap_ahead
@@ -245,15 +245,20 @@ class Tagger:
 
     def _rank(
         self, decoded: DecodedBatch, offsets: BatchOffsets, builder: SpanBuilder, top_k: int
-    ) -> Iterator[_Ranking]:
+    ) -> list[_Ranking]:
         """For each item, the log probabilities and the spans of its best analyses."""
         constraints = decoded.constraints
-        for item, beam in enumerate(ranked(self.decoder, decoded.scores, decoded.cuts, top_k)):
-            window = []
-            for log_probability, layers in beam:
-                analyses = constraints.finish(Analyses(layers)) if constraints else Analyses(layers)
-                window.append((log_probability, builder.spans(offsets, analyses)[item]))
-            yield window
+        beams = ranked(self.decoder, decoded.scores, decoded.cuts, top_k)
+        rankings: list[_Ranking] = [[] for _ in beams]
+        for of_a_rank in zip_longest(*beams):
+            layers = zip(*(each[1] for each in of_a_rank if each), strict=True)
+            analyses = Analyses(list(map(LabelledSpans.joined, layers)))
+            found = builder.spans(
+                offsets, constraints.finish(analyses) if constraints else analyses
+            )
+            for ranking, each, spans in zip(rankings, of_a_rank, found, strict=True):
+                ranking += [(each[0], spans)] if each else []
+        return rankings
 
 
 def _alternatives(rankings: dict[int, _Ranking], top_k: int) -> list[Alternative]:

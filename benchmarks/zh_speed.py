@@ -1,22 +1,27 @@
 """The bundled Chinese model beside jieba and rjieba, on one core.
 
-    python benchmarks/zh_speed.py TEXT_FILE [--only stream start dictionary line]
+    python benchmarks/zh_speed.py TEXT_FILE [--only modes stream start dictionary line]
 
 The file has a document a line, of which the first 200,000 characters are used.
 """
 
 import argparse
 import logging
+import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from statistics import median
+from types import ModuleType
 
 import jieba
+import jieba.analyse
 import jieba.posseg
 import rjieba
 from timing import race
@@ -26,8 +31,11 @@ import spanwise.jieba
 
 CHARACTERS = 200_000
 ENTRIES = 500_000
+ROUNDS = 7
+USER_WORDS = 4_000
 FIRST_RESULT = {
-    "jieba": "import jieba; print(list(jieba.tokenize('南京市长江大桥')), flush=True)",
+    "jieba": "import jieba; print(jieba.lcut('南京市长江大桥'), flush=True)",
+    "spanwise.jieba": "import spanwise.jieba as j; print(j.lcut('南京市长江大桥'), flush=True)",
     "Spanwise": "import spanwise; print(spanwise.load({model!r})('南京市长江大桥'), flush=True)",
 }
 ONE_LINE = """
@@ -47,35 +55,63 @@ def show(times: dict[str, float], texts: list[str]) -> None:
         print(f"  {name:32} {each:6.2f} µs a character  {base / seconds:5.2f} times as fast")
 
 
+def with_user_words(module: ModuleType, texts: list[str]) -> Callable[[str], list[str]]:
+    """The words are pairs of the texts' own, so most lines have some. They come without counts."""
+    pairs = {a + b for text in texts for a, b in pairwise(jieba.cut(text)) if (a + b).isalpha()}
+    tokenizer = module.Tokenizer()
+    tokenizer.load_userdict(random.Random(0).sample(sorted(pairs), min(USER_WORDS, len(pairs))))
+    return tokenizer.lcut
+
+
+def modes(_: str, texts: list[str]) -> None:
+    """Each call of spanwise.jieba, line by line, beside the same call of jieba and of rjieba."""
+    modules = jieba, spanwise.jieba
+    calls = {
+        "lcut": [*(each.lcut for each in modules), rjieba.cut],
+        f"lcut with {USER_WORDS:,} user words": [with_user_words(each, texts) for each in modules],
+        "lcut_for_search": [*(each.lcut_for_search for each in modules), rjieba.cut_for_search],
+        "full mode": [*(partial(each.lcut, cut_all=True) for each in modules), rjieba.cut_all],
+        "tokenize": [*(lambda t, m=each: list(m.tokenize(t)) for each in modules), rjieba.tokenize],
+        "posseg.lcut": [*(each.posseg.lcut for each in modules), rjieba.tag],
+        "analyse.extract_tags": [each.analyse.extract_tags for each in modules],
+    }
+    for title, functions in calls.items():
+        own = texts[::10] if title == "posseg.lcut" else texts
+        named = zip(("jieba", "spanwise.jieba", "rjieba"), functions, strict=False)
+        print(title)
+        show(race({name: partial(map, call, own) for name, call in named}, ROUNDS), own)
+
+
 def stream(name: str, texts: list[str]) -> None:
-    """The rows of spanwise.jieba are always those of the bundled model."""
-    model, few = spanwise.load(name, threads=1), texts[::10]
+    """The network, which also gives tags, entities and scores."""
+    model = spanwise.load(name, threads=1)
     contenders = {
         "jieba.lcut": partial(map, jieba.lcut, texts),
-        "rjieba.cut": partial(map, rjieba.cut, texts),
-        "spanwise.jieba.lcut": partial(map, spanwise.jieba.lcut, texts),
         "Spanwise, pipe": partial(model.pipe, texts),
         "Spanwise, a call a text": partial(map, model, texts),
     }
-    show(race(contenders, rounds=9), texts)
-    contenders = {
-        "jieba.posseg": partial(map, jieba.posseg.lcut, few),
-        "spanwise.jieba.posseg": partial(map, spanwise.jieba.posseg.lcut, few),
-        "Spanwise, pipe": partial(model.pipe, few),
-    }
-    show(race(contenders, rounds=5), few)
+    show(race(contenders, ROUNDS), texts)
+
+
+def first_result(program: str, **variables: str) -> float:
+    command, began = [sys.executable, "-c", program], time.perf_counter()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=os.environ | variables, **pipes) as child:
+        child.stdout.readline()
+        return time.perf_counter() - began
 
 
 def start(name: str, _: list[str]) -> None:
-    """From starting Python to the first result. Both have their caches on disk."""
-    times: dict[str, list[float]] = {contender: [] for contender in FIRST_RESULT}
-    for contender, program in [*FIRST_RESULT.items()] * 9:
-        command, began = [sys.executable, "-c", program.format(model=name)], time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-            child.stdout.readline()
-            times[contender].append(time.perf_counter() - began)
-    for contender, each in times.items():
-        print(f"  {contender:32} {median(each):6.2f} s to the first result")
+    """From starting Python to the first result: with caches on disk, and with an empty cache.
+
+    Have NUMBA_CACHE_DIR set, or compiled code in the package's own folders is found both times.
+    """
+    for contender, template in FIRST_RESULT.items():
+        program = template.format(model=name)
+        warm = median(first_result(program) for _ in range(ROUNDS))
+        with tempfile.TemporaryDirectory() as empty:
+            cold = first_result(program, NUMBA_CACHE_DIR=empty)
+        print(f"  {contender:32} {warm:6.2f} s to the first result, {cold:5.2f} s if it compiles")
 
 
 def dictionary(name: str, texts: list[str]) -> None:
@@ -105,7 +141,7 @@ def line(name: str, texts: list[str]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (stream, start, dictionary, line)}
+    parts = {part.__name__: part for part in (modes, stream, start, dictionary, line)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", default="zh")

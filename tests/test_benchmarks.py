@@ -38,7 +38,7 @@ RUNS = {
     "tables": "tag chinese.txt --rows 10",
     "training_step": "few.jsonl --encoder compact --steps 1 --all",
     "windows": "chinese.txt",
-    "zh_speed": "chinese.txt --only stream dictionary ENTRIES=10",
+    "zh_speed": "chinese.txt --only modes stream dictionary ENTRIES=10 ROUNDS=1",
 }
 # A benchmark is skipped without these peers, which the dev extra lacks.
 PEERS = ["flash_semicrf", "presidio_analyzer", "rjieba", "torchcrf"]

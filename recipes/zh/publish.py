@@ -1,7 +1,7 @@
 """Score the exported ``zh`` beside jieba and spaCy, and put it in the package with its card.
 
-    python recipes/zh/publish.py CORPORA WORK texts dev|test    # what spaCy's model must cut
-    python recipes/zh/publish.py CORPORA WORK score dev|test
+    python -m recipes.zh.publish CORPORA WORK texts dev|test    # what spaCy's model must cut
+    python -m recipes.zh.publish CORPORA WORK score dev|test
 
 Scoring on ``dev`` only prints. See README.md.
 """
@@ -13,11 +13,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import jieba
-from reconcile import simplified
 
 import spanwise
+from recipes.bundled.stages import publish, table
+from recipes.zh.reconcile import simplified
 from spanwise import Doc
-from spanwise.storage.folder import BUNDLED, CARD
+from spanwise.jieba import Tokenizer
+from spanwise.storage.folder import BUNDLED
 
 ROOT = Path(__file__).parents[2]
 WORDS = {
@@ -52,23 +54,23 @@ def f1(gold: Sequence[Doc], found: Iterable[Places]) -> float:
     return 200 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
 
-def table(header: Sequence[str], rows: dict[str, Sequence[float]]) -> str:
-    lines = [header, ["---"] * len(header)]
-    lines += [[name, *(f"{score:.1f}" for score in row)] for name, row in rows.items()]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+def cut_by(tokenizer: Tokenizer, text: str) -> Places:
+    return {(start, end) for word, start, end in tokenizer.tokenize(text) if word.strip()}
 
 
-def words_table(sets: dict[str, list[Doc]], exported: Path, spacy_file: Path) -> str:
+def words_table(sets: dict[str, list[Doc]], work: Path, spacy_file: Path) -> str:
     """The peers read simplified characters, on which they do better."""
-    models = [spanwise.load(exported, grain=grain) for grain in ("fine", "ordinary")]
+    models = [spanwise.load(work / "exported", grain=grain) for grain in ("fine", "ordinary")]
+    tables = Tokenizer(model=work / "tables")
     spacy_starts, rows = map(json.loads, spacy_file.read_bytes().splitlines()), {}
     for name, gold in sets.items():
         texts = [doc.text for doc in gold]
         jieba_starts = ([start for _, start, _ in jieba.tokenize(simplified(t))] for t in texts)
         found = [map(places, model.pipe(texts)) for model in models]
+        found += [[cut_by(tables, text) for text in texts]]
         found += [map(from_starts, texts, starts) for starts in (jieba_starts, spacy_starts)]
         rows[name] = [f1(gold, each) for each in found]
-    return table(["Word F1", "Fine", "Ordinary", "jieba", "zh_core_web_sm"], rows)
+    return table(["Word F1", "Fine", "Ordinary", "Tables", "jieba", "zh_core_web_sm"], rows)
 
 
 def gsd_table(corpora: Path, exported: Path, split: str) -> str:
@@ -96,15 +98,14 @@ def main() -> None:
         return
     parts = {
         "gsd": gsd_table(options.corpora, exported, split),
-        "words": words_table(sets, exported, work / f"{split}.jsonl"),
+        "words": words_table(sets, work, work / f"{split}.jsonl"),
     }
     print(*parts.values(), sep="\n\n")
     if split == "test":
-        shutil.rmtree(BUNDLED / "zh", ignore_errors=True)
-        shutil.copytree(exported, BUNDLED / "zh")
-        shutil.copy(ROOT / "LICENSE-jieba", BUNDLED / "zh")
-        card = (ROOT / "recipes/bundled/zh.md").read_text("utf-8").format(**parts)
-        (BUNDLED / "zh" / CARD).write_text(card, "utf-8")
+        publish("zh", exported, parts)
+        shutil.copytree(work / "tables", BUNDLED / "zh/tables")
+        for path in ROOT / "LICENSE-jieba", work / "idf.txt":
+            shutil.copy(path, BUNDLED / "zh")
 
 
 if __name__ == "__main__":

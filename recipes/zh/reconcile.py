@@ -8,8 +8,8 @@ from pathlib import Path
 
 import jieba
 import regex
-from teacher import ADDRESS, EMOJI, PREFIX, SUFFIX
 
+from recipes.zh.teacher import ADDRESS, EMOJI, PREFIX, SUFFIX
 from spanwise import Doc, Phrase, Span
 from spanwise.doc import in_order
 from spanwise.text.normalise import normalise

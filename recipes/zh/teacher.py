@@ -1,6 +1,6 @@
 """Train the teacher of ``zh``, and let it label the texts. See README.md.
 
-    python recipes/zh/teacher.py CORPORA WORK
+    python -m recipes.zh.teacher CORPORA WORK
 
 bert-base-chinese has no sub-words for curly quotation marks, emoji or capital letters, so it reads
 a copy of each text in which they are replaced. The copy has the same offsets.

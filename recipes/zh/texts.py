@@ -1,6 +1,6 @@
 """Choose the texts that the teacher labels, with the sources interleaved.
 
-    python recipes/zh/texts.py CORPORA WORK
+    python -m recipes.zh.texts CORPORA WORK
 
 Each source has its most varied texts first: those with many pairs of characters that no text
 before them had. So the start of the list is the most useful part of it.
@@ -14,8 +14,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import regex
-from reconcile import simplified
-from teacher import LABELLED, gsd
+
+from recipes.zh.reconcile import simplified
+from recipes.zh.teacher import LABELLED, gsd
 
 SHARES = {"wikipedia": 42, "web": 25, "reviews": 22, "chat": 8, "requests": 3}
 _LONGEST = 100

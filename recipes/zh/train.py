@@ -1,23 +1,20 @@
 """Train ``zh`` on GSD and the teacher's answers, and export it. See README.md.
 
-python recipes/zh/train.py CORPORA WORK
+python -m recipes.zh.train CORPORA WORK
 """
 
 import json
-import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import torch
-from reconcile import Opinions, mended, with_ordinary_words, word
-from teacher import gsd
-from variation import Varier, pieces
-
 import spanwise
+from recipes.bundled.stages import learn
+from recipes.zh.reconcile import Opinions, mended, with_ordinary_words, word
+from recipes.zh.teacher import gsd
+from recipes.zh.variation import Varier, pieces
 from spanwise import Doc, Span
 
-SETTINGS = Path(__file__).parents[1] / "bundled/zh.toml"
 _GSD_COPIES = 4
 _LONGEST_WORD = 48
 
@@ -57,14 +54,9 @@ def is_learnable(text: list) -> bool:
 
 def main() -> None:
     corpora, work = map(Path, sys.argv[1:])
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("spanwise").setLevel(logging.INFO)
-    torch.set_flush_denormal(True)
     entities = corpora / "uner_zh_gsd/zh_gsd-ud-dev.iob2"
     dev = spanwise.read(corpora / "ud_zh_gsd/zh_gsd-ud-dev.conllu", entities=entities)
-    options = {"dev": dev, "out": work / "student", "config": SETTINGS, "resume": True}
-    spanwise.distill("bert-base-chinese", data(corpora, work), prelabelled=True, **options)
-    spanwise.export(work / "student", out=work / "exported", int8=True, dev=dev, overwrite=True)
+    learn("zh", data(corpora, work), work, "bert-base-chinese", dev=dev, prelabelled=True)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,12 @@ class LatticeSpec(Spec):
     encoder_size: int
 
 
+class TableSpec(Spec):
+    """No network: the table model scores words by look-ups. See ``backends.tables``."""
+
+    kind: Literal["table"] = "table"
+
+
 class SpanSpec(Spec):
     """The head of Lexical Unit Analysis. A ``gate`` of 0 prunes no span.
 
@@ -93,7 +99,7 @@ class ImportedSpec(Spec):
     tags: list[str]
 
 
-EncoderSpec = TransformerSpec | CompactSpec | LatticeSpec
+EncoderSpec = TransformerSpec | CompactSpec | LatticeSpec | TableSpec
 HeadSpec = SpanSpec | JointSpec | TaggerSpec | ImportedSpec
 
 

@@ -102,7 +102,7 @@ def test_errors_can_be_caught_as_the_api_page_says():
         assert base in [each.__name__ for each in getattr(spanwise, name).__mro__]
 
 
-@pytest.mark.parametrize("module", ["", ".crf", ".jieba", ".jieba.posseg"])
+@pytest.mark.parametrize("module", ["", ".crf", ".jieba", ".jieba.analyse", ".jieba.posseg"])
 def test_every_exported_name_is_on_the_api_page(module):
     documented = set(re.findall(r"`(\w+)", (ROOT / "docs" / "api.md").read_text("utf-8")))
     assert set(import_module(f"spanwise{module}").__all__) - documented == set()

@@ -17,6 +17,7 @@ from spanwise.nn.network import Network, build_network
 from spanwise.storage.compact_weights import in_floats, read_compact_weights
 from spanwise.storage.folder import (
     GRAPH,
+    TABLES,
     WEIGHTS,
     Manifest,
     damaged,
@@ -79,6 +80,8 @@ def read_trainable(
 
         return read_classifier(folder)
     manifest = manifest or read_manifest(folder)
+    if TABLES in manifest.files:
+        raise ModelError(f"{folder} is a table model, which only tags. Use it as it is.")
     if GRAPH in manifest.files:
         raise ModelError(f"{folder} is exported, and only tags. Give the model that it came from.")
     featurizer = read_featurizer(folder, manifest)

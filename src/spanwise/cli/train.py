@@ -30,7 +30,7 @@ def train(
         str | None,
         Option(
             metavar="NAME",
-            help="A Hugging Face id or folder, compact (small, no download) or lattice. "
+            help="A Hugging Face id or folder, compact (small, no download), lattice or table. "
             "If not given, a pre-trained one that suits the data's script.",
             rich_help_panel=_MODEL,
         ),

@@ -2,55 +2,82 @@
 
 import io
 import math
+import os
 import threading
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from os import PathLike, fspath
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, chain
+from typing import IO, Any, TypeVar
 
-from spanwise.errors import DataError, Source
-from spanwise.formats.lines import read_lines
-from spanwise.jieba.engine import Place, engine
-from spanwise.jieba.overlapping import Overlapping
-from spanwise.rules.dictionary import Dictionary
-from spanwise.rules.entries import CERTAIN_COUNT, Entry
-from spanwise.rules.files import parse_entries
-from spanwise.text.units import split_units
+from spanwise.backends.tables.kernels import BEST, FULL, SEARCH
+from spanwise.backends.tables.model import PASSAGE_SIZE, TableModel, passages
+from spanwise.backends.tables.word_list import WordList
+from spanwise.jieba.counts import Counts, with_prefixes
+from spanwise.jieba.files import Lines, Path, Text, read_words, strdecode
+from spanwise.jieba.loading import Loader
 
-Text = str | bytes
-Path = str | PathLike[str]
+Result = TypeVar("Result")
 
 
 class Tokenizer:
-    """Has its own user words, and starts with those of the file ``dictionary``.
+    """Cuts with its own user words. ``dictionary`` is a file as ``set_dictionary`` takes it.
 
-    ``HMM`` and ``use_paddle`` have no effect anywhere, as the model always finds new words.
+    ``model`` is the folder of another table model. ``HMM`` and ``use_paddle`` have no effect
+    anywhere, as the model always finds new words.
     """
 
-    def __init__(self, dictionary: Path | None = None) -> None:
+    def __init__(self, dictionary: Path | None = None, *, model: Path | None = None) -> None:
+        self._load = Loader(model)
+        self._counts = Counts(self._load, None)
         self.user_word_tag_tab: dict[str, str] = {}
-        self._entries: dict[str, Entry] = {}
-        self._compiled: Dictionary | None = None
-        self._lock = threading.Lock()
-        if dictionary is not None:
-            self.load_userdict(dictionary)
+        self.dictionary: str | None = None
+        self.threads, self.initialized = 1, False
+        self.lock = threading.RLock()
+        self.tmp_dir = self.cache_file = None  # jieba's, for a cache that is not needed here
+        if dictionary:
+            self.set_dictionary(dictionary)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer dictionary={self.dictionary!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        words = {"user_word_tag_tab": self.user_word_tag_tab, "_entries": self._entries}
-        return Tokenizer, (), words
+        return Tokenizer, (), {name: value for name, value in vars(self).items() if name != "lock"}
+
+    @property
+    def FREQ(self) -> MutableMapping[str, int]:
+        """Each word's count, and 0 for the start of one. To set a count adds the word."""
+        return self._counts
+
+    @FREQ.setter
+    def FREQ(self, counts: Mapping[str, int]) -> None:
+        self._counts = Counts(self._load, {word: count for word, count in counts.items() if count})
+
+    @property
+    def total(self) -> int:
+        """The sum of the words' counts. It follows from them, so to set it has no effect."""
+        return self._counts.total
+
+    @total.setter
+    def total(self, total: int) -> None:
+        pass
 
     def initialize(self, dictionary: Path | None = None) -> None:
         """Load the model now, and not at the first text."""
-        if dictionary is not None:
+        if dictionary and os.path.abspath(dictionary) != self.dictionary:  # noqa: PTH100
             self.set_dictionary(dictionary)
         self.lcut("中文")
+        self.initialized = True
+
+    def check_initialized(self) -> None:
+        """The same as ``initialize()``."""
+        self.initialize()
 
     def cut(
         self, sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
     ) -> Iterator[str]:
         """The words, with each character of whitespace between them. They join into the text.
 
-        With ``cut_all``, every word that the model thinks possible, and so some that overlap.
+        With ``cut_all``, every listed word too, and so some that overlap.
         """
         yield from self.lcut(sentence, cut_all)
 
@@ -58,120 +85,128 @@ class Tokenizer:
         self, sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
     ) -> list[str]:
         """``cut``, as a list."""
-        text = decoded(sentence)
-        if cut_all:
-            return [text[start:end] for start, end in self._overlapping(text).full()]
-        return [text[start:end] for start, end in pairwise(self._edges(text))]
+        return self.by_passage(TableModel.cut, sentence, FULL if cut_all else BEST)
 
     def cut_for_search(self, sentence: Text, HMM: bool = True) -> Iterator[str]:
-        """The words of ``cut``, each after the other likely words that start inside it."""
+        """The words of ``cut``, each after the listed words in it and the other likely ones."""
         yield from self.lcut_for_search(sentence)
 
     def lcut_for_search(self, sentence: Text, HMM: bool = True) -> list[str]:
         """``cut_for_search``, as a list."""
-        text = decoded(sentence)
-        return [text[start:end] for start, end in self._overlapping(text).search()]
+        return self.by_passage(TableModel.cut, sentence, SEARCH)
 
     def tokenize(
         self, unicode_sentence: str, mode: str = "default", HMM: bool = True
     ) -> Iterator[tuple[str, int, int]]:
         """Each word of ``cut`` with its start and end, or in the mode ``search`` those of that."""
-        if not isinstance(text := unicode_sentence, str):
-            raise ValueError(f"tokenize takes a str, not {type(text).__name__}. Decode it first.")
-        places: Iterable[Place]
-        places = (
-            pairwise(self._edges(text)) if mode == "default" else self._overlapping(text).search()
-        )
-        for start, end in places:
-            yield text[start:end], start, end
+        if not isinstance(unicode_sentence, str):
+            kind = type(unicode_sentence).__name__
+            raise ValueError(f"tokenize takes a str, not {kind}. Decode it first.")
+        if mode == "default":
+            pieces = self.lcut(unicode_sentence)
+            edges = [0, *accumulate(map(len, pieces))]
+            yield from zip(pieces, edges, edges[1:], strict=False)
+        else:
+            model, words = self.loaded()
+            yield from model.located(unicode_sentence, words, SEARCH)
 
-    def load_userdict(self, f: Path | IO[str] | IO[bytes]) -> None:
-        """Add the lines ``word [count] [tag]`` of a UTF-8 file, which may be open already."""
-        for entry in list(parse_entries(_lines(f), "jieba")):
-            assert isinstance(entry, Entry)
-            self._add(entry)
+    def load_userdict(self, f: Lines) -> None:
+        """Add the lines ``word [count] [tag]`` of a UTF-8 file, of an open one, or of a list."""
+        for word in read_words(f):
+            self.add_word(*word)
 
     def set_dictionary(self, dictionary_path: Path) -> None:
-        """Replace all the user's words by a file's. The model's own word list stays."""
-        other = Tokenizer(dictionary_path)
-        with self._lock:
-            self._entries, self._compiled = other._entries, None
-            self.user_word_tag_tab.clear()
-            self.user_word_tag_tab.update(other.user_word_tag_tab)
+        """Start again with a file's words and counts. The model still knows its own words."""
+        words = read_words(dictionary_path)
+        counts = Counts(self._load, {text: count for text, count, _ in words if count is not None})
+        for text in (text for text, count, _ in words if count is None):
+            counts[text] = None
+        self._counts, self.dictionary = counts, os.path.abspath(dictionary_path)  # noqa: PTH100
+        self.user_word_tag_tab.clear()
+        self.user_word_tag_tab.update({text: tag for text, _, tag in words if tag})
 
-    def add_word(self, word: Text, freq: int | None = None, tag: str | None = None) -> None:
-        """Without ``freq`` the word is always cut out. With it, that is evidence for the word."""
-        text, count = decoded(word).strip(), None if freq is None else int(freq)
-        if text and count == 0:
-            self._add(Entry(text, weight=-math.inf))
-        elif text:
-            self._add(Entry(text, tag or None, count=count))
+    def add_word(self, word: Text, freq: int | str | None = None, tag: str | None = None) -> None:
+        """Add a word with a count, or else with the one that ``suggest_freq`` gives."""
+        text = strdecode(word).strip()
+        self._counts[text] = None if freq is None else int(freq)
+        if tag:
+            self.user_word_tag_tab[text] = tag
 
     def del_word(self, word: Text) -> None:
         """Never give this word, unless it cannot be cut."""
         self.add_word(word, 0)
 
     def suggest_freq(self, segment: Text | Iterable[Text], tune: bool = False) -> int:
-        """The count at which a word is always cut out, or at which several pieces never join.
+        """The count at which a word beats its pieces, or at which several pieces beat their word.
 
         With ``tune``, the word is added with that count.
         """
         if isinstance(segment, str | bytes):
-            word, count = decoded(segment), CERTAIN_COUNT
+            word = strdecode(segment)
+            (count,) = self._counts.joining([word], self._counts.word_list())
         else:
-            word, count = "".join(map(decoded, segment)), 0
+            pieces = list(map(strdecode, segment))
+            word, count = "".join(pieces), self._counts.parting(pieces)
         if tune:
             self.add_word(word, count)
         return count
 
-    def _add(self, entry: Entry) -> None:
-        """Tags are kept apart, so that they have no say in where a text is cut.
+    def get_DAG(self, sentence: str) -> dict[int, list[int]]:
+        """For each offset, those of the last characters of the listed words that start there."""
+        counts, graph = self._counts, {}
+        for start in range(len(sentence)):
+            lasts, last = [], start
+            while last < len(sentence) and (word := sentence[start : last + 1]) in counts:
+                lasts += [last] * (counts[word] > 0)
+                last += 1
+            graph[start] = lasts or [start]
+        return graph
 
-        As in jieba, an invisible word has no effect, and one unit cannot be denied to be a word.
-        """
-        units = len(list(split_units(entry.text, "characters", whole_runs=True)))
-        plain = Entry(entry.text, None, entry.weight, count=entry.count, source=entry.source)
-        with self._lock:
-            self._entries[entry.text], self._compiled = plain, None
-            if units <= (entry.weight < 0):
-                del self._entries[entry.text]
-            if entry.label:
-                self.user_word_tag_tab[entry.text] = entry.label
+    def calc(
+        self, sentence: str, DAG: dict[int, list[int]], route: dict[int, tuple[float, int]]
+    ) -> None:
+        """Fill ``route`` with the best path from each offset: its score, and its first step."""
+        total, route[len(sentence)] = self.total, (0, 0)
+        for start in reversed(range(len(sentence))):
+            counts = ((self._counts.get(sentence[start : last + 1]), last) for last in DAG[start])
+            route[start] = max(
+                (math.log((n or 1) / total) + route[at + 1][0], at) for n, at in counts
+            )
 
-    def _dictionary(self) -> Dictionary | None:
-        if (compiled := self._compiled) is None and self._entries:
-            with self._lock:
-                compiled = self._compiled = self._compiled or Dictionary(self._entries.values())
-        return compiled
+    def get_dict_file(self) -> IO[bytes]:
+        """The main dictionary or the model's word list, open, with lines ``word count tag``."""
+        if self.dictionary is not None:
+            return open(self.dictionary, "rb")  # noqa: PTH123 (the caller closes it)
+        lines = (f"{word} {count} {tag}\n" for word, count, tag in self._load.model.listed)
+        return io.BytesIO("".join(lines).encode())
 
-    def _edges(self, text: str) -> list[int]:
-        return engine().edges(text, self._dictionary())
+    @staticmethod
+    def gen_pfdict(f: Lines) -> tuple[dict[str, int], int]:
+        """A dictionary's counts, with 0 for the starts of its words, and their sum."""
+        words = read_words(f)
+        counts = {text: count or 0 for text, count, _ in words}
+        return with_prefixes(counts), sum(count or 0 for _, count, _ in words)
 
-    def _overlapping(self, text: str) -> Overlapping:
-        pieces = list(pairwise(self._edges(text)))
-        return Overlapping(pieces, engine().possible_words(text, self._dictionary()))
+    def loaded(self) -> tuple[TableModel, WordList]:
+        """The model, and the word list with all of the user's words."""
+        if (words := self._counts.ready) is None:
+            words, self.initialized = self._counts.word_list(), True
+        return self._load.model, words
 
+    def by_passage(
+        self, function: Callable[..., list[Result]], sentence: Text, *arguments: Any
+    ) -> list[Result]:
+        """Join the results of ``function(model, passage, word_list, *arguments)`` for a text."""
+        text, (model, words) = strdecode(sentence), self.loaded()
+        if len(text) <= PASSAGE_SIZE:
+            return function(model, text, words, *arguments) if text else []
 
-def decoded(text: Text) -> str:
-    """Bytes are UTF-8."""
-    if isinstance(text, str):
-        return text
-    if not isinstance(text, bytes):
-        raise TypeError(f"Expected one string, not {type(text).__name__}.")
-    try:
-        return text.decode()
-    except UnicodeDecodeError as error:
-        remedy = "Decode them first, as in text.decode('gb18030')."
-        raise DataError(f"These bytes are not UTF-8 at byte {error.start}. {remedy}") from None
+        def result(passage: str) -> list[Result]:
+            return function(model, passage, words, *arguments)
 
-
-def _lines(file: Path | IO[str] | IO[bytes]) -> Iterator[tuple[str, Source]]:
-    if isinstance(file, str | PathLike):
-        yield from read_lines(fspath(file), "utf-8")
-        return
-    name = str(getattr(file, "name", "the dictionary"))
-    content = io.StringIO(decoded(file.read()).removeprefix("\ufeff"), newline=None)
-    yield from ((line.rstrip("\n"), Source(name, at)) for at, line in enumerate(content, 1))
+        with ThreadPoolExecutor(self.threads) as pool:
+            results = (pool.map if self.threads > 1 else map)(result, passages(text))
+            return list(chain.from_iterable(results))
 
 
 dt = Tokenizer()

@@ -67,6 +67,8 @@ def _of_training(architecture: Architecture, training: Mapping[str, Any]) -> dic
             f"{best['f1']:.2%} after epoch {training['best_epoch']}, before any export. "
             "It was chosen for that, so expect less on new text."
         )
+    if "f1" in best and architecture.encoder.kind == "table":
+        facts["Dev F1"] = f"{best['f1']:.2%} for words, after the last epoch"
     if own := [f"{_code([key[3:]])} {best[key]:.2%}" for key in best if key.startswith("f1/")]:
         facts["Dev F1 of each corpus"] = ", ".join(own)
     if "intent_accuracy" in best:

@@ -27,6 +27,7 @@ GRAPH = "network.onnx"
 SPAN_GRAPH = "spans.onnx"
 FOREST_GRAPH = "forest.onnx"
 PACKED_WEIGHTS = "network.safetensors"
+TABLES = "tables.npz"
 _TOKENIZER = "tokenizer.json"
 _VOCABULARY = "vocabulary.json"
 _LEXICON = "lexicon.json"
@@ -40,8 +41,8 @@ _CLASSIFIER_PARTS = {
 """The patterns of each part's files. The first is asked for if the folder has no match."""
 CARD = "README.md"
 LOGS = "logs"
-_GRAPHS = (GRAPH, SPAN_GRAPH, FOREST_GRAPH)
-_NEEDED = (WEIGHTS, PACKED_WEIGHTS, *_GRAPHS, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
+_NETWORKS = (WEIGHTS, PACKED_WEIGHTS, TABLES, GRAPH, SPAN_GRAPH, FOREST_GRAPH)
+_NEEDED = (*_NETWORKS, _TOKENIZER, _VOCABULARY, _LEXICON, _WORD_INDEX)
 OWN_NAMES = {MANIFEST, *_NEEDED, CARD, LOGS}
 
 
@@ -60,7 +61,7 @@ class Manifest(BaseModel):
     @property
     def exported(self) -> bool:
         """Whether the network runs without torch."""
-        return GRAPH in self.files or PACKED_WEIGHTS in self.files
+        return not self.files.keys().isdisjoint({GRAPH, PACKED_WEIGHTS, TABLES})
 
 
 def find_folder(name: str | PathLike[str], revision: str | None = None) -> Path:

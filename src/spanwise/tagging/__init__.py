@@ -10,7 +10,8 @@ from spanwise.config import Boundaries
 from spanwise.errors import ConfigError
 from spanwise.extras import require
 from spanwise.storage.folder import (
-    PACKED_WEIGHTS,
+    GRAPH,
+    TABLES,
     Manifest,
     find_folder,
     is_classifier,
@@ -63,7 +64,7 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
         raise ConfigError(f"threads is {threads}. Give 1 or more.")
     manifest = None if is_classifier(folder) else read_manifest(folder)
     if manifest is not None and manifest.exported:
-        return read_featurizer(folder, manifest), _exported(folder, manifest, threads, device)
+        return _exported(folder, manifest, threads, device)
     is_own = manifest is not None and manifest.architecture.encoder.kind != "transformer"
     needs = ["torch"] if is_own else ["torch", "transformers"]
     require("train", f"The model {folder}, which is not exported,", *needs)
@@ -74,18 +75,26 @@ def open_folder(folder: Path, threads: int | None, device: str | None) -> tuple[
     return featurizer, TorchScorer(network.to(where))
 
 
-def _exported(folder: Path, manifest: Manifest, threads: int | None, device: str | None) -> Scorer:
+def _exported(
+    folder: Path, manifest: Manifest, threads: int | None, device: str | None
+) -> tuple[Featurizer, Scorer]:
     """Only the backend that is needed is imported, since each takes a while to load."""
     named = re.fullmatch(r"cpu|(cuda)(?::([0-9]+))?", str(device or "cpu"))
     if named is None:
         raise ConfigError(f"There is no device {device!r}. Give cpu, cuda or cuda:N.")
     gpu = int(named[2] or 0) if named[1] else None
-    if PACKED_WEIGHTS not in manifest.files:
+    if GRAPH in manifest.files:
         from spanwise.backends.onnx_scorer import OnnxScorer
 
-        return OnnxScorer(folder, manifest.architecture, threads, gpu)
+        return read_featurizer(folder, manifest), OnnxScorer(
+            folder, manifest.architecture, threads, gpu
+        )
     if gpu is not None:
         raise ConfigError(f"{folder} is compiled for the CPU alone. Leave device out.")
+    if TABLES in manifest.files:
+        from spanwise.backends.tables.scorer import open_tables
+
+        return open_tables(folder, manifest.architecture)
     from spanwise.backends.compiled.network import CompiledScorer
 
-    return CompiledScorer(folder, manifest.architecture)
+    return read_featurizer(folder, manifest), CompiledScorer(folder, manifest.architecture)

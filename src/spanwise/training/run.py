@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from safetensors.torch import load_file
 
 from spanwise.backends.torch_scorer import choose_device
 from spanwise.config import TrainConfig
 from spanwise.doc import Doc
+from spanwise.errors import ConfigError
 from spanwise.storage.card import model_card
 from spanwise.storage.folder import CARD, WEIGHTS, write_description
+from spanwise.text.features import Featurizer
+from spanwise.training import table_model
 from spanwise.training.data.checks import check_dev
 from spanwise.training.data.corpora import Corpus
 from spanwise.training.data.examples import TeacherDoc, TeacherInfo
@@ -57,6 +60,9 @@ def run(
         corpora = [
             replace(c, docs=_unlabelled(c.docs), dev=c.dev and _unlabelled(c.dev)) for c in corpora
         ]
+    if config.encoder == "table":
+        _run_table(corpora, common_dev, config, job, teacher)
+        return
     stored = State(**workspace.stored_state()) if job.resume and workspace.resumable else None
     defaults = stored.defaults if stored else {}
     preset = choose_preset(config, [d for c in corpora for d in c.docs], defaults.get("preset"))
@@ -96,15 +102,46 @@ def run(
     featurizer, scores = settle_decoding(setup, docs, dev_sets, state.history[state.best_epoch - 1])
     training = {
         "settings": _without_paths(setup.settings),
-        "request": job.request,
-        "files": sorted({Path(doc.source.path).name for doc in docs if doc.source is not None}),
-        "documents": len(docs),
         "dev": origin,
         "best_epoch": state.best_epoch,
         "history": state.history,
         "scores": scores,
         "seconds": round(state.seconds, 1),
     }
+    _publish(featurizer, training, docs, job, teacher)
+
+
+def _run_table(
+    corpora: Sequence[Corpus],
+    common_dev: list[Doc] | None,
+    config: TrainConfig,
+    job: Job,
+    teacher: TeacherInfo | None,
+) -> None:
+    """A table model learns in seconds, so it has no checkpoints, and its last epoch is kept."""
+    if job.processes.size > 1:
+        raise ConfigError("A table model learns in one process. Start it without a launcher.")
+    corpora, dev_sets, origin = with_dev(corpora, common_dev, config.dev_share)
+    docs = [doc for each in corpora for doc in each.docs]
+    weights = [each.weight for each in corpora for _ in each.docs]
+    settings, folder = table_model.settings_of(config, docs), job.workspace.model
+    job.workspace.start_afresh()
+    featurizer, scores = table_model.teach(docs, weights, dev_sets, settings, job.encoding, folder)
+    training = {"settings": _without_paths(settings), "dev": origin, "scores": scores}
+    _publish(featurizer, training | {"best_epoch": settings["epochs"]}, docs, job, teacher)
+
+
+def _publish(
+    featurizer: Featurizer,
+    training: dict[str, Any],
+    docs: Sequence[Doc],
+    job: Job,
+    teacher: TeacherInfo | None,
+) -> None:
+    """Describe the model in the workspace, and rename it into the destination."""
+    workspace = job.workspace
+    files = sorted({Path(doc.source.path).name for doc in docs if doc.source is not None})
+    training = training | {"request": job.request, "files": files, "documents": len(docs)}
     if teacher is not None:
         count = sum(isinstance(doc, TeacherDoc) for doc in docs)
         training["teacher"] = {"name": teacher.name, "documents": count}
@@ -112,9 +149,9 @@ def run(
     (workspace.model / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
     write_description(workspace.model, featurizer, training)
     workspace.publish()
-    if dev:
-        best = scores["f1"]
-        _log.info(f"Saved epoch {state.best_epoch}, with dev F1 {best:.2%}, in {workspace.out}.")
+    if (best := training["scores"].get("f1")) is not None:
+        epoch = training["best_epoch"]
+        _log.info(f"Saved epoch {epoch}, with dev F1 {best:.2%}, in {workspace.out}.")
     else:
         _log.info(f"Saved the last epoch in {workspace.out}. To score it, use spanwise eval.")
 

@@ -70,9 +70,9 @@ class Tensor:
         kind = shaped(self._data.type.pointee, as_value(value).code.type)
         builder().store(converted(value, kind), self.address(*_indices(index), kind=kind), 1)
 
-    def lanes(self, *index: Operand) -> Value:
-        """The ``LANES`` cells from an index on."""
-        kind = ir.VectorType(self._data.type.pointee, LANES)
+    def lanes(self, *index: Operand, count: int = LANES) -> Value:
+        """The ``count`` cells from an index on."""
+        kind = ir.VectorType(self._data.type.pointee, count)
         return Value(builder().load(self.address(*index, kind=kind), align=1))
 
     def lanes_or(self, fill: float, *index: Operand) -> Value:

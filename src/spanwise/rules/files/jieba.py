@@ -39,7 +39,7 @@ def looks_like_jieba(lines: Sequence[tuple[str, Source]]) -> bool:
         for text, source in lines
         if (has_count(text) if "\t" in text else len(text.split()) > 1) and HAN.search(text)
     ]
-    marked = sum(_fields(text)[0] != text for text, _ in spaced)
+    marked = sum(jieba_fields(text)[0] != text for text, _ in spaced)
     if found := 2 * marked > len(spaced):
         logging.getLogger("spanwise").info(f"{spaced[0][1].path}: read in jieba's format.")
     return found
@@ -47,7 +47,7 @@ def looks_like_jieba(lines: Sequence[tuple[str, Source]]) -> bool:
 
 def parse_jieba(line: str, source: Source) -> Entry:
     """A count of 0 is how jieba deletes a word, and a word without a count is forced."""
-    text, count, tag = _fields(line)
+    text, count, tag = jieba_fields(line)
     weight = None if tag is None or len(tag) < 4 else parse_weight(tag)
     if count == 0 or weight == -math.inf:
         return Entry(text, None, -math.inf, source=source)
@@ -55,8 +55,8 @@ def parse_jieba(line: str, source: Source) -> Entry:
     return Entry(text, None if weight else tag, is_word=True, count=evidence, source=source)
 
 
-def _fields(line: str) -> tuple[str, float | None, str | None]:
-    """After a count, a tag may be in any case."""
+def jieba_fields(line: str) -> tuple[str, float | None, str | None]:
+    """A line's word, count and tag. After a count, a tag may be in any case."""
     fields = split_jieba(line)
     if fields[0] == line and (match := _COUNTED.fullmatch(line)):
         return match[1], float(match[2]), match[3]

@@ -12,7 +12,7 @@ import numpy as np
 
 from spanwise.errors import DataError, DataWarning, Source, located
 from spanwise.extras import require
-from spanwise.formats.lines import Line, read_lines
+from spanwise.formats.lines import Line, filled, read_lines
 from spanwise.formats.word_lists import refuse_spreadsheet
 from spanwise.rules.files import NUMBER, split_jieba
 from spanwise.text.concatenation import Splitter
@@ -41,6 +41,14 @@ def read_lexicon(name: str, splitter: Splitter, encoding: str) -> Lexicon:
     if not lexicon.words:
         raise DataError("The lexicon has no word. Give a word a line.", Source(name))
     return lexicon
+
+
+def read_counts(name: str, encoding: str) -> dict[str, tuple[float, str]]:
+    """The count and the tag of each word of a word list. A word without a count has 1."""
+    lines = filled(read_lines(*(_jieba_path(), "utf-8") if name == "jieba" else (name, encoding)))
+    refuse_spreadsheet(lines)
+    entries = (_entry(text.strip(), source, spaced=False) for text, source in lines)
+    return {word: (max(count, 1), tag) for word, count, tag in entries}
 
 
 def _jieba_path() -> str:

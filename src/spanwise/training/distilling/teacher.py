@@ -34,7 +34,9 @@ class Teacher:
 
     def __init__(self, folder: Path, config: TrainConfig) -> None:
         self.name = folder.resolve().name
-        own, self._scorer = of_grain(*open_folder(folder, config.threads, config.device), "fine")
+        whole, scorer = open_folder(folder, config.threads, config.device)
+        is_coarse = config.encoder == "table" and whole.labels.has_compounds
+        own, self._scorer = of_grain(whole, scorer, "ordinary" if is_coarse else "fine")
         # The teacher's spans are numbered by the student's units.
         lexicon = own.lexicon or own.index
         self.featurizer = Featurizer(own.architecture, own.symbols, lexicon, unit_by_unit=True)

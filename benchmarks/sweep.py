@@ -1,6 +1,6 @@
 """Time every kind of call, on a short text, on many texts and on one long one.
 
-    python benchmarks/sweep.py ENGLISH CHINESE [--sentences 500] [--model en] [--only REGEX]
+    python benchmarks/sweep.py ENGLISH CHINESE [--sentences 200] [--model en] [--only REGEX]
 
 ENGLISH is a labelled corpus, and CHINESE has a text on each line. The table has milliseconds of CPU
 time, once the kernels are compiled, and in brackets the time at ten times the size. A command runs
@@ -171,7 +171,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("english")
     parser.add_argument("chinese")
-    parser.add_argument("--sentences", type=int, default=500)
+    parser.add_argument("--sentences", type=int, default=200)
     parser.add_argument("--model", default="en")
     parser.add_argument("--only", default="", help="the rows whose names match this")
     options = parser.parse_args()

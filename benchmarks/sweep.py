@@ -11,6 +11,7 @@ server's, with a request for each text.
 import argparse
 import asyncio
 import csv
+import gc
 import io
 import logging
 import re
@@ -37,6 +38,7 @@ TRAINING_SENTENCES = 100
 
 def seconds(run, clock=time.process_time):
     """The mean of as many runs as fill a moment."""
+    gc.freeze()  # or a rare collection of all that is loaded would fall on one cell
     began, runs = clock(), 0
     while not runs or clock() - began < LEAST_SECONDS:
         run()

@@ -24,7 +24,7 @@ def export(
     column: int | None = None,
     entities: File | None = None,
 ) -> Model:
-    """Store the model from the folder ``model`` in ``out`` as ONNX, and return the result.
+    """Store the model from the folder ``model`` in ``out``, to run without torch, and return it.
 
     ``int8`` makes it smaller and faster. The result is reloaded and compared with the original on
     ``dev``, which is labelled data, or else on a few built-in sentences; the figures go to the log

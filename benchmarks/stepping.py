@@ -20,7 +20,7 @@ class Trainee:
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             setup = set_up(docs, TrainConfig(**settings))
         self.examples = setup.examples
-        self.size, self._sampler = setup.settings["batch_size"], setup.sampler
+        self.size, self._sampler = setup.settings.batch_size, setup.sampler
         self._step = TrainingStep(setup, torch.device("cpu"))
         setup.network.train()
 

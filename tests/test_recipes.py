@@ -37,7 +37,7 @@ def record_of(folder, recipe, *arguments):
 def test_a_recipe_has_a_corpus_valid_settings_and_credit(path):
     assert path.parent.name in {*CORPORA, "bundled"}
     student = {"encoder": "compact"} if path.parent.name == "bundled" else {}
-    assert resolve(load_config(path, student), [Doc("text")], None, PAPER)["data_credit"]
+    assert resolve(load_config(path, student), [Doc("text")], None, PAPER).data_credit
 
 
 def test_a_recipe_runs_from_data_to_a_table(tmp_path):

@@ -49,7 +49,7 @@ def test_a_partial_document_leaves_the_others_their_own_loss(trips, settings):
 
 def test_with_only_partial_documents_the_loss_is_the_likelihood(trips):
     docs = [with_labels(doc, ["date"]) for doc in trips]
-    assert set_up(docs, TrainConfig(encoder="compact")).settings["loss"] == "likelihood"
+    assert set_up(docs, TrainConfig(encoder="compact")).settings.loss == "likelihood"
     with pytest.raises(spanwise.ConfigError, match="Leave loss out"):
         set_up(docs, TrainConfig(encoder="compact", loss="margin"))
 

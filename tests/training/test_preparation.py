@@ -149,7 +149,7 @@ def test_an_encoder_that_would_load_as_noise_is_refused(tmp_path, transformer, f
 def test_defaults_follow_the_script(trips):
     def chosen(docs):
         settings = resolve(TrainConfig(), docs, None, PAPER)
-        return settings["encoder"].split("/")[1], settings["units"], settings["simplify"]
+        return settings.encoder.split("/")[1], settings.units, settings.simplify
 
     assert chosen(chinese()) == ("bert-base-chinese", "characters", True)
     assert chosen(trips) == ("roberta-base", "words", False)

@@ -37,7 +37,7 @@ def settle_decoding(
 
     temperatures = fit_temperatures(setup.featurizer, scorer, dev, estimate)
     featurizer = setup.featurizer.with_temperatures(temperatures)
-    if not setup.preset.minimum_risk or setup.settings["loss"] in UNCALIBRATED_LOSSES:
+    if not setup.preset.minimum_risk or setup.settings.loss in UNCALIBRATED_LOSSES:
         return featurizer, scores
     threshold = round(max(scores.get("f1", 0.0) / 2, _LOWEST_THRESHOLD), 3)
     other = featurizer.with_labels(featurizer.labels.with_threshold(threshold))

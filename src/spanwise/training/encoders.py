@@ -19,7 +19,7 @@ from spanwise.text.unit_features import GAPS
 from spanwise.text.vocabulary import Vocabulary
 from spanwise.training.data.lexicons import read_lexicon, report_matches
 from spanwise.training.presets import Preset
-from spanwise.training.settings import Settings, encoder_kind, spec_of
+from spanwise.training.settings import Settings, encoder_kind
 
 _SAMPLE = 500
 _LONGEST_WINDOW = 512
@@ -45,31 +45,31 @@ def plan_encoder(
     encoding: str,
 ) -> EncoderPlan:
     """Build the vocabulary and lexicon, or extend those of the ``earlier`` model."""
-    kind, min_count = encoder_kind(settings), settings.get("min_count")
+    kind, min_count = encoder_kind(settings.encoder), settings.min_count
 
     def sentences(step: int = 1) -> Iterator[list[str]]:
         return (splitter.forms(each.doc.text, each.units) for each in data[::step])
 
     lexicon = None if earlier is None else earlier.lexicon or earlier.index
-    if earlier is None and settings["lexicon"] != "none":
-        lexicon = read_lexicon(settings["lexicon"], splitter, encoding)
-        report_matches(lexicon, list(sentences(1 + len(data) // _SAMPLE)), settings["lexicon"])
+    if earlier is None and settings.lexicon is not None and settings.lexicon != "none":
+        lexicon = read_lexicon(settings.lexicon, splitter, encoding)
+        report_matches(lexicon, list(sentences(1 + len(data) // _SAMPLE)), settings.lexicon)
         if kind != "compact" or min_count:
             lexicon = lexicon.learning(sentences(), min_count=min_count or _USES_TO_LEARN_A_WORD)
     if kind == "transformer":
         return _transformer(sentences(), settings, earlier, pooled=preset.pooled)._replace(
             lexicon=lexicon
         )
-    known = Vocabulary(GAPS * settings.get("layout", False)) if earlier is None else earlier.symbols
+    known = Vocabulary(GAPS * bool(settings.layout)) if earlier is None else earlier.symbols
     assert isinstance(known, Vocabulary)
     vocabulary = known.extended(chain.from_iterable(sentences()), min_count or 1)
-    return EncoderPlan(spec_of(kind, settings), vocabulary, lexicon)
+    return EncoderPlan(settings.spec(kind), vocabulary, lexicon)
 
 
 def _transformer(
     sentences: Iterator[list[str]], settings: Settings, earlier: Featurizer | None, *, pooled: bool
 ) -> EncoderPlan:
-    name, encoder = settings["encoder"], None
+    name, encoder = settings.encoder, None
     if earlier is None and (Path(name) / MANIFEST).exists():
         _, earlier, network = read_trainable(Path(name))
         if not network.has_transformer:
@@ -80,10 +80,10 @@ def _transformer(
 
         pretrained = load_pretrained(name)
         loaded, tokenizer = pretrained.encoder, pretrained.tokenizer_json
-        spec = spec_of("transformer", settings, config=loaded.settings(), window=pretrained.limit)
+        spec = settings.spec("transformer", config=loaded.settings(), window=pretrained.limit)
         spec = spec.model_copy(update={"causal": loaded.is_causal()})
         if pooled:
-            cases = subwords_for(spec, settings["units"], tokenizer).folds_case
+            cases = subwords_for(spec, settings.units, tokenizer).folds_case
             spec = spec.model_copy(update={"pooled": True, "cases": cases and loaded.can_add_cases})
         encoder = loaded.adapted(spec)
     else:
@@ -91,10 +91,10 @@ def _transformer(
         assert isinstance(spec, TransformerSpec)
         positions = spec.config.get("max_position_embeddings", 0) - RESERVED_POSITIONS
         spec = spec.model_copy(update={"window": max(spec.window, positions)})
-    if (window := settings.get("window", 0)) > spec.window:
+    if (window := settings.window or 0) > spec.window:
         raise ConfigError(f"window is {window}, but the encoder reads at most {spec.window}.")
     # Positions that fine-tuning never reaches are read badly, so the window follows the data.
-    longest = max(map(subwords_for(spec, settings["units"], tokenizer).count, sentences)) + 2
+    longest = max(map(subwords_for(spec, settings.units, tokenizer).count, sentences)) + 2
     window = window or min(max(longest, _SHORTEST_WINDOW), _LONGEST_WINDOW, spec.window)
     spec = spec.model_copy(update={"window": window})
-    return EncoderPlan(spec, subwords_for(spec, settings["units"], tokenizer), None, encoder)
+    return EncoderPlan(spec, subwords_for(spec, settings.units, tokenizer), None, encoder)

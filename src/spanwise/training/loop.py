@@ -58,18 +58,19 @@ class Loop:
         fingerprint: str,
     ) -> None:
         self._setup = setup
-        self._config = setup.config
+        self._settings = setup.settings
         self._dev = dev
         self._workspace = workspace
-        self._stop_early = setup.config.epochs is None and bool(dev)
+        self._stop_early = setup.settings.epochs is None and bool(dev)
         self._lenient = setup.preset.allows_for_chance
         self._processes = processes
         self._step = TrainingStep(setup, device, processes)
         self._model = Model(setup.featurizer, TorchScorer(setup.network))
-        self._seeds = [f"{setup.config.seed}/{epoch}" for epoch in range(setup.schedule.epochs)]
+        self._seeds = [f"{setup.settings.seed}/{epoch}" for epoch in range(setup.schedule.epochs)]
         self._sizes = list(map(setup.sampler.count, self._seeds))
         self._total = sum(self._sizes)
-        fixed = {key: setup.settings[key] for key in setup.settings if key not in FREE_ON_RESUME}
+        record = setup.settings.record(setup.schedule)
+        fixed = {key: value for key, value in record.items() if key not in FREE_ON_RESUME}
         self._state = State(fixed, fingerprint)
         self._ticked = self._saved = time.monotonic()
         length = "at most " * self._stop_early + _counted(len(self._sizes), "epoch")
@@ -105,7 +106,7 @@ class Loop:
                 self._train_epoch(events, bar)
             self._validate(events)
             if len(state.history) < len(self._sizes):
-                self._checkpoint(after_seconds=min(10, 60 * self._config.checkpoint_minutes))
+                self._checkpoint(after_seconds=min(10, 60 * self._settings.checkpoint_minutes))
         return state
 
     def _train_epoch(self, events: EventWriter, bar: Bar) -> None:
@@ -113,7 +114,7 @@ class Loop:
         self._step.train_mode()
         batches = self._setup.sampler.batches(self._seeds[epoch])
         for batch in batches[state.step - sum(self._sizes[:epoch]) :]:
-            digest = hashlib.sha256(f"{self._config.seed}/{state.step}".encode()).digest()
+            digest = hashlib.sha256(f"{self._settings.seed}/{state.step}".encode()).digest()
             torch.manual_seed(int.from_bytes(digest[:7]) + self._processes.rank)
             loss = self._step([self._setup.examples[at] for at in batch], self._rate_factor())
             state.step += 1
@@ -123,11 +124,11 @@ class Loop:
                 events.add(state.step, {"train/loss": loss, "train/rate": self._rate_factor()})
             name = f"Epoch {epoch + 1}/{len(self._sizes)}"
             bar.update(state.step, name, f"loss {loss:.2f}, {self._time_left()} left")
-            self._checkpoint(after_seconds=60 * self._config.checkpoint_minutes)
+            self._checkpoint(after_seconds=60 * self._settings.checkpoint_minutes)
 
     def _rate_factor(self) -> float:
         """A linear rise over the warm-up, then a linear fall to zero."""
-        step, rise = self._state.step, int(self._config.warmup * self._total)
+        step, rise = self._state.step, int(self._settings.warmup * self._total)
         return (step + 1) / rise if step < rise else (self._total - step) / (self._total - rise)
 
     def _validate(self, events: EventWriter) -> None:

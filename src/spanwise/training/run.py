@@ -26,7 +26,6 @@ from spanwise.training.fingerprints import fingerprint
 from spanwise.training.loop import Loop, State
 from spanwise.training.presets import choose_preset
 from spanwise.training.rehearsal import Data, with_rehearsal
-from spanwise.training.settings import Settings
 from spanwise.training.setup import Setup, set_up
 from spanwise.training.validation import spares_none, with_dev
 from spanwise.training.workspace import Workspace
@@ -101,7 +100,7 @@ def run(
     setup.network.load_state_dict(load_file(workspace.model / WEIGHTS))
     featurizer, scores = settle_decoding(setup, docs, dev_sets, state.history[state.best_epoch - 1])
     training = {
-        "settings": _without_paths(setup.settings),
+        "settings": _without_paths(setup.settings.record(setup.schedule)),
         "dev": origin,
         "best_epoch": state.best_epoch,
         "history": state.history,
@@ -156,7 +155,7 @@ def _publish(
         _log.info(f"Saved the last epoch in {workspace.out}. To score it, use spanwise eval.")
 
 
-def _without_paths(settings: Settings) -> Settings:
+def _without_paths(settings: dict[str, Any]) -> dict[str, Any]:
     """Shorten paths to names, so that a model tells nothing of its maker's disk."""
     settings = dict(settings)
     for key in ("encoder", "init", "lexicon"):
@@ -184,6 +183,6 @@ def _describe(setup: Setup) -> None:
     size = sum(parameter.numel() for parameter in setup.network.parameters())
     intents = f", {len(architecture.intents)} intents" if architecture.intents else ""
     _log.info(
-        f"Model: {settings['init'] or settings['encoder']} over {architecture.units}, "
+        f"Model: {settings.init or settings.encoder} over {architecture.units}, "
         f"{architecture.head.kind} head, {labels} labels{intents}, {size:,} parameters."
     )

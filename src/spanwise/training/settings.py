@@ -4,17 +4,18 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from spanwise.architecture import Architecture, EncoderSpec, HeadSpec, TransformerSpec
-from spanwise.config import TrainConfig
+from spanwise.config import Head, Loss, PresetName, SpanFeature, TrainConfig, Units
 from spanwise.doc import Doc
 from spanwise.errors import ConfigError
+from spanwise.text.partial import scope_of
 from spanwise.text.units import choose_units, sample_texts, script_share
 from spanwise.training.presets import SCRATCH_ENCODERS, Preset
 
-Settings = dict[str, Any]
-"""The value of each setting that is given or chosen. A model and a checkpoint keep it on record."""
+_Chosen = dict[str, Any]
+"""Some settings by name, while ``resolve`` is still at work on them."""
 
 _SPECS: dict[str, type[BaseModel]] = {
     kind: spec
@@ -23,15 +24,7 @@ _SPECS: dict[str, type[BaseModel]] = {
 }
 _FIXED_BY_INIT = ["encoder", "units", "simplify", "lexicon"]
 _FIXED_BY_INIT += ["embedding_size", "encoder_size", "dilations", "layout"]
-_DEFAULTS = {
-    "loss": "softmax-margin",
-    "label_correlation": True,
-    "unit_scores": False,
-    "span_features": ["endpoints"],
-    "dropout": 0.2,
-    "batch_size": 16,
-}
-_DEFAULTS_OF: dict[str, Settings] = {
+_DEFAULTS_OF: dict[str, _Chosen] = {
     "transformer": {"hidden_size": 300},
     "compact": {"hidden_size": 64, "embedding_size": 32, "encoder_size": 96},
     "lattice": {"hidden_size": 128, "embedding_size": 50, "encoder_size": 200},
@@ -39,6 +32,42 @@ _DEFAULTS_OF: dict[str, Settings] = {
 }
 _DEFAULTS_OF["lattice"] |= {"dropout": 0.5, "batch_size": 32}
 _SMALL_CORPUS = 2000
+
+
+class Settings(TrainConfig):
+    """The settings of a run, which ``resolve`` makes once. The defaults here suit every network.
+
+    One that is still ``None`` is off, does not apply to this network, or belongs to the
+    ``Schedule``, which needs the number of steps.
+    """
+
+    preset: PresetName
+    encoder: str
+    units: Units
+    simplify: bool
+    head: Head
+    loss: Loss = "softmax-margin"
+    label_correlation: bool = True
+    unit_scores: bool = False
+    span_features: list[SpanFeature] = Field(default=["endpoints"])
+    dropout: float = 0.2
+    batch_size: int = 16
+
+    # These fields of the specs come from the preset or from ``init``, and no user gives them.
+    hybrid: bool | None = None
+    pooled: bool | None = None
+    cases: bool | None = None
+    causal: bool | None = None
+
+    def spec(self, kind: str, **learnt: Any) -> Any:
+        """An encoder's or a head's spec, with the fields that are ``learnt`` from the data."""
+        own = self.model_dump(include=set(_SPECS[kind].model_fields), exclude_none=True)
+        return _SPECS[kind](**own | learnt | {"kind": kind})
+
+    def record(self, schedule: "Schedule") -> dict[str, Any]:
+        """Every setting as a plain value, as a model and a checkpoint keep them."""
+        given = self.model_dump(exclude_none=True)
+        return dict.fromkeys(TrainConfig.model_fields) | given | schedule._asdict()
 
 
 class Schedule(NamedTuple):
@@ -50,15 +79,22 @@ class Schedule(NamedTuple):
 
 
 def resolve(
-    config: TrainConfig, docs: Sequence[Doc], earlier: Architecture | None, preset: Preset
+    config: TrainConfig,
+    docs: Sequence[Doc],
+    earlier: Architecture | None,
+    preset: Preset,
+    resumed_loss: Loss | None = None,
 ) -> Settings:
-    """Choose what shapes the network. Settings that could have no effect are refused."""
+    """Choose what was left open. Settings that could have no effect are refused.
+
+    ``resumed_loss`` is the loss that an unfinished run is bound to, if there is one.
+    """
     given = config.model_dump(exclude_none=True)
     if "height" in given:
         given.setdefault("head", "joint")
     chosen = _of_data(given, sample_texts(docs)) if earlier is None else _of_model(given, earlier)
     chosen |= given | {"preset": preset.name}
-    encoder, head = encoder_kind(chosen), chosen["head"]
+    encoder, head = encoder_kind(chosen["encoder"]), chosen["head"]
     _refuse_inapplicable(given, head, encoder)
     if given.get("span_features") == []:
         chosen |= _of_hybrid_alone(chosen, given)
@@ -74,17 +110,19 @@ def resolve(
         chosen.setdefault("loss", "likelihood")  # any other would upset its probabilities
     if preset.hybrid and head == "span" and chosen.get("unit_scores", True):
         chosen = _of_hybrid(chosen)
-    return _DEFAULTS | _DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen
+    if all(map(scope_of, docs)):
+        if config.loss not in (None, "likelihood"):
+            raise ConfigError(
+                "All the data is partial, and so learnt by the likelihood. Leave loss out."
+            )
+        chosen["loss"] = "likelihood"
+    if resumed_loss and not config.loss:
+        chosen["loss"] = resumed_loss
+    return Settings(**_DEFAULTS_OF[encoder] | _DEFAULTS_OF.get(head, {}) | chosen)
 
 
-def encoder_kind(settings: Settings) -> str:
-    return settings["encoder"] if settings["encoder"] in SCRATCH_ENCODERS else "transformer"
-
-
-def spec_of(kind: str, settings: Settings, **learnt: Any) -> Any:
-    """Build an encoder's or a head's spec from settings, and fields ``learnt`` from the data."""
-    fields = settings | learnt | {"kind": kind}
-    return _SPECS[kind](**{key: fields[key] for key in _SPECS[kind].model_fields if key in fields})
+def encoder_kind(encoder: str) -> str:
+    return encoder if encoder in SCRATCH_ENCODERS else "transformer"
 
 
 def schedule_of(settings: Settings, preset: Preset, encoder: EncoderSpec, steps: int) -> Schedule:
@@ -99,11 +137,11 @@ def schedule_of(settings: Settings, preset: Preset, encoder: EncoderSpec, steps:
     else:
         rate = head_rate = 3e-3
         epochs = min(max(math.ceil(6000 / steps), 10), 60)
-    chosen = {"learning_rate": rate, "head_learning_rate": head_rate, "epochs": epochs} | settings
-    return Schedule._make(chosen[key] for key in Schedule._fields)
+    rates = settings.learning_rate or rate, settings.head_learning_rate or head_rate
+    return Schedule(settings.epochs or epochs, *rates)
 
 
-def _of_data(given: Settings, texts: Sequence[str]) -> Settings:
+def _of_data(given: _Chosen, texts: Sequence[str]) -> _Chosen:
     chinese = script_share(texts, r"\p{Han}") > 0.3
     chinese = chinese and script_share(texts, r"\p{Hiragana}\p{Katakana}") < 0.02
     chosen = {"units": choose_units(texts), "simplify": chinese, "head": "span"}
@@ -119,7 +157,7 @@ def _of_data(given: Settings, texts: Sequence[str]) -> Settings:
     return chosen
 
 
-def _of_model(given: Settings, earlier: Architecture) -> Settings:
+def _of_model(given: _Chosen, earlier: Architecture) -> _Chosen:
     stored = earlier.model_dump(include={"units", "simplify", "dropout"})
     stored |= earlier.encoder.model_dump(exclude={"kind", "config", "window"})
     stored |= {"encoder": earlier.encoder.kind, "head": earlier.head.kind}
@@ -132,26 +170,26 @@ def _of_model(given: Settings, earlier: Architecture) -> Settings:
     return stored
 
 
-def _of_hybrid(chosen: Settings) -> Settings:
+def _of_hybrid(chosen: _Chosen) -> _Chosen:
     """Give the head hybrid scores, and span features only if a setting or lexicon needs them."""
     needs_network = "hidden_size" in chosen or chosen.get("lexicon", "none") != "none"
-    features: Settings = {} if needs_network else {"span_features": []}
+    features: _Chosen = {} if needs_network else {"span_features": []}
     return {"unit_scores": True, "hybrid": True} | features | chosen
 
 
-def _of_hybrid_alone(chosen: Settings, given: Settings) -> Settings:
+def _of_hybrid_alone(chosen: _Chosen, given: _Chosen) -> _Chosen:
     """Without span features, the hybrid scores are all that the head has."""
     cause = "span_features = [] leaves the hybrid head alone"
     if chosen["head"] != "span" or given.get("unit_scores") is False:
         raise ConfigError(f'{cause}, which needs head = "span" and unit scores. Name a feature.')
     if "hidden_size" in given:
         raise ConfigError(f"{cause}, on which hidden_size has no effect. Leave it out.")
-    if encoder_kind(chosen) == "transformer" and chosen.get("lexicon", "none") != "none":
+    if encoder_kind(chosen["encoder"]) == "transformer" and chosen.get("lexicon", "none") != "none":
         raise ConfigError(f"{cause}, and a transformer reads no lexicon. Leave the lexicon out.")
     return {"unit_scores": True, "hybrid": True}
 
 
-def _of_nested(chosen: Settings, given: Settings, has_words: bool) -> Settings:
+def _of_nested(chosen: _Chosen, given: _Chosen, has_words: bool) -> _Chosen:
     """Adapt the settings to nested spans, which have no transitions and cannot pass a gate.
 
     Unit scores tell one long span from two short ones with the same first and last units.
@@ -164,7 +202,7 @@ def _of_nested(chosen: Settings, given: Settings, has_words: bool) -> Settings:
     return chosen if has_words else chosen | {"label_correlation": False}
 
 
-def _refuse_inapplicable(given: Settings, head: str, encoder: str) -> None:
+def _refuse_inapplicable(given: _Chosen, head: str, encoder: str) -> None:
     """Refuse a setting that belongs to the spec of another kind of head or encoder."""
     if "loss" in given and head != "span":
         raise ConfigError(f"loss has no effect on the {head} head. Leave it out.")

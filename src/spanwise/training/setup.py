@@ -31,7 +31,7 @@ from spanwise.training.data.sampling import Sampler
 from spanwise.training.encoders import plan_encoder
 from spanwise.training.presets import Preset, choose_preset
 from spanwise.training.rehearsal import RehearsedDoc
-from spanwise.training.settings import Schedule, Settings, resolve, schedule_of, spec_of
+from spanwise.training.settings import Schedule, Settings, resolve, schedule_of
 from spanwise.training.warm_start import Inherited, copy_weights
 
 _log = logging.getLogger("spanwise")
@@ -39,9 +39,8 @@ _log = logging.getLogger("spanwise")
 
 @dataclass(frozen=True)
 class Setup:
-    """What the training loop works on. ``config`` is what was asked, ``settings`` what is used."""
+    """What the training loop works on."""
 
-    config: TrainConfig
     preset: Preset
     settings: Settings
     schedule: Schedule
@@ -84,25 +83,18 @@ def set_up(
             raise ConfigError(f"{config.init} was not trained by Spanwise. Give it as --encoder.")
     before = None if earlier is None else earlier.architecture
     preset = preset or choose_preset(config, docs)
-    settings = resolve(config, docs, before, preset)
-    if all(map(scope_of, docs)):
-        if config.loss not in (None, "likelihood"):
-            raise ConfigError(
-                "All the data is partial, and so learnt by the likelihood. Leave loss out."
-            )
-        settings["loss"] = "likelihood"
-    settings["loss"] = config.loss or defaults.get("loss", settings["loss"])
+    settings = resolve(config, docs, before, preset, defaults.get("loss"))
     gold, trees, learnt = _prepare(docs, settings, before, teacher), None, {}
-    if settings["head"] == "joint":
+    if settings.head == "joint":
         if any(scope_of(doc) or any(isinstance(s.label, AnyOf) for s in doc.spans) for doc in docs):
             raise ConfigError(
                 "A joint model cannot learn from partial annotation. Leave out the trees, or the "
                 "partly annotated documents."
             )
-        grammar, trees = gold_trees(gold.data, gold.labels, settings["height"], before)
+        grammar, trees = gold_trees(gold.data, gold.labels, settings.height or 0, before)
         learnt["grammar"] = grammar.to_json()
     may_split = gold.splitter.units == "characters" and defaults.get("splits_symbols", True)
-    torch.manual_seed(config.seed)
+    torch.manual_seed(settings.seed)
     own = [each for each in gold.data if not isinstance(each.doc, RehearsedDoc)]
     encoder = plan_encoder(own, gold.splitter, settings, preset, earlier, encoding)
     redaction = None if before is None else before.redaction
@@ -115,8 +107,8 @@ def set_up(
         single_lines=are_single_lines(docs),
         splits_symbols=may_split and words_split_symbols(docs),
         encoder=encoder.spec,
-        head=spec_of(settings["head"], settings, **learnt),
-        dropout=settings["dropout"],
+        head=settings.spec(settings.head, **learnt),
+        dropout=settings.dropout,
         labels=gold.labels,
         layers=gold.layers,
         intents=gold.intents,
@@ -133,13 +125,11 @@ def set_up(
         inherited = Inherited(cells, before.layers[-1].temperature) if preset.continues else None
     if preset.freezes_embeddings:
         network.encoder.freeze_embeddings()
-    examples = make_examples(gold.data, featurizer, settings["loss"], trees)
+    examples = make_examples(gold.data, featurizer, settings.loss, trees)
     weights = [weights[at] if weights else 1.0 for at in gold.origins]
-    sampler = Sampler([each.sentence.size for each in examples], weights, settings["batch_size"])
+    sampler = Sampler([each.sentence.size for each in examples], weights, settings.batch_size)
     schedule = schedule_of(settings, preset, encoder.spec, sampler.count(""))
-    settings = config.model_dump() | settings | schedule._asdict()
-    parts = featurizer, network, examples, sampler
-    return Setup(config, preset, settings, schedule, *parts, inherited)
+    return Setup(preset, settings, schedule, featurizer, network, examples, sampler, inherited)
 
 
 def _continued(architecture: Architecture, before: Architecture) -> Architecture:
@@ -153,14 +143,14 @@ def _continued(architecture: Architecture, before: Architecture) -> Architecture
 def _prepare(
     docs: Sequence[Doc], settings: Settings, init: Architecture | None, teacher: Architecture | None
 ) -> _Gold:
-    characters, earlier = settings["units"] == "characters", teacher or init
+    characters, earlier = settings.units == "characters", teacher or init
     has_words = any(doc.words for doc in docs)
-    has_runs = characters and (has_words or settings.get("layout", False))
+    has_runs = characters and (has_words or bool(settings.layout))
     whole_runs = teacher.whole_runs if teacher else has_runs
-    splitter = Splitter(settings["units"], whole_runs, settings["simplify"])
-    has_both = has_words and settings["head"] == "span" and any(doc.entities for doc in docs)
+    splitter = Splitter(settings.units, whole_runs, settings.simplify)
+    has_both = has_words and settings.head == "span" and any(doc.entities for doc in docs)
     data, changes = None, Changes()
-    nested = settings.get("nested", False)
+    nested = bool(settings.nested)
     if nested and not any(doc.entities for doc in docs):
         raise ConfigError("nested is for labelled entities, and the data has none. Leave it out.")
     if teacher.layers[-1].aligned_to is not None if teacher else has_both:
@@ -169,11 +159,11 @@ def _prepare(
         changes = Changes()
         own = ((doc, doc.entities if nested else doc.spans) for doc in docs)
         data = [align(doc, [spans], splitter, changes, nested=nested) for doc, spans in own]
-    if settings.get("compounds"):
+    if settings.compounds:
         add_compounds(data, splitter, changes, nested=nested)
     elif init and init.label_set.has_compounds:
         raise ConfigError("The model that --init names has compounds. Set compounds = true.")
-    intents = sorted({doc.intent for doc in docs if doc.intent is not None and settings["intent"]})
+    intents = sorted({doc.intent for doc in docs if doc.intent is not None and settings.intent})
     check_targets(data, intents=bool(intents), characters=characters)
     check_scopes(docs, earlier.labels if earlier else [])
     if not characters:
@@ -182,18 +172,18 @@ def _prepare(
         data,
         characters=characters,
         nested=nested,
-        max_width=settings.get("max_width"),
+        max_width=settings.max_width,
         earlier=[] if earlier is None else earlier.labels,
     )
     fit_segments(data, labels, characters=characters, nested=nested, changes=changes)
     if nested:
         layers = divide_entities(data, labels, earlier, changes)
     elif len(data[0].layers) == 1:
-        layers = one_layer(labels, settings["head"])
+        layers = one_layer(labels, settings.head)
     else:
         layers = words_and_entities(labels)
     changes.warn()
-    if earlier is not None and settings["intent"]:
+    if earlier is not None and settings.intent:
         intents = list(dict.fromkeys([*earlier.intents, *intents]))
     parts = [(part, at) for at, each in enumerate(data) for part in stretches(each)]
     return _Gold(

@@ -52,7 +52,7 @@ class TrainingStep:
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self.bf16):
             loss = self._network(arrays, targets, intents).mean() * weight
         (loss * self._processes.size).backward()  # the processes' gradients are averaged
-        limit = self._setup.config.max_gradient_norm
+        limit = self._setup.settings.max_gradient_norm
         if not nn.utils.clip_grad_norm_(self._network.parameters(), limit).isfinite():
             raise ConfigError("Training diverged. Lower learning_rate and head_learning_rate.")
         for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
@@ -89,7 +89,7 @@ def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
         rate = encoder_rate if name.startswith("encoder.") else head_rate
         if name in _TABLES:
             rate *= setup.preset.table_rate
-        decay = setup.config.weight_decay if parameter.ndim > 1 else 0.0
+        decay = setup.settings.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(
         [{"params": group, "lr": lr, "weight_decay": wd} for (lr, wd), group in groups.items()],
@@ -99,8 +99,8 @@ def _optimizer(network: nn.Module, setup: Setup) -> torch.optim.Optimizer:
 
 def _use_bf16(setup: Setup, device: torch.device) -> bool:
     """Whether to train in bf16: by default only a transformer, on a processor that has bf16."""
-    if setup.config.precision is not None:
-        return setup.config.precision == "bf16"
+    if setup.settings.precision is not None:
+        return setup.settings.precision == "bf16"
     if setup.featurizer.architecture.encoder.kind != "transformer":
         return False
     if device.type == "cuda":

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import spanwise
 from spanwise.cli import options
 
 
 def distill(
+    context: Context,
     teacher: Annotated[
         str, Option(metavar="MODEL", help="The model to learn from: a folder or Hugging Face id.")
     ],
@@ -46,24 +47,5 @@ def distill(
     device: options.Device = None,
 ) -> None:
     """Teach a small, fast model from a large one, on unlabelled text."""
-    spanwise.distill(
-        teacher,
-        [*text, *(more or [])],
-        out=out,
-        data=data,
-        prelabelled=prelabelled,
-        dev=dev,
-        config=config,
-        resume=resume,
-        overwrite=overwrite,
-        progress=True,
-        format=format,
-        encoding=encoding,
-        column=column,
-        entities=entities,
-        dev_entities=dev_entities,
-        epochs=epochs,
-        seed=seed,
-        threads=threads,
-        device=device,
-    )
+    rest = options.passed_on(context, "text", "more")
+    spanwise.distill(text=[*text, *(more or [])], progress=True, **rest)

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import spanwise
 from spanwise.cli.options import Column, Encoding, Entities, Format, Out, Overwrite
 
 
 def export(
+    context: Context,
     model: Annotated[str, Argument(help="A trained model's folder or Hugging Face id.")],
     out: Out,
     int8: Annotated[
@@ -26,14 +27,4 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a copy of a model that tags on a CPU without torch."""
-    spanwise.export(
-        model,
-        out=out,
-        int8=int8,
-        dev=dev,
-        overwrite=overwrite,
-        format=format,
-        encoding=encoding,
-        column=column,
-        entities=entities,
-    )
+    spanwise.export(**context.params)

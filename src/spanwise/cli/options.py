@@ -1,9 +1,9 @@
 """The command-line options that several subcommands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from spanwise.documents import TEXT_FORMATS
 from spanwise.formats.catalogue import READABLE
@@ -130,3 +130,8 @@ Epochs = Annotated[
 ]
 Seed = Annotated[int | None, Option("--seed", metavar="N", help="The random seed; 0 by default.")]
 Resume = Annotated[bool, Option("--resume", help="Continue an unfinished run.")]
+
+
+def passed_on(context: Context, *but: str) -> dict[str, Any]:
+    """A command's parameters, for the function that has keywords of the same names."""
+    return {name: value for name, value in context.params.items() if name not in but}

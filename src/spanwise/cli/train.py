@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import spanwise
 from spanwise.cli import options
@@ -12,6 +12,7 @@ _MODEL, _JOINT = "Model", "Joint model"
 
 
 def train(
+    context: Context,
     data: Annotated[Path, Argument(help="Labelled data: a file or a folder.")],
     out: options.Out,
     more: Annotated[
@@ -82,29 +83,6 @@ def train(
     device: options.Device = None,
 ) -> None:
     """Train a model on labelled data."""
-    spanwise.train(
-        [data, *(more or [])],
-        out=out,
-        dev=dev,
-        config=config,
-        resume=resume,
-        overwrite=overwrite,
-        progress=True,
-        format=format,
-        encoding=encoding,
-        column=column,
-        entities=entities,
-        dev_entities=dev_entities,
-        skip_bad=skip_bad,
-        encoder=encoder,
-        init=init,
-        units=units,
-        lexicon=lexicon,
-        nested=nested or None,
-        head="joint" if joint else None,
-        height=height,
-        epochs=epochs,
-        seed=seed,
-        threads=threads,
-        device=device,
-    )
+    rest = options.passed_on(context, "data", "more", "nested", "joint")
+    rest |= {"nested": nested or None, "head": "joint" if joint else None}
+    spanwise.train([data, *(more or [])], progress=True, **rest)

@@ -72,7 +72,8 @@ def quantise(
 
     @cache  # a table that several nodes read is stored once
     def stored(name: str) -> list[Value]:
-        return list(map(graph.constant, quantised_rows(numpy_helper.to_array(weights[name]))))
+        table = numpy_helper.to_array(weights[name])
+        return list(map(graph.constant, _quantised(table, 1, _LEVELS)))
 
     for node in model.graph.node:
         axis = next((each.i for each in node.attribute if each.name == "axis"), 0)
@@ -95,11 +96,6 @@ def quantise(
     result_model = graph.model()
     result_model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
     return result_model
-
-
-def quantised_rows(table: Singles) -> tuple[np.ndarray, Singles]:
-    """A table in int8, and the scale of each row."""
-    return _quantised(table, 1, _LEVELS)
 
 
 def _product(rows: Value, weight: Singles, smoothing: Singles) -> Value:

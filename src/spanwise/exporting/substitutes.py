@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from spanwise.exporting.graph import OPSET
-from spanwise.exporting.lattice import ScannedLattice
+from spanwise.exporting.lattice_loop import ScannedLattice
 from spanwise.exporting.shared_words import SharedWords
 from spanwise.nn.lattice import LatticeEncoder
 from spanwise.nn.network import Network

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from spanwise.errors import ModelError
 from spanwise.exporting.graph import OPSET, subgraph
-from spanwise.exporting.lattice import write_loops
+from spanwise.exporting.lattice_loop import write_loops
 from spanwise.exporting.shared_words import SharedWords
 from spanwise.exporting.substitutes import traceable
 from spanwise.nn.inputs import Inputs, SpanInputs

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, groupby
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -42,15 +42,8 @@ def read_text(path: str | Path, encoding: str) -> str:
 
 def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
     """The runs of lines between blank lines."""
-    block: list[Line] = []
-    for line in lines:
-        if line.text.strip():
-            block.append(line)
-        elif block:
-            yield block
-            block = []
-    if block:
-        yield block
+    groups = groupby(lines, lambda line: bool(line.text.strip()))
+    return (list(block) for is_filled, block in groups if is_filled)
 
 
 def filled(lines: Iterable[Line]) -> list[Line]:

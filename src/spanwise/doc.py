@@ -103,6 +103,11 @@ def unfolded(doc: Doc) -> Doc:
     return replace(doc, spans=in_order([*outer, *inner]))
 
 
+def marks(spans: Iterable[Span]) -> set[tuple[int, int, str | None]]:
+    """The start, end and label of each span, by which two analyses of one text are compared."""
+    return {(span.start, span.end, span.label) for span in spans}
+
+
 def check_offsets(doc: Doc, source: Source | None) -> None:
     """Refuse a document whose spans or phrases are not where they claim to be."""
     items: list[Span | Phrase] = [*unfolded(doc).spans, *doc.phrases]

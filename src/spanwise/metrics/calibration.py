@@ -1,14 +1,12 @@
 """Measure how well scores are calibrated: reliability bins and expected calibration error."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
-from spanwise.doc import Doc, is_plain_word, unfolded
+from spanwise.doc import Doc, is_plain_word, marks, unfolded
 from spanwise.text.partial import Scope, scope_of
 
 BINS = 10
-_key = attrgetter("start", "end", "label")
 
 
 class Guess(NamedTuple):
@@ -30,10 +28,11 @@ class Bin(NamedTuple):
 def guesses(gold: Iterable[Doc], predicted: Iterable[Doc]) -> Iterator[Guess]:
     """The guesses in pairs of documents with one text. Words count only if the gold has words."""
     for truth, doc in zip(gold, predicted, strict=True):
-        right, has_words = set(map(_key, unfolded(truth).spans)), bool(truth.words)
+        right, has_words = marks(unfolded(truth).spans), bool(truth.words)
         for span in filter((scope_of(truth) or Scope()).covers, unfolded(doc).spans):
             if span.score is not None and (has_words or not is_plain_word(span)):
-                yield Guess(span.score, _key(span) in right, is_plain_word(span))
+                is_right = (span.start, span.end, span.label) in right
+                yield Guess(span.score, is_right, is_plain_word(span))
 
 
 def reliability(found: Iterable[Guess]) -> list[Bin]:

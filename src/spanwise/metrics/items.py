@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 
-from spanwise.doc import Doc, Phrase, Span, check_offsets, outermost, unfolded
+from spanwise.doc import Doc, Phrase, Span, check_offsets, marks, outermost, unfolded
 from spanwise.errors import DataError
 from spanwise.formats.pairing import pair_up
 from spanwise.formats.spacing import visible, visible_before
@@ -78,7 +78,7 @@ def _in_scope(gold: Doc, predicted: Doc) -> Doc:
     if predicted.text != gold.text:
         message = "this text is partly annotated, so its prediction needs the very same text"
         raise DataError(message, gold.source)
-    marked = {(span.start, span.end, span.label) for span in unfolded(gold).spans}
+    marked = marks(unfolded(gold).spans)
     spans = unfolded(predicted).spans
     kept = [s for s in spans if scope.covers(s) or (s.start, s.end, s.label) in marked]
     return replace(predicted, spans=kept)

@@ -14,7 +14,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import Field, ValidationInfo, model_validator
 
 from spanwise import Dictionary, Doc, Model
-from spanwise.doc import unfolded
+from spanwise.doc import marks, unfolded
 from spanwise.redaction import defaults
 from spanwise.server.admission import Admission
 from spanwise.server.batching import Options, Redaction
@@ -161,11 +161,11 @@ def _checkbox(kind: str, is_hidden: bool) -> str:
 
 def _result(doc: Doc, without: Doc | None, palette: html.Palette) -> tuple[str, str]:
     """A summary in plain text, and the analysis as HTML."""
-    count = len(_found(doc))
+    count = len(after := marks(unfolded(doc).spans))
     summary = f"{count or 'No'} span{'s' * (count != 1)}."
     comparison = ""
     if without is not None:
-        before, after = _found(without), _found(doc)
+        before = marks(unfolded(without).spans)
         if before == after:
             summary += " The dictionary changes none."
         else:
@@ -187,7 +187,3 @@ def _redacted(doc: Doc, palette: html.Palette) -> tuple[str, str]:
     markup = f'<p id="redacted" dir="auto">{"".join(parts)}{html.escape(doc.text[done:])}</p>'
     count = len(doc.spans)
     return f"{count or 'No'} {'stretch is' if count < 2 else 'stretches are'} hidden.", markup
-
-
-def _found(doc: Doc) -> set[tuple[int, int, str | None]]:
-    return {(span.start, span.end, span.label) for span in unfolded(doc).spans}

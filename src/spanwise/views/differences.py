@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spanwise.doc import Alternative, Doc, Span, overlapping_runs, unfolded
+from spanwise.doc import Alternative, Doc, Span, marks, overlapping_runs, unfolded
 
 _SHORT_TEXT = 80
 """A text of up to this many characters is shown whole."""
@@ -28,7 +28,7 @@ def excerpts(doc: Doc, other: Alternative) -> list[Excerpt]:
     spans = unfolded(Doc(doc.text, other.spans)).spans
     if len(doc.text) <= _SHORT_TEXT:
         return [Excerpt(0, len(doc.text), spans)]
-    changed = _marks(spans) ^ _marks(unfolded(doc).spans)
+    changed = marks(spans) ^ marks(unfolded(doc).spans)
     windows = [(*_with_context(doc.text, start, end), None) for start, end, _ in changed]
     found: list[Excerpt] = []
     stretches = [*windows, *((span.start, span.end, span) for span in spans)]
@@ -52,10 +52,6 @@ def likelihoods(doc: Doc) -> list[str]:
 
 def _number(value: float) -> str:
     return format(value, ".3f" if value >= 0.001 else ".0e")
-
-
-def _marks(spans: list[Span]) -> set[tuple[int, int, str | None]]:
-    return {(span.start, span.end, span.label) for span in spans}
 
 
 def _with_context(text: str, start: int, end: int) -> tuple[int, int]:

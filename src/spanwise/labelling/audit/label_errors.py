@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from spanwise.doc import Doc, Span, outermost
+from spanwise.doc import Doc, Span, marks, outermost
 from spanwise.errors import DataError
 from spanwise.labelling.audit.report import Disagreement, Suspect
 from spanwise.text.partial import Scope, scope_of
@@ -84,7 +84,7 @@ def _disputes(doc: Doc, guess: Doc, shared: _Shared, recall: float) -> Iterator[
 
 def _contradicted(gold: list[Span], predicted: list[Span]) -> Iterator[Disagreement]:
     """The predicted spans that the data lacks. Words without tags are compared by their edges."""
-    exact = {(span.start, span.end, span.label) for span in gold}
+    exact = marks(gold)
     edges = {(span.start, span.end) for span in gold}
     outer = outermost(gold)[0]
     for span in predicted:

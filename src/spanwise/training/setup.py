@@ -25,7 +25,7 @@ from spanwise.training.data.checks import check_scopes, check_targets, warn_of_f
 from spanwise.training.data.compounds import add_compounds
 from spanwise.training.data.examples import Example, make_examples
 from spanwise.training.data.gold_trees import gold_trees
-from spanwise.training.data.labels import fit_segments, plan_labels
+from spanwise.training.data.label_plan import fit_segments, plan_labels
 from spanwise.training.data.nested_layers import divide_entities
 from spanwise.training.data.sampling import Sampler
 from spanwise.training.encoders import plan_encoder

@@ -11,8 +11,8 @@ probabilities are exact over the analyses that can be built from the chosen atom
 """
 
 from spanwise.dp.forest.construction import RATE, Forest, build
-from spanwise.dp.forest.inference import Analysis, Parses, decode, marginals, topk
 from spanwise.dp.forest.lookup import locate, lost_atoms
+from spanwise.dp.forest.parsing import Analysis, Parses, decode, marginals, topk
 
 __all__ = [
     "RATE",

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from spanwise.errors import ConfigError, Source
 from spanwise.rules.entries import Entry
-from spanwise.rules.files.fields import NAMED_WEIGHTS
 from spanwise.rules.files.jieba import NUMBER, split_jieba
+from spanwise.rules.files.label_and_weight import NAMED_WEIGHTS
 from spanwise.rules.files.lists import parse_list
 from spanwise.rules.files.patterns import parse_patterns
 from spanwise.rules.patterns import Pattern

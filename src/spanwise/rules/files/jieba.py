@@ -8,7 +8,7 @@ import regex
 
 from spanwise.errors import Source
 from spanwise.rules.entries import CERTAIN_COUNT, Entry
-from spanwise.rules.files.fields import parse_weight
+from spanwise.rules.files.label_and_weight import parse_weight
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 HAN = regex.compile(r"\p{Han}")

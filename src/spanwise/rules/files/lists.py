@@ -9,7 +9,7 @@ from spanwise.formats.quoting import bare
 from spanwise.formats.word_lists import refuse_spreadsheet
 from spanwise.rules.entries import Entry
 from spanwise.rules.files import jieba
-from spanwise.rules.files.fields import parse_fields, parse_weight
+from spanwise.rules.files.label_and_weight import parse_fields, parse_weight
 from spanwise.rules.files.wrong_separators import check_separators
 
 _EXPRESSION = regex.compile(r"\\[dwsDWS](?![A-Za-z])|\\p\{|\[[^\]]{0,20}(?:a-z|A-Z|0-9)|\(\?[:i]")

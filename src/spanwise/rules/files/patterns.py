@@ -6,7 +6,7 @@ import regex
 
 from spanwise.errors import DataError, Source, quote
 from spanwise.formats.quoting import bare
-from spanwise.rules.files.fields import parse_fields, parse_weight
+from spanwise.rules.files.label_and_weight import parse_fields, parse_weight
 from spanwise.rules.files.wrong_separators import slip_message
 from spanwise.rules.patterns import Pattern
 from spanwise.rules.validators import CHECKS

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import regex
 
 from spanwise.errors import DataError, DataWarning, Source, located, quote
-from spanwise.rules.files.fields import parse_weight
+from spanwise.rules.files.label_and_weight import parse_weight
 
 _LAST_FIELD = regex.compile(r"(?r)(?P<gap>[\s,;，；|]+)(?P<last>[^\s,;，；|]+)$")
 _USUAL_LABELS = regex.compile(

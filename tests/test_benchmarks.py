@@ -40,6 +40,7 @@ RUNS = {
     "windows": "chinese.txt",
     "zh_speed": "chinese.txt --only modes stream dictionary ENTRIES=10 ROUNDS=1",
 }
+LINES = [*RUNS.items(), ("tables", "redact --megabytes 0.002 -- --labels none")]
 # A benchmark is skipped without these peers, which the dev extra lacks.
 PEERS = ["flash_semicrf", "presidio_analyzer", "rjieba", "torchcrf"]
 
@@ -90,9 +91,9 @@ def load(name):
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="several benchmarks read /proc")
 @pytest.mark.usefixtures("inputs", "one_round")
-@pytest.mark.parametrize("name", RUNS)
-def test_a_benchmark_runs_and_prints_figures(name, monkeypatch, capfd):
-    words = shlex.split(RUNS[name])
+@pytest.mark.parametrize(("name", "line"), LINES, ids=[name for name, _ in LINES])
+def test_a_benchmark_runs_and_prints_figures(name, line, monkeypatch, capfd):
+    words = shlex.split(line)
     constants = [word for word in words if re.match(r"[A-Z_]+=", word)]
     monkeypatch.setattr(sys, "argv", [name, *(word for word in words if word not in constants)])
     try:

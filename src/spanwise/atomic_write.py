@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from spanwise.moves import move_all, move_all_apart
+
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _MOST_LINKS = 40
 _UNFINISHED: list["Drafts"] = []
@@ -21,8 +23,9 @@ _UNFINISHED: list["Drafts"] = []
 class Drafts:
     """New files and folders that wait under temporary names. Get one from ``drafting``."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, outlasts_a_kill: bool = False) -> None:
         self._drafts: dict[Path, Path] = {}
+        self._outlasts_a_kill = outlasts_a_kill
         self._owner = os.getpid()
 
     def make_folder(self, path: Path) -> None:
@@ -68,13 +71,10 @@ class Drafts:
         earlier = {path: _beside(path) for path in list(self._drafts)[:-1] if path.exists()}
         moves = [*earlier.items(), *((draft, path) for path, draft in self._drafts.items())]
         with _holding_signals():
-            for done, (old, new) in enumerate(moves):
-                try:
-                    old.replace(new)
-                except OSError:
-                    for before, after in reversed(moves[:done]):
-                        after.replace(before)
-                    raise
+            if self._outlasts_a_kill and len(moves) > 1:
+                move_all_apart(moves, list(earlier.values()))
+            else:
+                move_all(moves)
             self._drafts = earlier
             self.discard()
 
@@ -84,9 +84,12 @@ class Drafts:
 
 
 @contextmanager
-def drafting() -> Iterator[Drafts]:
-    """Move the drafts into place if the block ends well. However else it ends, remove them."""
-    _UNFINISHED.append(drafts := Drafts())
+def drafting(*, outlasts_a_kill: bool = False) -> Iterator[Drafts]:
+    """Move the drafts into place if the block ends well. However else it ends, remove them.
+
+    With ``outlasts_a_kill``, not even SIGKILL stops the moves half way, for the cost of a process.
+    """
+    _UNFINISHED.append(drafts := Drafts(outlasts_a_kill=outlasts_a_kill))
     # By default these signals end a process without running any ``finally`` clause.
     by_default = [n for n in _ENDING_SIGNALS if signal.getsignal(n) == signal.SIG_DFL]
     with _handling(by_default, _discard_and_end):

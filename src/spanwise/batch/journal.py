@@ -25,6 +25,7 @@ _HEAD = struct.Struct("<16sQI")
 _HARMLESS = {
     "spanwise.doc": ("Alternative", "Phrase", "Span"),
     "spanwise.redaction.stretches": ("Stretch",),
+    "spanwise.formats.span_tables.layout": ("SpanRows",),
     __name__: ("_doc",),
 }
 _OF_DOC = [field.name for field in fields(Doc) if field.kw_only]
@@ -85,7 +86,9 @@ class Journal:
 
 
 def digest(value: object) -> bytes:
-    return hashlib.blake2b(json.dumps(value, default=str).encode(), digest_size=16).digest()
+    return hashlib.blake2b(
+        json.dumps(value, default=str, check_circular=False).encode(), digest_size=16
+    ).digest()
 
 
 def packed(result: object) -> bytes:

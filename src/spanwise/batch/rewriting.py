@@ -12,13 +12,15 @@ from spanwise.batch.run import Run
 from spanwise.batch.workers import Task
 from spanwise.documents import Inputs
 from spanwise.documents.base import PAUSE, Input, Part, Piece, Results
+from spanwise.documents.fields import KEY_FIELD
 from spanwise.errors import DataError, Source
-from spanwise.redaction.edits import Edit, Redacted
+from spanwise.redaction.edits import KEY, Edit, Redacted
+from spanwise.redaction.scripts import UNREAD
 
 _BATCH_PARTS, _BATCH_CHARACTERS = 512, 80_000
-_UNREAD = "UNREAD"
+_HIDDEN_WHOLE = "an encoded file, or a passage in a script that was not learnt, is hidden whole"
 # After the word "name" on its own, the model takes many an ordinary word for a person's.
-_CONTEXTS: dict[str | None, str] = {NAME_FIELD: "filename"}
+_CONTEXTS: dict[str | None, str] = {NAME_FIELD: "filename", KEY_FIELD: KEY}
 
 
 class _Step(NamedTuple):
@@ -102,12 +104,22 @@ def _edited(steps: list[_Step], found: list[object], editor: Editor) -> Iterator
     for step in steps:
         new: dict[int, Redacted] = {}
         if step.wanted:
-            results = map(_blank, step.pieces()) if next(is_unread) else next(edited)
+            is_blank = next(is_unread)
+            results = list(map(_blank, step.pieces())) if is_blank else next(edited)
+            for at, result in zip(step.wanted, () if is_blank else results, strict=False):
+                for edit in result.edits:
+                    if edit.label == UNREAD:
+                        step.input.unread(_HIDDEN_WHOLE, _line(step.part.pieces[at], edit.start))
             new = dict(zip(step.wanted, results, strict=True))
         yield [new.get(at) or Redacted(piece.text, []) for at, piece in enumerate(step.part.pieces)]
+
+
+def _line(piece: Piece, offset: int) -> str:
+    """The place in a record may hold a key that is hidden."""
+    return (piece if piece.line is None else piece._replace(place="")).where(offset)
 
 
 def _blank(piece: Piece) -> Redacted:
     start, end = piece.own or (0, len(piece.text))
     end = start + len(piece.text[start:end].rstrip())
-    return Redacted.of(piece.text, [Edit(start, end, _UNREAD, 1.0, f"[{_UNREAD}]")])
+    return Redacted.of(piece.text, [Edit(start, end, UNREAD, 1.0, f"[{UNREAD}]")])

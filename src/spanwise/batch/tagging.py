@@ -1,6 +1,6 @@
 """The loop of ``tag``: find the spans of blocks of documents, by a model or by rules alone."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,10 +10,10 @@ import numpy as np
 
 import spanwise
 from spanwise.batch.run import Run
-from spanwise.batch.workers import Task
+from spanwise.batch.workers import Job, Task
 from spanwise.doc import Doc, Span, outermost
 from spanwise.errors import ConfigError
-from spanwise.formats.span_tables.layout import Block
+from spanwise.formats.span_tables.layout import Block, SpanRows
 from spanwise.rules.dictionary import Dictionary
 from spanwise.rules.matches import Matcher
 from spanwise.rules.unit_cuts import CHARACTERS, in_characters
@@ -47,6 +47,10 @@ class Tagging:
             raise ConfigError(
                 f"No span can be {unknown[0]!r:.40}. Give --labels some of {choices}."
             )
+
+    def rows(self, texts: list[Tokenized]) -> SpanRows:
+        """For a table. Columns cost far less than documents to send, and to keep for resuming."""
+        return SpanRows.of(Block(self(texts), {}))
 
     def __call__(self, texts: list[Tokenized]) -> list[Doc]:
         if self._model is None:
@@ -89,16 +93,26 @@ class Tagging:
 
 def tagged(run: Run, job: Tagging, blocks: Iterable[Block]) -> Generator[Block, None, None]:
     """The blocks with their documents tagged."""
+    for block, docs in _results(run, job, blocks):
+        for given, doc in zip(block.docs, docs, strict=True):
+            if not isinstance(given, str):
+                doc.meta, doc.source = given.meta, given.source
+        yield Block(docs, block.others)
 
+
+def tabled(run: Run, job: Tagging, blocks: Iterable[Block]) -> Generator[SpanRows, None, None]:
+    """The spans of the blocks, for a table."""
+    for block, rows in _results(run, job.rows, blocks):
+        yield rows._replace(others=block.others)
+
+
+def _results(run: Run, job: Job, blocks: Iterable[Block]) -> Iterator[tuple[Block, Any]]:
     def task(block: Block) -> Task:
         texts = [(d, None) if isinstance(d, str) else (d.text, d.tokens) for d in block.docs]
         return Task(texts, block, run.inputs.is_drained())
 
     with closing(run.results(job, map(task, blocks))) as results:
-        for block, docs in results:
-            for given, doc in zip(block.docs, docs, strict=True):
-                if not isinstance(given, str):
-                    doc.meta, doc.source = given.meta, given.source
-            yield Block(docs, block.others)
-            run.advance(len(docs))
+        for block, result in results:
+            yield block, result
+            run.advance(len(block.docs))
     run.inputs.finish()

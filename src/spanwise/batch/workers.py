@@ -1,15 +1,15 @@
 """Run a job on one batch after another, in this process or in several, with results in order."""
 
 import multiprocessing
-import os
 import pickle
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple
 
 from spanwise.batch.journal import Journal, digest, packed, unpacked
@@ -20,7 +20,6 @@ Job = Callable[[Any], Any]
 
 _AHEAD = 3
 """The batches that wait for each worker."""
-_JOB: list[bytes] = []
 
 
 class Task(NamedTuple):
@@ -39,7 +38,7 @@ def results(
 ) -> Generator[tuple[Any, Any], None, None]:
     """Each task's context and result. Close the iterator to stop the workers."""
     waiting = deque[tuple[Task, bytes, bytes | Future[bytes] | None]]()
-    pool = None if workers == 1 else _pool(job, workers)
+    pool = None if workers == 1 else _Pool(job, workers)
 
     def done(most_left: int) -> Iterator[tuple[Any, Any]]:
         while len(waiting) > most_left:
@@ -57,43 +56,73 @@ def results(
         for task in tasks:
             name = digest(task.batch) if journal else b""
             earlier = journal.take(name) if journal else None
-            started = pool.submit(_work, task.batch) if pool and not earlier else None
+            started = pool.submit(task.batch) if pool and not earlier else None
             waiting.append((task, name, earlier or started))
             yield from done(_AHEAD * workers if started and not task.is_due else 0)
         yield from done(0)
-    except BrokenProcessPool:
-        message = "A worker ended abruptly, perhaps for lack of memory. Give fewer --workers."
-        raise SpanwiseError(message) from None
     finally:
         if pool:
-            pool.shutdown(cancel_futures=True)
+            pool.close()
 
 
-def _pool(job: Job, workers: int) -> ProcessPoolExecutor:
-    """Workers are spawned, as a model's threads do not survive a fork."""
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(workers, context, _start, (pickle.dumps(job),))
+class _Pool:
+    """Worker processes, each fed through its own pipe by a thread.
+
+    The standard pool's queues need semaphores, which Python warns of when a run is killed. Workers
+    are spawned, as a model's threads do not survive a fork.
+    """
+
+    def __init__(self, job: Job, size: int) -> None:
+        self._job, self._threads = pickle.dumps(job), ThreadPoolExecutor(size)
+        self._own = threading.local()
+        self._workers: list[tuple[BaseProcess, Connection]] = []
+
+    def submit(self, batch: Any) -> Future[bytes]:
+        return self._threads.submit(self._ask, pickle.dumps(batch))
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for process, _ in self._workers:
+            process.kill()
+        self._threads.shutdown()
+        for process, pipe in self._workers:
+            process.kill()  # It may have been started since.
+            process.join()
+            pipe.close()
+
+    def _ask(self, batch: bytes) -> bytes:
+        try:
+            if not hasattr(self._own, "pipe"):
+                self._own.pipe = self._start()
+            self._own.pipe.send_bytes(batch)
+            answer: bytes | Exception = self._own.pipe.recv()
+        except (EOFError, ConnectionError):
+            message = "A worker ended abruptly, perhaps for lack of memory. Give fewer --workers."
+            raise SpanwiseError(message) from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _start(self) -> Connection:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        with theirs:
+            (process := context.Process(target=_serve, args=(theirs,), daemon=True)).start()
+        self._workers.append((process, ours))
+        ours.send_bytes(self._job)
+        return ours
 
 
-def _start(job: bytes) -> None:
+def _serve(pipe: Connection) -> None:
     """A worker leaves Ctrl-C to its parent, and ends when that does, however it ends."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-    _JOB.append(job)
-
-
-@cache
-def _job() -> Job:
-    """The model is loaded with the first batch, so that an error reaches the parent."""
-    job: Job = pickle.loads(_JOB[0])
-    return job
-
-
-def _work(batch: Any) -> bytes:
-    return packed(_job()(batch))
+    with suppress(EOFError, OSError):
+        stored, job = pipe.recv_bytes(), None
+        while True:
+            batch = pipe.recv()
+            try:  # The model is loaded with the first batch, so that an error reaches the parent.
+                job = job or pickle.loads(stored)
+                answer: bytes | Exception = packed(job(batch))
+            except Exception as error:
+                answer = error
+            pipe.send(answer)

@@ -95,7 +95,10 @@ def rewritten_to(inputs: Inputs, path: Path | None, *, has_key: bool) -> Iterato
         if inputs.has_folders:
             raise ConfigError("a folder is written back as a folder; name a new one with --output")
     elif inputs.has_folders or path.is_dir() or (is_several and not path.suffix):
-        with drafting() as drafts, closing(FolderOutput(inputs, drafts, path, has_key)) as folder:
+        with (
+            drafting(outlasts_a_kill=True) as drafts,
+            closing(FolderOutput(inputs, drafts, path, has_key)) as folder,
+        ):
             yield folder
         return
     else:

@@ -15,7 +15,7 @@ from spanwise.doc import Doc
 from spanwise.errors import ConfigError
 from spanwise.formats.reading import members
 from spanwise.formats.span_tables import write_table
-from spanwise.formats.span_tables.layout import Block, Columns
+from spanwise.formats.span_tables.layout import Columns, SpanRows
 from spanwise.views.safety import inert
 
 _STANDARD = Path("-")
@@ -50,7 +50,9 @@ def emit(
         formats.dump(docs, stream, format or "jsonl", scheme=scheme)
 
 
-def emit_table(blocks: Iterable[Block], columns: Columns, format: str, output: Path | None) -> None:
+def emit_table(
+    blocks: Iterable[SpanRows], columns: Columns, format: str, output: Path | None
+) -> None:
     """Write a table of spans to ``output``, or to standard output."""
     with bytes_to(output) as stream:
         write_table(blocks, columns, stream, format, is_file=not is_standard(output))

@@ -94,7 +94,7 @@ def tag(
 ) -> None:
     """Find the spans in raw text."""
     from spanwise.batch.run import running  # the runtime would slow --help
-    from spanwise.batch.tagging import Tagging, tagged
+    from spanwise.batch.tagging import Tagging, tabled, tagged
 
     _check(files or [], text, text_column, per)
     if not (model or dictionary or patterns):
@@ -119,7 +119,7 @@ def tag(
     origin = not (is_typed or is_coloured) and _needs_origin(target, paths, format)
     options = TextOptions(format, encoding, Fields(text_column), per, origin, skip_bad)
     inputs = open_inputs(paths, options)
-    choices = labels, top_k, threshold, boundaries, grain, dictionary_format, ignore_case
+    choices = target, labels, top_k, threshold, boundaries, grain, dictionary_format, ignore_case
     settings = batches.settings_of(model, [dictionary, patterns], "tag", choices)
     stored = None if is_standard(output) else output
     with running(
@@ -128,12 +128,14 @@ def tag(
         is_table = target in TABLE_FORMATS
         columns = inputs.columns() if is_table else {}
         read = inputs.blocks() if is_table else blocks_of(inputs.docs(), inputs.is_drained)
+        given = [Block(text, {})] if text else read
         with (
-            closing(tagged(run, job, [Block(text, {})] if text else read)) as blocks,
+            closing(tagged(run, job, given)) as blocks,
+            closing(tabled(run, job, given)) as rows,
             _frozen_heap(),
         ):
             if is_table:
-                emit_table(blocks, columns, target, output)
+                emit_table(rows, columns, target, output)
             elif is_coloured:
                 console = Console()
                 for doc in _docs(blocks):

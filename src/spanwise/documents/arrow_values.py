@@ -1,6 +1,6 @@
 """The values of an Arrow batch, at any depth, as the pieces of its rows. Needs pyarrow."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from spanwise.documents.base import Input, Part, Piece, Results
-from spanwise.documents.fields import context_of, is_identifier, path_of
+from spanwise.documents.fields import context_of, distinct, field_of_key, path_of
 from spanwise.documents.json_values import LONG_NUMBER
 
 Names = tuple[str, ...]
@@ -98,15 +98,12 @@ class Values:
             texts = self._decoded(values, array.type, field, names)
         else:
             texts = {at: value or "" for at, value in enumerate(values)}
-        if is_key:
-            texts = {at: text for at, text in texts.items() if not is_identifier(text)}
-        changes = self._add(texts, rows, names)
+        changes = self._add(texts, rows, names, is_key)
 
         def rebuild() -> Any:
-            given = Counter[tuple[int, str]]()
+            given = defaultdict[int, Counter[str]](Counter)
             for at, text in changes.items():
-                given[rows[at], text] += is_key  # Two keys of a map must not become one.
-                new = f"{text} ({count})" if (count := given[rows[at], text]) > 1 else text
+                new = distinct(text, given[rows[at]]) if is_key else text
                 values[at] = new.encode() if is_bytes else new
             return pa.array(values, array.type) if changes or is_bytes else array
 
@@ -124,13 +121,17 @@ class Values:
                 values[at] = None if field.nullable else bytes(width)
         return texts
 
-    def _add(self, texts: dict[int, str], rows: Any, names: Names) -> dict[int, str]:
+    def _add(
+        self, texts: dict[int, str], rows: Any, names: Names, is_key: bool = False
+    ) -> dict[int, str]:
         """The dictionary that will hold the new texts, by their indices."""
         changes: dict[int, str] = {}
         field, place, owners = context_of(names), path_of(names), rows.tolist() if texts else []
         for at, text in texts.items():
             self._pieces[row := owners[at]].append(
-                Piece(text, field, place, self._lines[row], names)
+                Piece(
+                    text, (is_key and field_of_key(text)) or field, place, self._lines[row], names
+                )
             )
             self._slots[row].append((changes, at))
         return changes

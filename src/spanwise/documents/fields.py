@@ -1,6 +1,7 @@
 """The names of columns and keys: which fields the user wants read, and which names are context."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -12,6 +13,8 @@ from spanwise.formats.options import Notes
 if TYPE_CHECKING:
     from spanwise.documents.base import Piece
 
+KEY_FIELD = "\0identifier"
+"""The field of a piece that is a key, and looks like one that a programmer chose."""
 _IDENTIFIER = re.compile(r"(?!.*\d{4})[A-Za-z_$@#][A-Za-z0-9_$:-]{0,63}")
 _HEADING = re.compile(r"(?!.*(?:\d{3}|\w@))(?=.*[^\W\d_]).{1,48}")
 _VAGUE = {"name", "first", "last", "middle", "id", "number", "no", "date", "value", "code"}
@@ -43,9 +46,10 @@ class Fields:
         if not (self._only or self._kept):
             return [True] * len(pieces)
         matches = [self._matches(piece) for piece in pieces]
-        has_text = any(match & self._only for match in matches)
+        pairs = list(zip(pieces, matches, strict=True))
+        has_text = any(match & self._only for piece, match in pairs if piece.field != KEY_FIELD)
         wanted = []
-        for piece, match in zip(pieces, matches, strict=True):
+        for piece, match in pairs:
             is_left = has_text and bool(piece.names) and not match
             if is_left and piece.names and len(self._left) <= _MOST_NAMED:
                 self._left[piece.names[0]] = None
@@ -53,6 +57,8 @@ class Fields:
         return wanted
 
     def is_tagged(self, piece: "Piece") -> bool:
+        if piece.field == KEY_FIELD:
+            return False
         return not self._only or piece.names is None or bool(self._matches(piece))
 
     def finish(self, notes: Notes) -> None:
@@ -78,8 +84,18 @@ class Fields:
 
 @lru_cache(maxsize=4096)
 def is_identifier(key: str) -> bool:
-    """Whether a key is one that a programmer chose. Any other may be data, and is read."""
+    """Whether a key looks like one that a programmer chose."""
     return _IDENTIFIER.fullmatch(key) is not None
+
+
+def field_of_key(key: str) -> str | None:
+    return KEY_FIELD if is_identifier(key) else None
+
+
+def distinct(new: str, given: Counter[str]) -> str:
+    """Two hidden keys must not become one, or a parser would lose a value."""
+    given[new] += 1
+    return new if given[new] == 1 else f"{new} ({given[new]})"
 
 
 def is_heading(name: str) -> bool:

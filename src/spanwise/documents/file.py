@@ -81,7 +81,11 @@ class File:
         try:
             return not select.select([self._stream], [], [], wait)[0]
         except (OSError, ValueError):  # Windows can wait only for sockets.
-            return not self._stream.closed and self._stream.isatty()
+            return self.is_typed
+
+    @property
+    def is_typed(self) -> bool:
+        return self._stream is not None and not self._stream.closed and self._stream.isatty()
 
     def encode(self, text: str) -> bytes:
         """The next stretch of the new file, in the encoding that the old one was read in."""

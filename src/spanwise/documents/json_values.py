@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from spanwise.documents.annotations import Annotations, Path
 from spanwise.documents.base import Part, Piece, Results, verbatim
-from spanwise.documents.fields import context_of, is_identifier, path_of
+from spanwise.documents.fields import context_of, distinct, field_of_key, path_of
 from spanwise.documents.file import File
 from spanwise.errors import Source
 from spanwise.formats.records import scanning
@@ -18,6 +18,10 @@ from spanwise.formats.records.fields import encode
 LONG_NUMBER = 6
 """A whole number of this many digits is read, as it may be a card's or a telephone's."""
 _LONG = re.compile(rf"-?(\d{{{LONG_NUMBER},}})(?:\.0)?")
+_SHORT_CODES = re.compile(
+    r"(?i)(?<![a-z])(?:zip|pin|plz|cv[cv]|otp|(?:post|postal|zip|pin)_?code)$"
+)
+"""Under such a key, a shorter number is read too."""
 _MOST_CHARACTERS = 50_000
 
 Scanned = tuple[Any, Source, int]
@@ -58,17 +62,19 @@ def value_parts(file: File, stored: str, values: Sequence[Scanned]) -> Iterator[
 def _text(literal: str, path: Path, is_key: bool) -> str | None:
     """The text to read, if there is any. Null is empty, so that its field is known to be there."""
     if is_key:
-        return None if is_identifier(key := str(path[-1])) else key
+        return str(path[-1])
     if literal.startswith('"'):
         return str(json.loads(literal)) if "\\" in literal else literal[1:-1]
     number = _LONG.fullmatch(literal)
+    if not number and literal.isdigit() and _has_short_codes(path[-1:]):
+        return literal
     return number[1] if number else "" if literal == "null" else None
 
 
 class _Writer:
     def __init__(self, file: File, stored: str) -> None:
         self._file, self._stored, self.read = file, stored, 0
-        self._new_keys = Counter[tuple[Path, str]]()
+        self._new_keys = defaultdict[Path, Counter[str]](Counter)
 
     def part(
         self,
@@ -80,9 +86,8 @@ class _Writer:
         pieces = []
         for slot in slots:
             field, place, names = _described(slot.path)
-            pieces.append(
-                Piece(slot.text, None if slot.is_key else field, place, source.line, names)
-            )
+            field = field_of_key(slot.text) if slot.is_key else field
+            pieces.append(Piece(slot.text, field, place, source.line, names))
         if annotations:
             pieces.append(
                 Piece(annotations.text, None, annotations.key, source.line, (annotations.key,))
@@ -115,11 +120,12 @@ class _Writer:
         return self._file.encode("".join([*spelt, self._stored[at:end]]))
 
     def _distinct(self, slot: _Slot, new: str) -> str:
-        """Two keys of an object must not become one, or a parser would lose a value."""
-        if not slot.is_key:
-            return new
-        self._new_keys[slot.path[:-1], new] += 1
-        return new if (count := self._new_keys[slot.path[:-1], new]) == 1 else f"{new} ({count})"
+        return distinct(new, self._new_keys[slot.path[:-1]]) if slot.is_key else new
+
+
+@lru_cache(maxsize=4096)
+def _has_short_codes(keys: Path) -> bool:
+    return any(_SHORT_CODES.search(str(key)) for key in keys)
 
 
 @lru_cache(maxsize=4096)

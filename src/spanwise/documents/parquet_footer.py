@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from spanwise.documents.base import Input, Part, Piece, Results, split
-from spanwise.documents.fields import is_identifier
+from spanwise.documents.fields import distinct, field_of_key
 from spanwise.documents.records import is_json
 from spanwise.errors import DataError
 from spanwise.formats.span_tables.parquet import rebuilt
@@ -21,11 +21,11 @@ _OF_FIELDS = (b"PARQUET:field_id", b"ARROW:extension:name")
 
 
 class Footer:
-    """Names that may be data are read, as are the values of the file's metadata."""
+    """Names are read, as are the values of the file's metadata."""
 
     def __init__(self, table: Input, schema: Any) -> None:
         self._table, self._schema = table, schema
-        self._names = list(dict.fromkeys(n for n in _all_names(schema) if not is_identifier(n)))
+        self._names = list(dict.fromkeys(_all_names(schema)))
         self._entries: dict[bytes, Part] = {}
         for key, value in (schema.metadata or {}).items():
             if key != _PANDAS and not key.startswith(_DERIVED):
@@ -34,7 +34,8 @@ class Footer:
                 if part := table.embedded(value, "", "metadata", format, "utf-8"):
                     self._entries[key] = part
         self._keys = [key.decode(errors="replace") for key in self._entries]
-        self.pieces = [Piece(name, None, "a name", names=()) for name in self._names + self._keys]
+        self.pieces = [Piece(name, field_of_key(name), "a name", names=()) for name in self._names]
+        self.pieces += [Piece(key, None, "a name", names=()) for key in self._keys]
         self.pieces += [
             each._replace(names=()) for e in self._entries.values() for each in e.pieces
         ]
@@ -45,8 +46,7 @@ class Footer:
         renamed = {}
         for old, new in zip(self._names, texts, strict=False):
             if new != old:
-                given[new] += 1
-                renamed[old] = new if given[new] == 1 else f"{new} ({given[new]})"
+                renamed[old] = distinct(new, given)
         if any(
             name in renamed for field in self._schema for name in _all_names(_inner(field.type))
         ):

@@ -1,5 +1,6 @@
 """Plain text. It is tagged by line, paragraph or file, and rewritten in overlapping stretches."""
 
+import re
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +17,18 @@ _STRETCH = 80_000
 _AHEAD, _BEHIND = 4096, 256
 """The characters on either side that a stretch is read with. A private key is about 3,300 long."""
 _SLOW_SECONDS = 2.0
-"""A pipe that sends a little at a time is answered this often, but for its last characters."""
+"""A pipe that sends a little at a time is answered this often."""
+_UNFINISHED = re.compile(
+    r"""(?x) (?: (?<![\w.:,/+(-]) (?<!\d[ )]) (?<!\d\)[ ])
+                 (?: \+ (?:[-.()\s]{0,3}\d){1,10}               # a telephone number
+                   | \(? \d{2} (?:[-.()\s]{0,3}\d){1,7}          # that, or another short number
+                   | \d{4} [-\s]+ (?:\d{4} [-\s]+ \d{4}|\d{6}) ) \)?  # a card
+               | \b[A-Z]{2}\d{2} (?:\s+[A-Z0-9]{4}){0,7}         # an IBAN
+               | \d-
+               | -----BEGIN[ A-Z0-9]{1,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?----- (?:[^-]|-(?!----))*+
+             ) [-\s]*+ \Z"""
+)
+"""The end of a text that may be the start of a value which is wrapped over lines."""
 
 
 class PlainText(Input):
@@ -68,7 +80,7 @@ class PlainText(Input):
             if self.file.is_drained():
                 is_paused = self.file.is_drained(PAUSE_SECONDS)
                 if is_paused or time.monotonic() > due:
-                    yield from stretches.cut(0 if is_paused else _BEHIND)
+                    yield from stretches.cut(0 if self.file.is_typed else stretches.unfinished())
                     yield PAUSE
                     due = time.monotonic() + _SLOW_SECONDS
         yield from stretches.cut(0)
@@ -86,6 +98,14 @@ class _Stretches:
     def add(self, text: str) -> None:
         self._texts.append(text)
         self.waiting += len(text)
+
+    def unfinished(self) -> int:
+        """The length of the last lines, if they end in what the next line may go on with."""
+        text = "".join(self._texts)
+        match = _UNFINISHED.search(text, max(len(text) - _AHEAD, 0))
+        if match is None or match[0].replace("\r", "").endswith("\n\n"):
+            return 0
+        return len(text) - text.rfind("\n", 0, match.start()) - 1
 
     def cut(self, held: int, least: int = 1) -> Iterator[Part]:
         """Give out all but the last ``held`` characters, in pieces of ``least`` or more."""

@@ -14,7 +14,7 @@ from spanwise.formats.lines import SURROGATE
 from spanwise.formats.options import Notes, WriteOptions
 from spanwise.formats.reading import AnyPath
 from spanwise.formats.span_tables import TABLE_FORMATS, table_by_suffix, write_table
-from spanwise.formats.span_tables.layout import blocks_of, columns_of
+from spanwise.formats.span_tables.layout import SpanRows, blocks_of, columns_of
 from spanwise.formats.tokens.tags import SCHEMES
 
 _PARTS: dict[str, Callable[[Doc], object]] = {
@@ -59,7 +59,8 @@ def write(
     if format in TABLE_FORMATS:
         docs = list(docs)
         with replacing(path) as stream:
-            write_table(blocks_of(docs), columns_of(docs), stream, format, is_file=True)
+            blocks = map(SpanRows.of, blocks_of(docs))
+            write_table(blocks, columns_of(docs), stream, format, is_file=True)
         return
     if format is None:
         raise ConfigError(

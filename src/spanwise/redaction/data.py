@@ -1,5 +1,6 @@
 """Redact the values in nested dictionaries and lists, and in data frames."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -10,8 +11,9 @@ from uuid import UUID
 
 import numpy as np
 
+from spanwise.documents.fields import distinct
 from spanwise.errors import DataError, UnreadScriptError
-from spanwise.redaction.edits import Piece, Record, Redacted
+from spanwise.redaction.edits import KEY, Piece, Record, Redacted
 
 DEEPEST = 200
 _SHORTEST_NUMBER = 3
@@ -20,6 +22,10 @@ _RECORDS_AT_ONCE = 256
 
 Redact = Callable[[Sequence[Record]], list[list[Redacted]]]
 _Change = Callable[[Any, Piece], Any]
+
+
+class _Fields(dict[Any, Any]):
+    """Values under names that cannot change: those of a frame's columns or a tuple's fields."""
 
 
 def redact_data(value: Any, redact: Redact) -> Any:
@@ -60,12 +66,17 @@ def _walk(value: Any, field: str | None, change: _Change, depth: int) -> Any:
     if depth > DEEPEST:
         raise DataError(f"The data is nested over {DEEPEST} deep, or holds itself. Flatten it.")
     if isinstance(value, Mapping):
-        return {
-            key: _walk(each, key if isinstance(key, str) else field, change, depth + 1)
-            for key, each in value.items()
-        }
+        copy, given = {}, Counter[str]()
+        for key, each in value.items():
+            is_read = isinstance(key, str) and not isinstance(value, _Fields)
+            if (new := change(key, Piece(key, KEY)) if is_read else key) is not key:
+                while (numbered := distinct(new, given)) in value:
+                    pass
+                new = numbered
+            copy[new] = _walk(each, key if isinstance(key, str) else field, change, depth + 1)
+        return copy
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return type(value)(**_walk(value._asdict(), field, change, depth))
+        return type(value)(**_walk(_Fields(value._asdict()), field, change, depth))
     if isinstance(value, list | tuple | np.ndarray):
         items = [_walk(each, field, change, depth + 1) for each in value]
         return tuple(items) if isinstance(value, tuple) else items
@@ -109,7 +120,7 @@ def _frame(native: Any, redact: Redact) -> Any:
         names += index.names
         old += (index.get_level_values(level).tolist() for level in range(index.nlevels))
     rows = (
-        [{name: cell} for name, cell in zip(names, row, strict=True)]
+        [_Fields({name: cell}) for name, cell in zip(names, row, strict=True)]
         for row in zip(*old, strict=True)
     )
     new: list[list[Any]] = [[] for _ in names]

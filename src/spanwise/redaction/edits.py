@@ -6,6 +6,9 @@ from typing import NamedTuple, Self
 
 from spanwise.doc import Span
 
+KEY = "\0key"
+"""The field of a piece that is itself a key, and so most likely the name of a field."""
+
 
 class Piece(NamedTuple):
     """A text, and the name of the field that holds it. The name is read as its context."""

@@ -13,8 +13,10 @@ import numpy as np
 
 from spanwise.errors import ConfigError
 from spanwise.redaction import defaults
-from spanwise.redaction.edits import Piece
+from spanwise.redaction.edits import KEY, Piece
+from spanwise.redaction.escapes import decoded_lines, with_decoded
 from spanwise.redaction.evidence import PLAUSIBLE, Form
+from spanwise.redaction.field_names import FieldNames
 from spanwise.redaction.forms import FormFinder
 from spanwise.redaction.layering import around_forms, beside, bridged, filled, judged, with_entities
 from spanwise.redaction.repeats import repeats
@@ -82,6 +84,7 @@ class Finder:
                 "Nothing would be hidden. Give labels, or leave built-in patterns on."
             )
         self.labels = given.union(kinds, *(each.labels for each in choices), [person])
+        self._keys = FieldNames(partial(self._in_texts, is_guarded=False))
         self._guard = None
         if choices[0].labels and (stated := defaults.defaults_of(personal).scripts):
             scripts = {*stated, *defaults.defaults_of(models[-1]).scripts}
@@ -102,7 +105,35 @@ class Finder:
 
     def __call__(self, records: Sequence[Sequence[Piece]]) -> list[Found]:
         """What to hide in each record. It does not depend on the other records."""
-        guard = self._guard
+        keys = self._keys(text for record in records for text, field in record if field == KEY)
+        values = [[piece for piece in record if piece.field != KEY] for record in records]
+        results = self._also_decoded(values)
+        for number, record in enumerate(records):
+            if len(record) > len(results[number]):
+                rest = iter(results[number])
+                results[number] = [keys[t] if field == KEY else next(rest) for t, field in record]
+        return results
+
+    def _also_decoded(self, records: list[list[Piece]]) -> list[Found]:
+        """A line with escapes is read again, as one more piece of its record."""
+        lines = [[decoded_lines(piece.text) for piece in record] for record in records]
+        longer = [
+            record + [Piece(x.text, record[at].field) for at, own in enumerate(each) for x in own]
+            for record, each in zip(records, lines, strict=True)
+        ]
+        results = self._in_texts(longer)
+        for record, each, found in zip(records, lines, results, strict=True):
+            if len(found) > len(record):
+                rest = iter(found[len(record) :])
+                for at, own in enumerate(each):
+                    files = [file for line in own for file in line.files() if self._guard]
+                    pairs = [(line, next(rest)) for line in own]
+                    found[at] = with_decoded([*files, *found[at]], pairs, record[at].text)
+                del found[len(record) :]
+        return results
+
+    def _in_texts(self, records: list[list[Piece]], *, is_guarded: bool = True) -> list[Found]:
+        guard = self._guard if is_guarded else None
         unread = [guard(each, at) if guard else None for at, each in enumerate(records)]
         pieces = [piece for record in records for piece in record]
         found = self._by_models_and_forms(pieces)

@@ -103,7 +103,8 @@ class Redactor:
     def redact_data(self, value: Data) -> Data:
         """A copy of nested dictionaries and lists, or of a data frame, with its values redacted.
 
-        Keys stay, and are read as their values' context. A hidden number or date becomes a string.
+        A key is read as its value's context, and stays unless it is surely personal data. A hidden
+        number or date becomes a string.
         """
         result: Data = redact_data(value, self.redact_records)
         return result

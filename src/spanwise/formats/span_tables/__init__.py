@@ -1,7 +1,6 @@
 """Tables with a row for each span: CSV, TSV and Parquet."""
 
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 from pathlib import PurePath
 from typing import BinaryIO
 
@@ -9,10 +8,9 @@ from spanwise.errors import DataError
 from spanwise.extras import require
 from spanwise.formats.options import Notes
 from spanwise.formats.span_tables import delimited
-from spanwise.formats.span_tables.layout import Block, Columns
+from spanwise.formats.span_tables.layout import Columns, SpanRows
 
 TABLE_FORMATS = ("csv", "tsv", "parquet")
-_LEFT_OUT = {"intents": "intent", "phrases": "phrases", "alternatives": "alternatives"}
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet"}
 
 
@@ -25,7 +23,7 @@ def require_pyarrow() -> None:
 
 
 def write_table(
-    blocks: Iterable[Block], columns: Columns, stream: BinaryIO, format: str, *, is_file: bool
+    blocks: Iterable[SpanRows], columns: Columns, stream: BinaryIO, format: str, *, is_file: bool
 ) -> None:
     """Stream the spans of tagged blocks, each beside its document's values for ``columns``.
 
@@ -46,10 +44,10 @@ def write_table(
     notes.warn()
 
 
-def _noting_losses(blocks: Iterable[Block], notes: Notes) -> Iterator[Block]:
+def _noting_losses(blocks: Iterable[SpanRows], notes: Notes) -> Iterator[SpanRows]:
     for block in blocks:
-        for part, field in _LEFT_OUT.items():
+        for part in block.left_out:
             kind = f"a table of spans cannot hold {part}; write jsonl to keep them"
-            if kind not in notes.cases and any(map(attrgetter(field), block.docs)):
+            if kind not in notes.cases:
                 notes.add(kind, None)
         yield block

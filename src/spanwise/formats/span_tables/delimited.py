@@ -10,11 +10,10 @@ from typing import Any, BinaryIO
 from spanwise.atomic_write import write_texts
 from spanwise.formats.span_tables.layout import (
     SPAN_COLUMNS,
-    Block,
     Columns,
+    SpanRows,
     as_text,
     free_names,
-    span_values,
 )
 
 # Where a formula could start: at a cell's start, and after a semicolon, at which a spreadsheet
@@ -26,7 +25,7 @@ _SUSPECT = re.compile(r"[-=+@－＝＋＠]|^\s")
 
 
 def write(
-    blocks: Iterable[Block], columns: Columns, stream: BinaryIO, delimiter: str, marked: bool
+    blocks: Iterable[SpanRows], columns: Columns, stream: BinaryIO, delimiter: str, marked: bool
 ) -> None:
     write_texts(["\ufeff" * marked], stream)
     write_texts(table_texts(chain.from_iterable(_rows(blocks, columns)), delimiter), stream)
@@ -39,18 +38,18 @@ def inert_cell(text: str | None) -> str | None:
     return _FORMULA.sub("'", text)
 
 
-def _rows(blocks: Iterable[Block], columns: Columns) -> Iterator[Iterable[Iterable[object]]]:
+def _rows(blocks: Iterable[SpanRows], columns: Columns) -> Iterator[Iterable[Iterable[object]]]:
     yield [[inert_cell(str(name)) for name in (*free_names(columns), *SPAN_COLUMNS)]]
     first = 0
     for block in blocks:
-        spans = span_values(block.docs, first)
+        spans, places = dict(block.values), block.values["document"]
         for name in ("label", "text"):
             spans[name] = list(map(inert_cell, spans[name]))
-        places = [number - first for number in spans["document"]]
-        others = [_cells(block.others.get(name, [None] * len(block.docs))) for name in columns]
+        spans["document"] = [first + place for place in places]
+        others = [_cells(block.other(name)) for name in columns]
         repeated = [[cells[place] for place in places] for cells in others]
         yield zip(*repeated, *spans.values(), strict=True)
-        first += len(block.docs)
+        first += block.documents
 
 
 def _cells(values: Any) -> list[str | None]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from spanwise.doc import Doc
@@ -14,6 +15,7 @@ SPAN_COLUMNS = {
     "text": str,
     "score": float,
 }
+_LEFT_OUT = {"intents": "intent", "phrases": "phrases", "alternatives": "alternatives"}
 BLOCK_DOCUMENTS = 1024
 BLOCK_CHARACTERS = 200_000
 
@@ -29,6 +31,25 @@ class Block(NamedTuple):
 
     docs: Sequence[Any]
     others: Mapping[str, Any]
+
+
+class SpanRows(NamedTuple):
+    """The ``span_values`` of so many ``documents``, and what those leave out."""
+
+    documents: int
+    values: dict[str, list[Any]]
+    left_out: list[str]
+    others: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, block: Block) -> "SpanRows":
+        docs = block.docs
+        left_out = [part for part, name in _LEFT_OUT.items() if any(map(attrgetter(name), docs))]
+        return cls(len(docs), span_values(docs), left_out, block.others)
+
+    def other(self, name: str) -> Any:
+        """The documents' values in another column."""
+        return self.others.get(name, [None] * self.documents)
 
 
 def blocks_of(docs: Iterable[Doc], is_due: Callable[[], bool] = bool) -> Iterator[Block]:
@@ -62,10 +83,10 @@ def columns_of(docs: Iterable[Doc]) -> Columns:
     return columns
 
 
-def span_values(docs: Iterable[Doc], first: int = 0) -> dict[str, list[Any]]:
-    """The values of ``SPAN_COLUMNS``, for documents numbered from ``first``."""
+def span_values(docs: Iterable[Doc]) -> dict[str, list[Any]]:
+    """The values of ``SPAN_COLUMNS``, for documents numbered from 0."""
     numbers, spans = [], []
-    for number, doc in enumerate(docs, first):
+    for number, doc in enumerate(docs):
         numbers += [number] * len(doc.spans)
         spans += doc.spans
     return {

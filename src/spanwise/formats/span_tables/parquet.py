@@ -12,11 +12,10 @@ import pyarrow.parquet as pq
 
 from spanwise.formats.span_tables.layout import (
     SPAN_COLUMNS,
-    Block,
     Columns,
+    SpanRows,
     as_text,
     free_names,
-    span_values,
 )
 
 _GROUP_BYTES = 16 * 2**20
@@ -31,7 +30,7 @@ _LISTS = {
 }
 
 
-def write(blocks: Iterable[Block], columns: Columns, stream: BinaryIO) -> None:
+def write(blocks: Iterable[SpanRows], columns: Columns, stream: BinaryIO) -> None:
     types = {name: _common_type(each) for name, each in columns.items()}
     fields = zip(map(str, free_names(columns)), types.values(), strict=True)
     schema = pa.schema([*fields, *((name, _TYPES[kind]) for name, kind in SPAN_COLUMNS.items())])
@@ -119,23 +118,20 @@ def _common_type(types: set[Any]) -> Any:
         return pa.string()
 
 
-def _batches(blocks: Iterable[Block], types: dict[str, Any], schema: Any) -> Iterator[Any]:
+def _batches(blocks: Iterable[SpanRows], types: dict[str, Any], schema: Any) -> Iterator[Any]:
     first = 0
     for block in blocks:
-        spans = span_values(block.docs, first)
-        own = [pa.array(values, _TYPES[SPAN_COLUMNS[name]]) for name, values in spans.items()]
-        places = np.asarray(own[0]) - first
-        others = [
-            _array(block.others.get(name, [None] * len(block.docs)), kind)
-            for name, kind in types.items()
-        ]
+        own = [pa.array(block.values[name], _TYPES[kind]) for name, kind in SPAN_COLUMNS.items()]
+        places = np.asarray(own[0])
+        own[0] = pa.array(places + first)
+        others = [_array(block.other(name), kind) for name, kind in types.items()]
         # A long cell is repeated for each span, so only some spans are given theirs at a time.
         step = max(_GROUP_BYTES // max(sum(each.nbytes for each in others), 1), 16)
         for at in range(0, len(places), step):
             repeated = [each.take(places[at : at + step]) for each in others]
             sliced = [pa.concat_arrays([each[at : at + step]]) for each in own]
             yield pa.RecordBatch.from_arrays([*repeated, *sliced], schema=schema)
-        first += len(block.docs)
+        first += block.documents
 
 
 def _array(values: Any, kind: Any) -> Any:

@@ -30,7 +30,7 @@ PROVINCES = """北京 天津 上海 重庆 河北 山西 辽宁 吉林 黑龙江
 
 
 @pytest.fixture(scope="module")
-def theirs(tmp_path_factory):
+def theirs():
     original.setLogLevel(logging.ERROR)
     tokenizer = original.Tokenizer()
     tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())

@@ -170,6 +170,7 @@ def _encoder(featurizer: Featurizer) -> Encoder:
 
         return TransformerEncoder.blank(spec.config).adapted(spec)
     assert isinstance(featurizer.symbols, Vocabulary)
+    assert spec.kind != "table"
     if spec.kind == "lattice":
         build: Callable[..., Encoder] = partial(LatticeEncoder, embedding_size=spec.embedding_size)
     else:

@@ -107,7 +107,7 @@ def test_a_folder_of_data_does_not_hide_a_bundled_model(tmp_path, monkeypatch, z
     (tmp_path / "zh").mkdir()
     monkeypatch.chdir(tmp_path)
     assert spanwise.load("zh").labels == zh.labels
-    with pytest.raises(spanwise.ModelError, match="assistant, en, zh"):
+    with pytest.raises(spanwise.ModelError, match=r"assistant, en, .*zh"):
         spanwise.load("chinese")
 
 

@@ -151,6 +151,11 @@ class Architecture(Spec):
         return self
 
     @property
+    def reads_words(self) -> bool:
+        """Whether it is for spaced text, though its units are finer than words."""
+        return self.units == "characters" and getattr(self.encoder, "layout", False)
+
+    @property
     def gate(self) -> float:
         """The probability under which the head's gate prunes a span, or 0 without a gate."""
         return getattr(self.head, "gate", 0.0)

@@ -1,6 +1,6 @@
 """Sentences to compare an exported model with its original on, where the user gives none."""
 
-from spanwise.config import Units
+from spanwise.architecture import Architecture
 from spanwise.doc import Doc
 
 _SENTENCES = {
@@ -37,5 +37,9 @@ Thanks!
 }
 
 
-def samples(units: Units) -> list[Doc]:
-    return [Doc(line) for line in _SENTENCES[units].splitlines()]
+def samples(architecture: Architecture) -> list[Doc]:
+    """A model that reads layout is for spaced text, and for Chinese too if it simplifies that."""
+    text = _SENTENCES[architecture.units]
+    if architecture.reads_words:
+        text = _SENTENCES["words"] + text * architecture.simplify
+    return [Doc(line) for line in text.splitlines()]

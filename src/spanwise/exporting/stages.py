@@ -52,7 +52,7 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     if sum(4 * each.numel() for each in network.parameters()) > _LARGEST_FILE:
         raise ModelError(f"{folder} is over ONNX's limit of 2 GiB. Use spanwise distill.")
     architecture, original = featurizer.architecture, TorchScorer(network.float())
-    docs = samples(architecture.units) if dev is None else dev
+    docs = samples(architecture) if dev is None else dev
     basis = f"{len(docs):,} {'dev documents' if dev else 'built-in sentences'}"
     words = None if featurizer.index is None else SharedWords(featurizer.lexicon, featurizer.index)
     exported = Featurizer(architecture, featurizer.symbols, None if words is None else words.index)
@@ -62,7 +62,7 @@ def run(folder: Path, workspace: Workspace, dev: list[Doc] | None, *, int8: bool
     if is_compiled := suits_kernels(architecture):
         attempts = _for_kernels(folded_weights(network, words), place)
     else:
-        graphs = convert(network, words, probe(samples(architecture.units), exported))
+        graphs = convert(network, words, probe(samples(architecture), exported))
         attempts = _for_onnx(graphs, place, architecture, batch)
     unquantised = next(attempts)
     converted = (CompiledScorer if is_compiled else OnnxScorer)(place, architecture)

@@ -86,7 +86,14 @@ class EntryTable:
     def _find(self, joined: JoinedTexts) -> Indices:
         points, kinds = _plain_points(self._ignore_case)[joined.points], _kinds()[joined.points]
         units = joined.starts, joined.ends, joined.bounds
-        return occurrences.find(points, kinds, *units, LONGEST_ENTRY, self._prefixes, *self._tables)
+        tables = self._prefixes, *self._tables
+        found = occurrences.find(points, kinds, *units, LONGEST_ENTRY, *tables)
+        if joined.words is None or not len(found):
+            return found
+        words = joined.words()
+        dots = words.ends[joined.points.take(words.ends - 1) == ord(".")] - 1
+        starts, ends = joined.starts[found[:, 0]], joined.ends[found[:, 1]]
+        return found[np.isin(starts, words.starts) & np.isin(ends, np.append(words.ends, dots))]
 
     def _distinct(self, keys: Keys, rows: Array, owners: Indices) -> tuple[Indices, Indices]:
         """In order of key: the last forced entry of each text, and the last of each other label.

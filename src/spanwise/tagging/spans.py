@@ -2,13 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from spanwise.architecture import WINDOW, HeadSpec
-from spanwise.doc import Phrase, Span
+from spanwise.doc import Doc, Phrase, Span
 from spanwise.jit.arrays import Indices, Mask
 from spanwise.labels import Label
 from spanwise.structures.scores import Analyses, LabelledSpans
@@ -108,3 +109,23 @@ def number_tokens(spans: Sequence[Span], tokens: Sequence[Offsets]) -> None:
         for span in (outer, *outer.words):
             span.token_start = max(bisect_right(starts, span.start) - 1, 0)
             span.token_end = bisect_left(starts, span.end)
+
+
+def in_whole_tokens(spans: Sequence[Span], doc: Doc, *, has_rules: bool) -> list[Span]:
+    """Widen disjoint spans to the edges of a document's tokens, but for those that a rule forces.
+
+    Of two that then overlap, the likelier stays.
+    """
+    starts, ends = ([token[side] for token in doc.tokens or ()] for side in range(2))
+    kept: list[Span] = []
+    for span in spans:
+        first, last = bisect_right(ends, span.start), bisect_left(starts, span.end) - 1
+        whole = span
+        if first <= last and not (has_rules and span.score == 1):
+            start, end = min(starts[first], span.start), max(ends[last], span.end)
+            whole = replace(span, start=start, end=end, text=doc.text[start:end])
+        if not kept or kept[-1].end <= whole.start:
+            kept.append(whole)
+        elif (whole.score or 0) > (kept[-1].score or 0):
+            kept[-1] = whole
+    return kept

@@ -25,7 +25,7 @@ from spanwise.tagging.alternatives import Hypothesis, extended, ranked
 from spanwise.tagging.decode import Decoder, likeliest_intents
 from spanwise.tagging.prefetch import starmap_ahead
 from spanwise.tagging.short_texts import ShortTexts
-from spanwise.tagging.spans import BatchOffsets, SpanBuilder, number_tokens
+from spanwise.tagging.spans import BatchOffsets, SpanBuilder, in_whole_tokens, number_tokens
 from spanwise.tagging.windows import Windows
 from spanwise.text.batch import Batch
 from spanwise.text.concatenation import JoinedTexts
@@ -86,6 +86,8 @@ class Tagger:
         self._featurizer, self._scorer = featurizer, scorer
         self.decoder = Decoder(featurizer.labels, featurizer.architecture.head)
         self._builder = self._builder_of(featurizer.labels.columns)
+        is_flat = [layer.structure for layer in featurizer.labels.layers] == ["segmentation"]
+        self._is_finer_than_tokens = is_flat and featurizer.architecture.reads_words
         self._short = ShortTexts.of(featurizer, scorer)
         self._known = WeakKeyDictionary[Dictionary, _Rules]()
 
@@ -157,6 +159,9 @@ class Tagger:
                 doc.phrases.sort(key=_START)
             if options.top_k:
                 doc.alternatives = _alternatives(rankings.pop(number, {}), options.top_k)
+            if doc.tokens is not None and self._is_finer_than_tokens:
+                for each in doc, *doc.alternatives:
+                    each.spans = in_whole_tokens(each.spans, doc, has_rules=rules is not None)
             if long is not None:
                 _mend(doc, number, long, kept)
             if doc.tokens is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain
 
 import numpy as np
@@ -33,6 +34,8 @@ class JoinedTexts:
         self.text = "\n".join(texts)
         self.points: Points = code_points(self.text)
         self.origins = np.array([0, *accumulate(len(text) + 1 for text in texts)])
+        self.words: Callable[[], JoinedTexts] | None = None
+        """Gives the same texts in words, where units are finer but entries match whole words."""
         self._folded: tuple[Points, Indices] | None = None
 
     def cut(self, starts: Indices, ends: Indices) -> "JoinedTexts":
@@ -97,6 +100,8 @@ class Splitter:
     simplify: bool
     merge: Callable[[str, Iterable[Offsets]], Iterator[Offsets]] | None = None
     """Joins some neighbouring units of raw text, for an imported classifier."""
+    has_words: bool = False
+    """Whether the texts that it joins get their ``words``."""
 
     def offsets(self, text: str, tokens: Iterable[Offsets] | None = None) -> Iterator[Offsets]:
         """The units of a text. Given tokens are the units of a model over words."""
@@ -114,4 +119,6 @@ class Splitter:
         if self.units == "words" and (self.merge or any(each is not None for each in tokens)):
             return JoinedTexts.of(texts, map(as_array, map(self.offsets, texts, tokens)))
         joined = JoinedTexts(texts)
+        if self.has_words:
+            joined.words = partial(Splitter("words", False, self.simplify).join, texts, tokens)
         return joined.cut(*unit_edges(joined.text, joined.points, self.units, self.whole_runs))

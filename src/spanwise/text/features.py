@@ -64,7 +64,11 @@ class Featurizer:
             self._runs = runs if runs.verbatim or not unit_by_unit else None
         merge = self._runs.merge if self._runs and not unit_by_unit else None
         self.splitter = Splitter(
-            architecture.units, architecture.whole_runs, architecture.simplify, merge
+            architecture.units,
+            architecture.whole_runs,
+            architecture.simplify,
+            merge,
+            architecture.reads_words,
         )
         self._spans_a_unit = 1 if architecture.gate else self.labels.max_width
         # A mixture of experts reads all of its weights for each batch, however small.

@@ -126,8 +126,8 @@ def _run_table(
     settings, folder = table_model.settings_of(config, docs), job.workspace.model
     job.workspace.start_afresh()
     featurizer, scores = table_model.teach(docs, weights, dev_sets, settings, job.encoding, folder)
-    training = {"settings": _without_paths(settings), "dev": origin, "scores": scores}
-    _publish(featurizer, training | {"best_epoch": settings["epochs"]}, docs, job, teacher)
+    training = {"settings": _without_paths(settings.model_dump()), "dev": origin, "scores": scores}
+    _publish(featurizer, training | {"best_epoch": settings.epochs}, docs, job, teacher)
 
 
 def _publish(

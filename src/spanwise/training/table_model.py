@@ -5,7 +5,6 @@ import random
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -32,22 +31,30 @@ _IMPLIED = {"units": "characters", "loss": "likelihood"}
 _EPOCHS = 4
 
 
-def settings_of(config: TrainConfig, docs: Sequence[Doc]) -> dict[str, Any]:
-    """Every setting, with those that a table model has resolved."""
+class TableSettings(TrainConfig):
+    """The settings of a table model, which ``settings_of`` resolves once."""
+
+    lexicon: str
+    epochs: int
+
+
+def settings_of(config: TrainConfig, docs: Sequence[Doc]) -> TableSettings:
+    """Choose what was left open. Settings that a table model lacks are refused."""
     given = config.model_dump(exclude_defaults=True, exclude=_SETTINGS | FREE_ON_RESUME)
     for key in (key for key in given if given[key] != _IMPLIED.get(key)):
         own = ", ".join(sorted(_SETTINGS - {"encoder"}))
         raise ConfigError(f"A table model cannot have {key} = {given[key]!r}. It takes {own}.")
     is_chinese = script_share(sample_texts(docs), r"\p{Han}") > 0.5
     lexicon = config.lexicon or ("jieba" if is_chinese else "none")
-    return config.model_dump() | _IMPLIED | {"lexicon": lexicon, "epochs": config.epochs or _EPOCHS}
+    chosen = _IMPLIED | {"lexicon": lexicon, "epochs": config.epochs or _EPOCHS}
+    return TableSettings(**config.model_dump() | chosen)
 
 
 def teach(
     docs: Sequence[Doc],
     weights: Sequence[float],
     dev: DevSets,
-    settings: dict[str, Any],
+    settings: TableSettings,
     encoding: str,
     folder: Path,
 ) -> tuple[Featurizer, Record]:
@@ -56,17 +63,17 @@ def teach(
     names = sorted(found - {""} or found)
     if not names:
         raise DataError("A table model learns words, and the data has none. Use another encoder.")
-    listed = {} if settings["lexicon"] == "none" else read_counts(settings["lexicon"], encoding)
+    listed = {} if settings.lexicon == "none" else read_counts(settings.lexicon, encoding)
     if len(listed) > MOST_WORDS // 2:
         raise DataError(f"The lexicon has over {MOST_WORDS // 2:,} words. Leave out the rarest.")
-    chance, numbers = random.Random(settings["seed"]), {n: at for at, n in enumerate(names, 1)}
+    chance, numbers = random.Random(settings.seed), {n: at for at, n in enumerate(names, 1)}
     copies = (int(weight + chance.random()) for weight in weights)
     lessons = [_lesson(doc, numbers) for doc in docs]
     lessons = list(chain.from_iterable([each] * n for each, n in zip(lessons, copies, strict=True)))
     student = TableStudent([each for each in lessons if each.text], listed, names)
-    for epoch in range(1, settings["epochs"] + 1):
+    for epoch in range(1, settings.epochs + 1):
         student.epoch(chance)
-        _log.info(f"Epoch {epoch} of {settings['epochs']} is done.")
+        _log.info(f"Epoch {epoch} of {settings.epochs} is done.")
     tables = student.tables()
     tables.write(folder / TABLES)
     featurizer = Featurizer(_architecture(names), RawText(), None)

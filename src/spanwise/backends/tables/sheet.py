@@ -90,9 +90,8 @@ class Sheet:
         """``[j, w]`` is the score or probability of the word of ``w + 1`` units that ends at j."""
         self.sums = Column(reals, _REALS, WIDEST)
         """The sum of the rows of the unit's features."""
-        self.route, self.chart, self.mass, self.single = (
-            Column(reals, _REALS, WIDEST + ROW + at) for at in range(4)
-        )
+        rest = (Column(reals, _REALS, WIDEST + ROW + at) for at in range(3))
+        self.route, self.chart, self.mass = rest
 
 
 class Memory(NamedTuple):

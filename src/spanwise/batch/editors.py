@@ -40,8 +40,7 @@ class Hiding:
     def edit(self, records: Sequence[Sequence[Piece]], found: list[Any]) -> list[list[Redacted]]:
         """What lies in the overlap of two pieces gets its stand-in from the one that owns it."""
         own = [list(map(_own, *pair)) for pair in zip(records, found, strict=True)]
-        texts = [[edits.Piece(piece.text, piece.field) for piece in each] for each in records]
-        return self.redactor.replace(texts, own)
+        return self.redactor.replace([[piece.text for piece in each] for each in records], own)
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def digest(value: object) -> bytes:
 
 def packed(result: object) -> bytes:
     pickler = pickle.Pickler(stream := io.BytesIO())
-    pickler.dispatch_table, pickler.fast = {Doc: _reduced}, True  # Results hold no cycles.
+    pickler.dispatch_table = {Doc: _reduced}
     pickler.dump(result)
     return stream.getvalue()
 

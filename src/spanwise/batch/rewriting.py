@@ -106,17 +106,20 @@ def _edited(steps: list[_Step], found: list[object], editor: Editor) -> Iterator
         if step.wanted:
             is_blank = next(is_unread)
             results = list(map(_blank, step.pieces())) if is_blank else next(edited)
-            for at, result in zip(step.wanted, () if is_blank else results, strict=False):
-                for edit in result.edits:
-                    if edit.label == UNREAD:
-                        step.input.unread(_HIDDEN_WHOLE, _line(step.part.pieces[at], edit.start))
+            if not (is_blank or step.input.options.restores):
+                _name_unread(step, results)
             new = dict(zip(step.wanted, results, strict=True))
         yield [new.get(at) or Redacted(piece.text, []) for at, piece in enumerate(step.part.pieces)]
 
 
-def _line(piece: Piece, offset: int) -> str:
-    """The place in a record may hold a key that is hidden."""
-    return (piece if piece.line is None else piece._replace(place="")).where(offset)
+def _name_unread(step: _Step, results: Results) -> None:
+    """A record is named by its line alone, as the place in it may hold a key that is hidden."""
+    for at, result in zip(step.wanted, results, strict=True):
+        for edit in result.edits:
+            if edit.label == UNREAD:
+                piece = step.part.pieces[at]
+                shown = piece if piece.line is None else piece._replace(place="")
+                step.input.unread(_HIDDEN_WHOLE, shown.where(edit.start))
 
 
 def _blank(piece: Piece) -> Redacted:

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 import spanwise
-from spanwise.atomic_write import drafting, replacing
+from spanwise.atomic_write import drafting, remove_drafts, replacing
 from spanwise.cli.output import bytes_to, is_standard, say
 from spanwise.documents import Inputs
 from spanwise.documents.catalogue import format_of
+from spanwise.documents.folders import known_extension
 from spanwise.errors import ConfigError, DataError
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ SkipBad = Annotated[
     ),
 ]
 RewrittenOutput = Annotated[
-    Path | None,
+    str | None,
     Option("--output", "-o", metavar="PATH", help="The new file or folder. Else standard output."),
 ]
 
@@ -54,6 +55,10 @@ def listed(names: str) -> list[str]:
     """The names of an option such as ``--labels A,B``, or none for ``none``."""
     names_given = [name.strip() for name in re.split("[,，]", names) if name.strip()]
     return [] if [name.lower() for name in names_given] == ["none"] else names_given
+
+
+def path_of(name: str | None) -> Path | None:
+    return None if name is None else Path(name)
 
 
 def share_cores(workers: int, threads: int | None) -> tuple[int, int | None]:
@@ -86,15 +91,16 @@ def check_paths(files: list[Path]) -> None:
 
 
 @contextmanager
-def rewritten_to(inputs: Inputs, path: Path | None, *, has_key: bool) -> Iterator["Output"]:
-    """A folder if the inputs or the path are one, and else a file or standard output."""
+def rewritten_to(inputs: Inputs, name: str | None, *, has_key: bool) -> Iterator["Output"]:
+    """A folder if the inputs are one, or the name is one or ends in a slash. Else one stream."""
     from spanwise.batch.outputs import FolderOutput, StreamOutput
 
+    path, has_slash = path_of(name), (name or "").endswith(("/", os.sep))
     is_several = len(inputs.files) > 1 and not all(each.can_follow for each in inputs.files)
     if path is None or is_standard(path):
         if inputs.has_folders:
             raise ConfigError("a folder is written back as a folder; name a new one with --output")
-    elif inputs.has_folders or path.is_dir() or (is_several and not path.suffix):
+    elif inputs.has_folders or has_slash or path.is_dir() or (is_several and not path.suffix):
         with (
             drafting(outlasts_a_kill=True) as drafts,
             closing(FolderOutput(inputs, drafts, path, has_key)) as folder,
@@ -108,9 +114,11 @@ def rewritten_to(inputs: Inputs, path: Path | None, *, has_key: bool) -> Iterato
 
 
 @contextmanager
-def audit_to(path: Path | None) -> Iterator["Audit | None"]:
+def audit_to(path: Path | None, *, resume: bool) -> Iterator["Audit | None"]:
     from spanwise.batch.audit import Audit
 
+    if path and resume:
+        remove_drafts(path)
     with nullcontext() if path is None else replacing(path) as stream:
         yield Audit(stream, _AUDIT_DELIMITERS.get(path.suffix.lower())) if path and stream else None
 
@@ -124,15 +132,16 @@ def end_if_incomplete(messages: list[str]) -> None:
 
 def _check_format(inputs: Inputs, path: Path) -> None:
     """A file comes back in its own format, so its new name must not promise another."""
-    if (promised := format_of(Path(path.name))) is None:
+    if (promised := format_of(Path(path.name))) is None and not known_extension(path):
         return
     for each in inputs.files:
         own = inputs.options.format or format_of(Path(each.file.name + each.added_suffix))
         own = "jsonl" if each.added_suffix else own
-        if own in (None, "text") and promised not in _BINARY:
+        is_text = own in (None, "text") or (promised is None and own not in _BINARY)
+        if is_text and promised not in _BINARY:
             continue
         if own != promised and {own, promised} != {"json", "jsonl"}:
             raise ConfigError(
-                f"{each.file.source} is written back as {own or 'text'}, and not as {promised}; "
-                "give --output a name with the right extension"
+                f"{each.file.source} is written back as {own or 'text'}, and not as "
+                f"{promised or 'text'}; give --output a name with the right extension"
             )

@@ -104,8 +104,8 @@ def redact(
     if numbered and stand_ins not in (None, "numbered"):
         raise ConfigError("--numbered is short for --stand-ins numbered. Give one of the two.")
     batches.check_paths(paths := [] if text else files or [Path("-")])
-    spare_inputs(output, [*paths, dictionary, patterns, key], "--output")
-    _check_side_files([*paths, dictionary, patterns], output, key, audit)
+    spare_inputs(path := batches.path_of(output), [*paths, dictionary, patterns, key], "--output")
+    _check_side_files([*paths, dictionary, patterns], path, key, audit)
     workers, threads = batches.share_cores(workers, threads)
     choices: dict[str, Any] = {
         "labels": None if labels is None else batches.listed(labels),
@@ -129,18 +129,18 @@ def redact(
         )
         if text:
             return show(result.text for result in redactor.pipe(text))
-        verb = None if batches.is_watched(files, output) else "Redacting"
+        verb = None if batches.is_watched(files, path) else "Redacting"
         fields = Fields(text_column, keep_field)
         options = TextOptions(format, encoding, fields, per, skip_bad=skip_bad, rewrites=True)
         inputs = open_inputs(paths, options)
         rules = dictionary_format, ignore_case
         settings = batches.settings_of(model, [dictionary, patterns], "redact", choices, rules)
-        stored = None if is_standard(output) else output
+        stored = None if is_standard(path) else path
         with (
             running(
                 inputs, stored, verb=verb, workers=workers, resume=resume, settings=settings
             ) as run,
-            batches.audit_to(audit) as listing,
+            batches.audit_to(audit, resume=resume) as listing,
             batches.rewritten_to(inputs, output, has_key=key is not None) as target,
         ):
             rewrite(run, Hiding(redactor), target, listing)

@@ -33,11 +33,11 @@ def restore(
     if text and (files or output or format):
         raise ConfigError("--text prints its result, and takes no file or option for files.")
     batches.check_paths(paths := [] if text else files or [Path("-")])
-    spare_inputs(output, [*paths, key], "--output")
+    spare_inputs(path := batches.path_of(output), [*paths, key], "--output")
     restored = restorer(key)
     if text:
         return show(restored(each).text for each in text)
-    verb = None if batches.is_watched(files, output) else "Restoring"
+    verb = None if batches.is_watched(files, path) else "Restoring"
     options = TextOptions(format, encoding, skip_bad=skip_bad, rewrites=True, restores=True)
     inputs = open_inputs(paths, options)
     with (

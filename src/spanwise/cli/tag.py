@@ -1,9 +1,8 @@
 """``spanwise tag``: find the spans in raw text with a model."""
 
-import gc
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -132,7 +131,6 @@ def tag(
         with (
             closing(tagged(run, job, given)) as blocks,
             closing(tabled(run, job, given)) as rows,
-            _frozen_heap(),
         ):
             if is_table:
                 emit_table(rows, columns, target, output)
@@ -150,16 +148,6 @@ def _docs(blocks: Iterable[Block]) -> Iterator[Doc]:
     for block in blocks:
         yield from block.docs
         sys.stdout.flush()
-
-
-@contextmanager
-def _frozen_heap() -> Iterator[None]:
-    """A block's spans live long enough to start full collections, which need not visit modules."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
 
 
 def _needs_origin(target: str, paths: list[Path], format: str | None) -> bool:

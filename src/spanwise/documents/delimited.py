@@ -55,6 +55,8 @@ class Delimited(Input):
 
     def _write(self, row: Row, results: Results) -> bytes:
         """Only the cells that changed are spelt anew, so all other quotes and spacing stay."""
+        if not any(result.edits for result in results):
+            return self.file.encode(row.stored)
         header, stored, spelt = self._header, row.stored, []
         written, end = 0, -1
         for old, new in zip(row.cells, (result.text for result in results), strict=True):
@@ -64,7 +66,7 @@ class Delimited(Input):
             is_quoted = not row.is_literal and stored.startswith('"', start)
             end = start + len(old) + (2 + old.count('"') if is_quoted else 0)
             if new != old:
-                needs_quotes = re.search(f'[\r\n{header.delimiter}]|^"', new) and old[:1] != '"'
+                needs_quotes = self._needs_quotes.search(new) and old[:1] != '"'
                 spelt += [stored[written:start], quoted(new) if is_quoted or needs_quotes else new]
                 written = end
         return self.file.encode("".join([*spelt, stored[written:]]))
@@ -82,6 +84,10 @@ class Delimited(Input):
         if len(row.cells) < count:
             self.options.notes.add("a row lacks its last cells, so they are empty", row.source)
         return row.cells + [""] * (count - len(row.cells))
+
+    @cached_property
+    def _needs_quotes(self) -> re.Pattern[str]:
+        return re.compile(f'[\r\n{self._header.delimiter}]|^"')
 
     @cached_property
     def _first_lines(self) -> list[Line]:

@@ -1,5 +1,6 @@
 """Which of a folder's files are documents."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 from urllib.parse import unquote
@@ -12,8 +13,10 @@ from spanwise.formats.catalogue import by_suffix
 # What Windows, macOS, Office, Spark and we ourselves leave beside the files that people mean.
 _BYSTANDERS = ("Thumbs.db", "desktop.ini", ".DS_Store", "__MACOSX", "_SUCCESS", "_temporary")
 _BYSTANDER_PREFIXES = ("~$", "._", ".~lock.", ".spanwise-")
-_OF_TEXT = {".txt", ".log", ".xml", ".ini", ".toml", ".sql", ".rst", ".srt", ".py", ".js"}
-_OF_TEXT |= {".ics", ".vcf"}
+_OF_TEXT = re.compile(
+    r"\.(?:txt|log|out|dat|bak|xml|svg|ini|toml|cfg|conf|env|properties|sql|rst|tex|srt|vtt|ics|vcf"
+    r"|ipynb|geojson|har|diff|patch|py|[jt]sx?|css|sh|ps1|java|cs|cpp|go|rs|rb|php|[chr])"
+)
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -39,7 +42,9 @@ def files_in(folder: Path, options: TextOptions, above: tuple[Path, ...] = ()) -
 
 def known_extension(path: PurePath) -> str:
     """A known extension stays unread. Any other may be part of a name, as in ``john.doe``."""
-    is_known = format_of(PurePath(path.name)) or by_suffix(path) or path.suffix.lower() in _OF_TEXT
+    is_known = (
+        format_of(PurePath(path.name)) or by_suffix(path) or _OF_TEXT.fullmatch(path.suffix.lower())
+    )
     return path.suffix if is_known else ""
 
 

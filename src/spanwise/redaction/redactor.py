@@ -123,7 +123,7 @@ class Redactor:
 
     def replace(self, records: Sequence[Record], found: Sequence[Found]) -> list[list[Redacted]]:
         """Choose stand-ins, in order, for what ``find`` gave, and write them to the key."""
-        texts = ([as_piece(piece).text for piece in record] for record in records)
+        texts = ([p if isinstance(p, str) else p.text for p in record] for record in records)
         pairs = zip(texts, found, strict=True)
         return self._stand_ins.replace([list(zip(*pair, strict=True)) for pair in pairs])
 

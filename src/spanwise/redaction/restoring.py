@@ -12,6 +12,8 @@ from spanwise.redaction.key import Entries, Entry, Key
 from spanwise.redaction.mentions import Mentions
 
 _OPEN, _CLOSE = r"(?:\\?[\[【［〔{<]|%5B)", r"(?:\\?[\]】］〕}>]|%5D)"
+_NUMBER = re.compile(r"[0-9](?:(?<=_.)| ?[\\\]】］〕}>%])")
+"""Every numbered stand-in holds this, which is far quicker to look for."""
 _CONTEXT = 24
 
 
@@ -41,6 +43,9 @@ class Reader:
         if not entry.stand_in.startswith("["):
             self._fakes.add(entry.stand_in, entry)
             self._fakes.add(entry.stand_in.upper(), entry)
+
+    def may_find(self, text: str) -> bool:
+        return bool(self._fakes.values or _NUMBER.search(text))
 
     def find(self, text: str) -> Iterator[Sighting]:
         """In order, and without overlap."""

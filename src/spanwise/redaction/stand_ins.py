@@ -27,6 +27,9 @@ _SEEDS = "FAKE"
 
 Texts = Sequence[tuple[str, Sequence[Stretch]]]
 """The pieces of a record, each with what is to be hidden in it."""
+_Recent = dict[tuple[str, str | None], Entry]
+"""The entries of values that were lately met, by their text and label. An entry never changes."""
+_MOST_RECENT = 20_000
 
 
 class StandIns:
@@ -40,6 +43,7 @@ class StandIns:
         if style not in STYLES:
             raise ConfigError(f"stand_ins is {style!r:.40}. Choose from {', '.join(STYLES)}.")
         self._is_fake, self._reader = style == "fake", Reader()
+        self._recent: _Recent = {}
         self._key = None if style == "label" and key is None else Key(key)
         self._labels = [*map(written, labels), UNLABELLED, LITERAL] if self._key else []
 
@@ -51,9 +55,10 @@ class StandIns:
             with self._key.opened() as entries:
                 self._reader.catch_up(entries, self._labels)
                 chooser = _FakeChooser if self._is_fake else _Chooser
-                return [chooser(record, entries, self._reader).results() for record in records]
+                recent = self._recent = self._recent if len(self._recent) < _MOST_RECENT else {}
+                return [chooser(each, entries, self._reader, recent).results() for each in records]
         except BaseException:
-            self._reader = Reader()  # it may have learnt fakes that the key never got
+            self._reader, self._recent = Reader(), {}  # They may know what the key never got.
             raise
 
     def restore(self, text: str) -> str:
@@ -71,14 +76,17 @@ class _Chooser:
 
     is_fake = False
 
-    def __init__(self, record: Texts, entries: Entries, reader: Reader) -> None:
-        self._record, self._entries, self._reader = record, entries, reader
+    def __init__(self, record: Texts, entries: Entries, reader: Reader, recent: _Recent) -> None:
+        self._record, self._entries, self._reader, self._recent = record, entries, reader, recent
 
     def results(self) -> list[Redacted]:
         pieces = [
-            (text, sorted([*own, *self._lookalikes(text, own)])) for text, own in self._record
+            (text, sorted([*own, *self._lookalikes(text, own)]))
+            if self._reader.may_find(text)
+            else (text, own)
+            for text, own in self._record
         ]
-        return [self._redacted(*piece) for piece in pieces]
+        return [self._redacted(text, own) if own else Redacted(text, []) for text, own in pieces]
 
     def _lookalikes(self, text: str, stretches: Sequence[Stretch]) -> Iterator[Stretch]:
         """Text that reads as a stand-in must not be restored to someone's name.
@@ -97,7 +105,8 @@ class _Chooser:
     def _redacted(self, text: str, stretches: Sequence[Stretch]) -> Redacted:
         edits, respelt = [], {}
         for number, (start, end, label, score, _) in enumerate(stretches):
-            entry = self._entry(text[start:end], written(label))
+            if (entry := self._recent.get(value := (text[start:end], label))) is None:
+                entry = self._recent[value] = self._entry(text[start:end], written(label))
             edits.append(Edit(start, end, label or UNLABELLED, score, entry.stand_in))
             if entry.original != text[start:end]:
                 respelt[number] = text[start:end]

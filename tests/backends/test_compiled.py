@@ -124,8 +124,8 @@ def test_large_inputs_are_clipped_and_no_sum_of_integers_overflows():
             products.put_input(rows, 0, column, rows.lanes(0, column), layer)
         products.product(rows, 1, layer, out)
 
-    weights, out = np.ones((32, 256), np.float32), np.zeros((products.TILE, 32), np.float32)
+    weights, out = np.ones((64, 256), np.float32), np.zeros((products.TILE, 64), np.float32)
     weights[0, 1:] = weights[1] = 0
-    layer = products.Linear.of(weights, np.zeros(32, np.float32), in_integers=True)
+    layer = products.Linear.of(weights, np.zeros(64, np.float32), in_integers=True)
     apply(layer, np.full((products.TILE, 256), -1000, np.float32), out)
     assert out[0] == pytest.approx(-128 * weights.sum(1), rel=0.01)

@@ -35,7 +35,7 @@ INTEGERS_ARE_FASTER = "+avx2" in _FEATURES
 _IS_WIDE = "+avx512bw" in _FEATURES
 
 TILE = 4
-PANEL = LANES * (2 if _IS_WIDE else 1)
+PANEL = LANES * (4 if _IS_WIDE else 1)
 """``TILE`` rows are multiplied by ``PANEL`` outputs at once, whose sums stay in registers."""
 _STEPS = 256.0
 """An input of 1 becomes this integer, so inputs are clipped at 128."""

@@ -160,8 +160,8 @@ class Tagger:
             if options.top_k:
                 doc.alternatives = _alternatives(rankings.pop(number, {}), options.top_k)
             if doc.tokens is not None and self._is_finer_than_tokens:
-                for each in doc, *doc.alternatives:
-                    each.spans = in_whole_tokens(each.spans, doc, has_rules=rules is not None)
+                for spans in doc.spans, *(each.spans for each in doc.alternatives):
+                    spans[:] = in_whole_tokens(spans, doc, has_rules=rules is not None)
             if long is not None:
                 _mend(doc, number, long, kept)
             if doc.tokens is not None:

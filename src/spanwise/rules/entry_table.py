@@ -86,8 +86,9 @@ class EntryTable:
     def _find(self, joined: JoinedTexts) -> Indices:
         points, kinds = _plain_points(self._ignore_case)[joined.points], _kinds()[joined.points]
         units = joined.starts, joined.ends, joined.bounds
-        tables = self._prefixes, *self._tables
-        found = occurrences.find(points, kinds, *units, LONGEST_ENTRY, *tables)
+        found = occurrences.find(
+            points, kinds, *units, LONGEST_ENTRY, self._prefixes, *self._tables
+        )
         if joined.words is None or not len(found):
             return found
         words = joined.words()

@@ -47,7 +47,7 @@ def settings_of(config: TrainConfig, docs: Sequence[Doc]) -> TableSettings:
     is_chinese = script_share(sample_texts(docs), r"\p{Han}") > 0.5
     lexicon = config.lexicon or ("jieba" if is_chinese else "none")
     chosen = _IMPLIED | {"lexicon": lexicon, "epochs": config.epochs or _EPOCHS}
-    return TableSettings(**config.model_dump() | chosen)
+    return TableSettings.model_validate(config.model_dump() | chosen)
 
 
 def teach(

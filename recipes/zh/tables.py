@@ -20,7 +20,7 @@ from spanwise import Doc, Span
 from spanwise.jieba import Tokenizer
 from spanwise.text.normalise import normalise
 
-SETTINGS = Path(__file__).with_name("tables.toml")
+SETTINGS = Path(__file__).parents[1] / "bundled" / "zh-tables.toml"
 _FEWEST_DOCUMENTS = 2
 
 

@@ -1,6 +1,5 @@
 """What a long run needs besides its job: workers, a journal to resume from, and progress."""
 
-import gc
 import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,13 +10,12 @@ from typing import Any
 from spanwise.atomic_write import is_stream, remove_drafts
 from spanwise.batch.journal import Journal
 from spanwise.batch.progress import Progress
-from spanwise.batch.workers import Job, Task, results
+from spanwise.batch.workers import Job, Task, few_collections, results
 from spanwise.documents import Inputs
 from spanwise.errors import ConfigError
 from spanwise.views.progress import Bar
 
 _LOG = logging.getLogger(__name__)
-_OBJECTS_PER_COLLECTION = 30_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ def running(
         remove_drafts(output)
     journal = Journal(path, settings, resume=resume) if path else None
     try:
-        with Bar(total=inputs.size, done=0, shown=verb is not None) as bar, _few_collections():
+        with Bar(total=inputs.size, done=0, shown=verb is not None) as bar, few_collections():
             progress = Progress(verb, inputs, bar, logs=not bar.is_shown) if verb else None
             yield Run(inputs, workers, journal, progress)
     except BaseException:
@@ -68,19 +66,6 @@ def running(
         journal.path.unlink(missing_ok=True)
         if resume:
             _LOG.info("Resumed, with %s batches that were done before.", f"{journal.reused:,}")
-
-
-@contextmanager
-def _few_collections() -> Iterator[None]:
-    """A batch holds many small objects and few cycles, so collecting often is a waste."""
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()
 
 
 def _journal_path(output: Path) -> Path | None:

@@ -1,5 +1,6 @@
 """Run a job on one batch after another, in this process or in several, with results in order."""
 
+import gc
 import multiprocessing
 import pickle
 import signal
@@ -7,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from spanwise.errors import SpanwiseError
 Job = Callable[[Any], Any]
 """It takes a batch of plain values, depends on nothing else that changes, and can be pickled."""
 
+_OBJECTS_PER_COLLECTION = 30_000
 _AHEAD = 3
 """The batches that wait for each worker."""
 
@@ -63,6 +65,19 @@ def results(
     finally:
         if pool:
             pool.close()
+
+
+@contextmanager
+def few_collections() -> Iterator[None]:
+    """A batch holds many small objects and few cycles, so collecting often is a waste."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
 
 
 class _Pool:
@@ -116,7 +131,7 @@ class _Pool:
 def _serve(pipe: Connection) -> None:
     """A worker leaves Ctrl-C to its parent, and ends when that does, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError), few_collections():
         stored, job = pipe.recv_bytes(), None
         while True:
             batch = pipe.recv()

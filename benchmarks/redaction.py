@@ -19,7 +19,7 @@ from timing import race
 
 import spanwise
 from recipes.bundled.stages import table
-from recipes.pii.scoring import Hidden, Outcome, Set, outcome, sets
+from recipes.pii.scoring import Hidden, Outcome, Set, outcome, plain_sets, sets
 
 Tool = Callable[[Sequence[str]], Iterable[Hidden]]
 SAMPLE_FOR_THE_FILTER = 20
@@ -86,7 +86,7 @@ def accuracy(chosen: Sequence[Set], tools: Sequence[str], split: str, folder: Pa
         ]
     english = [own for each, own in zip(chosen, results, strict=True) if each.language == "en"]
     measures = {"Exposed": Outcome.exposed, "Other text hidden": lambda result: result.other_text}
-    measures["Plain texts changed"] = lambda result: result.plain_texts
+    measures["Texts with nothing marked changed"] = lambda result: result.plain_texts
     for title, measure in measures.items():
         for scope, part in ("English sets", english), ("all sets", results):
             means = [
@@ -95,6 +95,14 @@ def accuracy(chosen: Sequence[Set], tools: Sequence[str], split: str, folder: Pa
             ]
             rows[f"**{title}**, {scope}"] = ["", *means, ""]
     return table(["Exposed, %", "Identifiers", *tools, "`pii` has learnt from"], rows)
+
+
+def changes(chosen: Sequence[Set], tools: Sequence[str], split: str, folder: Path) -> str:
+    rows = {
+        each.name: [scored(name, each, split, folder).plain_texts for name in tools]
+        for each in chosen
+    }
+    return table(["Plain texts changed, %", *tools], rows)
 
 
 def speed(chosen: Sequence[Set], peers: Sequence[str]) -> str:
@@ -128,12 +136,13 @@ def main() -> None:
     parser.add_argument("--only", choices=["accuracy", "speed"])
     options = parser.parse_args()
     if options.corpora.is_file():
-        chosen = [Set(options.corpora.stem, "en", "", spanwise.read(options.corpora))]
+        chosen, plain = [Set(options.corpora.stem, "en", "", spanwise.read(options.corpora))], []
     else:
-        chosen = sets(options.corpora, options.split)
+        chosen, plain = (each(options.corpora, options.split) for each in (sets, plain_sets))
     if options.only != "speed":
         options.cache.mkdir(parents=True, exist_ok=True)
-        print(accuracy(chosen, ["Spanwise", *options.peers], options.split, options.cache), "\n")
+        settings = ["Spanwise", *options.peers], options.split, options.cache
+        print(accuracy(chosen, *settings), changes(plain, *settings), "", sep="\n\n")
     if options.only != "accuracy":
         print(speed(chosen, options.peers))
 

@@ -18,12 +18,12 @@ import spanwise
 from recipes.bundled.pieces import UNKNOWN, document, pieces_of
 from recipes.bundled.stages import publish, settle, table
 from recipes.pii.people import is_held_out, names_by_country
-from recipes.pii.scoring import ON_REQUEST, Hidden, Outcome, Set, outcome, sets
+from recipes.pii.scoring import ON_REQUEST, Hidden, Outcome, Set, outcome, plain_sets, sets
 from spanwise import Doc
 from spanwise.redaction import defaults
 
 _TEMPERATURES = (1.0, 1.15, 1.3, 1.5)
-_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+_THRESHOLDS = (0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)
 _ORIGINS = {
     "English-speaking countries": "AU CA GB GG IE IM JE JM NZ US",
     "Western and northern Europe": "AT BE CH DE DK FI FO FR IS IT LI LU MC MT NL NO SM SV",
@@ -85,15 +85,17 @@ def reliability(docs: Sequence[Doc]) -> str:
     return table(["A character's probability", *names], {"In an identifier, %": shares})
 
 
-def dial(chosen: Sequence[Set]) -> str:
+def dial(chosen: Sequence[Set], plain: Sequence[Set]) -> str:
     rows = {}
     for threshold in _THRESHOLDS[1:-1]:
-        results = [outcome(each.docs, hidden(each.docs, threshold)) for each in chosen]
-        plain = mean(each.plain_texts for each in results if each.plain_texts is not None)
+        marked, unmarked = (
+            [outcome(each.docs, hidden(each.docs, threshold)) for each in part]
+            for part in (chosen, plain)
+        )
         rows[str(threshold)] = [
-            mean(map(Outcome.exposed, results)),
-            mean(r.other_text for r in results),
-            plain,
+            mean(map(Outcome.exposed, marked)),
+            mean(each.other_text for each in marked),
+            mean(each.plain_texts for each in unmarked),
         ]
     return table(
         ["Threshold", "Exposed, %", "Other text hidden, %", "Plain texts changed, %"], rows
@@ -147,7 +149,10 @@ def main() -> None:
     use(exported)
     if options.split == "dev":
         calibrate(exported, docs)
-    parts = by_kind_and_language(chosen) | {"dial": dial(chosen), "reliability": reliability(docs)}
+    parts = by_kind_and_language(chosen) | {
+        "dial": dial(chosen, plain_sets(options.corpora, options.split)),
+        "reliability": reliability(docs),
+    }
     parts["origins"] = by_origin(options.corpora, chosen[1].docs)
     print(*parts.values(), sep="\n\n")
     if options.split == "test":

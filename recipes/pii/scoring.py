@@ -78,6 +78,25 @@ def sets(corpora: Path, split: str) -> list[Set]:
     return found
 
 
+def plain_sets(corpora: Path, split: str) -> list[Set]:
+    """Texts on subjects that hardly ever involve a person, from corpora that were not learnt."""
+    requests = text_of(corpora / f"atis/{'valid' if split == 'dev' else split}/seq.in").splitlines()
+    papers = [written(doc).text for doc in read_columns(corpora / f"fabner/{split}.txt")]
+    protocols = map(json.loads, text_of(corpora / "wlp/all.jsonl.xz").splitlines())
+    steps = [
+        line for each in protocols if split in each["id"] for line in each["text"].splitlines()
+    ]
+    named = {
+        "Flight requests (ATIS)": requests,
+        "Papers (FabNER)": papers,
+        "Protocols (WLP)": steps,
+    }
+    return [
+        Set(name, "en", "", list(map(Doc, random.Random(0).sample(texts, 400))))
+        for name, texts in named.items()
+    ]
+
+
 def _short_records(corpora: Path) -> list[Doc]:
     docs = []
     for record in map(json.loads, text_of(corpora / "kiji/samples.jsonl").splitlines()):

@@ -4,11 +4,22 @@ import gc
 import json
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
 import spanwise
-from spanwise.storage.folder import BUNDLED, CARD, MANIFEST
+from spanwise.storage.folder import (
+    BUNDLED,
+    CARD,
+    MANIFEST,
+    read_featurizer,
+    read_manifest,
+    write_description,
+)
 
 FOLDER = Path(__file__).parent
 
@@ -38,6 +49,15 @@ def settle(folder: Path, temperature: float | None = None, **fields: object) -> 
     for layer in manifest["architecture"]["layers"] if temperature is not None else ():
         layer["temperature"] = temperature
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
+
+
+@contextmanager
+def arrays_of(folder: Path, name: str) -> Iterator[dict[str, np.ndarray]]:
+    """The arrays of one of an export's files, which are stored again as they are left."""
+    manifest, arrays = read_manifest(folder), load_file(folder / f"{name}.safetensors")
+    yield arrays
+    save_file(arrays, folder / f"{name}.safetensors")
+    write_description(folder, read_featurizer(folder, manifest), manifest.training)
 
 
 def table(header: Sequence[str], rows: Mapping[str, Sequence[float | str]]) -> str:

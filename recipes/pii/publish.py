@@ -1,14 +1,15 @@
 """Calibrate the exported ``pii``, or score it and put it in the package with its card.
 
-python -m recipes.pii.publish CORPORA WORK dev     # fit the temperature, and show the dial
+python -m recipes.pii.publish CORPORA WORK dev     # calibrate it, and show the dial
 python -m recipes.pii.publish CORPORA WORK test    # score it once, and publish it
 """
 
 import argparse
 import random
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import mean
 
@@ -16,14 +17,15 @@ import numpy as np
 
 import spanwise
 from recipes.bundled.pieces import UNKNOWN, document, pieces_of
-from recipes.bundled.stages import publish, settle, table
+from recipes.bundled.stages import arrays_of, publish, settle, table
 from recipes.pii.people import is_held_out, names_by_country
 from recipes.pii.scoring import ON_REQUEST, Hidden, Outcome, Set, outcome, plain_sets, sets
 from spanwise import Doc
 from spanwise.redaction import defaults
 
-_TEMPERATURES = (1.0, 1.15, 1.3, 1.5)
-_THRESHOLDS = (0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)
+_TEMPERATURES = (1.0, 1.2, 1.4)
+_BIASES = (0.5, 1.0)
+_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 _ORIGINS = {
     "English-speaking countries": "AU CA GB GG IE IM JE JM NZ US",
     "Western and northern Europe": "AT BE CH DE DK FI FO FR IS IT LI LU MC MT NL NO SM SV",
@@ -65,17 +67,27 @@ def probabilities(docs: Sequence[Doc]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(levels), np.concatenate(truths)
 
 
-def calibrate(folder: Path, docs: Sequence[Doc]) -> None:
-    """Store the temperature with the least Brier score over the characters."""
+def calibrate(exported: Path, folder: Path, docs: Sequence[Doc]) -> None:
+    """Copy the export, with the temperature and the bias of the least Brier score by character.
+
+    The bias is taken off every span's score, since real text has less personal data than the
+    training text has.
+    """
     middles, errors = np.array([0, *map(mean, pairwise([*_THRESHOLDS, 1.1]))]), {}
-    for temperature in _TEMPERATURES:
+
+    def adjust(temperature: float, bias: float) -> None:
+        shutil.copytree(exported, folder, dirs_exist_ok=True)
+        with arrays_of(folder, "network") as network:
+            network["head.hybrid.widths"][:, 1:] -= bias
         settle(folder, temperature)
         use(folder)
+
+    for choice in product(_TEMPERATURES, _BIASES):
+        adjust(*choice)
         levels, truths = probabilities(docs)
-        errors[temperature] = np.mean((middles[levels] - truths) ** 2)
+        errors[choice] = float(np.mean((middles[levels] - truths) ** 2))
     print(f"Brier scores: {errors}")
-    settle(folder, min(errors, key=errors.__getitem__))
-    use(folder)
+    adjust(*min(errors, key=errors.__getitem__))
 
 
 def reliability(docs: Sequence[Doc]) -> str:
@@ -87,7 +99,7 @@ def reliability(docs: Sequence[Doc]) -> str:
 
 def dial(chosen: Sequence[Set], plain: Sequence[Set]) -> str:
     rows = {}
-    for threshold in _THRESHOLDS[1:-1]:
+    for threshold in 0.1, 0.25, 0.5, 0.7:
         marked, unmarked = (
             [outcome(each.docs, hidden(each.docs, threshold)) for each in part]
             for part in (chosen, plain)
@@ -144,11 +156,11 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("split", choices=["dev", "test"])
     options = parser.parse_args()
-    exported, chosen = options.work / "exported", sets(options.corpora, options.split)
+    calibrated, chosen = options.work / "calibrated", sets(options.corpora, options.split)
     docs = [doc for each in chosen for doc in each.docs]
-    use(exported)
     if options.split == "dev":
-        calibrate(exported, docs)
+        calibrate(options.work / "exported", calibrated, docs)
+    use(calibrated)
     parts = by_kind_and_language(chosen) | {
         "dial": dial(chosen, plain_sets(options.corpora, options.split)),
         "reliability": reliability(docs),
@@ -156,7 +168,7 @@ def main() -> None:
     parts["origins"] = by_origin(options.corpora, chosen[1].docs)
     print(*parts.values(), sep="\n\n")
     if options.split == "test":
-        publish("pii", exported, parts)
+        publish("pii", calibrated, parts)
 
 
 if __name__ == "__main__":

@@ -8,30 +8,26 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
 
-from recipes.bundled.stages import learn, settle
+from recipes.bundled.stages import arrays_of, learn, settle
 from recipes.pii import sources
 from recipes.pii.mixture import Mixture, real_text
-from spanwise.storage.folder import read_featurizer, read_manifest, write_description
 from spanwise.text.hashing import hashes
 
 _DROPPED_WORDS = 10_000
-DEFAULTS = {"on_request": ["DATE", "ORG", "PLACE"], "threshold": 0.35, "scripts": ["Han", "Latin"]}
+DEFAULTS = {"on_request": ["DATE", "ORG", "PLACE"], "threshold": 0.25, "scripts": ["Han", "Latin"]}
 
 
 def drop_rarest_words(folder: Path, vectors: Path) -> None:
     """Take the last words of the list out of the export, which is then under 25 MB."""
     with vectors.open(encoding="utf-8") as file:
         rarest = hashes([line.partition(" ")[0] for line in deque(file, _DROPPED_WORDS)])
-    manifest = read_manifest(folder)
-    index, network = (load_file(folder / f"{name}.safetensors") for name in ("lexicon", "network"))
-    is_kept = ~np.isin(index["keys"], rarest)
-    for name in "encoder.words.table", "encoder.words.table/steps":
-        network[name] = network[name][np.append(True, is_kept)]
-    save_file({"keys": index["keys"][is_kept]}, folder / "lexicon.safetensors")
-    save_file(network, folder / "network.safetensors")
-    write_description(folder, read_featurizer(folder, manifest), manifest.training)
+    with arrays_of(folder, "lexicon") as index:
+        is_kept = ~np.isin(index["keys"], rarest)
+        index["keys"] = index["keys"][is_kept]
+    with arrays_of(folder, "network") as network:
+        for name in "encoder.words.table", "encoder.words.table/steps":
+            network[name] = network[name][np.append(True, is_kept)]
 
 
 def main() -> None:

@@ -40,6 +40,7 @@ NOT_RUN = {
     "deployment.md": {
         "python benchmarks/zh_speed.py": "needs a real corpus",
         "python benchmarks/en_speed.py": "needs a real corpus",
+        "python benchmarks/sweep.py": "needs a real corpus",
         "python benchmarks/classifier.py": "needs a real corpus",
         "python benchmarks/beside_spacy.py": "needs a real corpus",
     },

@@ -19,6 +19,8 @@ from spanwise.crf import SemiCRF
 from spanwise.jit.threads import over_batch
 from tests.crf.oracle import Case, make_case
 
+pytestmark = pytest.mark.slow
+
 # Prints the score of the one path over three positions, and whether the kernel came from the cache.
 PROGRAM = """
 import numpy as np
@@ -134,8 +136,6 @@ def test_no_folder_is_writable(installed):
 # Root ignores permissions, so the process itself refuses every write, as a read-only mount does.
 READ_ONLY = """
 import errno, os, sys
-
-pytestmark = pytest.mark.slow
 def refuse(event, arguments):
     if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull:
         raise OSError(errno.EROFS, "Read-only file system")

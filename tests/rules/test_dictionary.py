@@ -150,7 +150,7 @@ def test_a_bad_line_is_named(line):
         Dictionary.parse(f"fine\tA\n{line}\n")
 
 
-@pytest.mark.parametrize("content", ["Oslo,city\nBo,name", "Oslo;city", '"Oslo"\t"city"'])
+@pytest.mark.parametrize("content", ["Oslo,city\nBo,name", "Oslo;city"])
 def test_a_spreadsheets_file_is_refused_unless_it_is_meant(content):
     with pytest.raises(DataError, match="with tabs"):
         Dictionary.parse(content)

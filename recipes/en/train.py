@@ -13,7 +13,7 @@ from recipes.en import scoring
 from recipes.en.reconcile import names_alone, reconciled
 from recipes.en.variation import Varier
 
-_COPIES = 6
+_COPIES = 4
 _TEMPERATURES = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 _ON_REQUEST = (
     "CARDINAL DATE EVENT LANGUAGE LAW MONEY ORDINAL PERCENT PRODUCT QUANTITY TIME WORK_OF_ART"

@@ -112,15 +112,6 @@ class Tagger:
             self._known[dictionary] = self._rules(Matcher(dictionary))
         return self._known[dictionary]
 
-    def matched(
-        self, joined: JoinedTexts, texts: Sequence[str], dictionary: Dictionary | None
-    ) -> tuple[RuleTable | None, Matches | None]:
-        """What ``decoded`` takes of a dictionary, for a model that is not nested."""
-        if dictionary is None:
-            return None, None
-        matcher, table, _ = self.rules(dictionary)
-        return table, matcher.standing(joined, texts)
-
     def __call__(self, docs: list[Doc], options: Options) -> list[Doc]:
         """Fill in documents that have only their text, and perhaps tokens and spans to keep."""
         short = self._short if len(docs) == 1 and docs[0].tokens is None else None

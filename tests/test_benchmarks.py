@@ -1,10 +1,13 @@
 """Each benchmark runs once on a tiny input, so that none rots. No time is judged here."""
 
 import importlib.util
+import logging
+import os
 import re
 import shlex
 import sys
 from ast import literal_eval
+from unittest.mock import patch
 
 import pytest
 
@@ -81,6 +84,18 @@ def one_round(monkeypatch):
     monkeypatch.setattr(spanwise, "train", lambda data, **rest: train(data, **rest | brief))
 
 
+@pytest.fixture
+def own_settings(monkeypatch):
+    """A script may set the environment and the logging of its process, which later tests share."""
+    logger = logging.getLogger("spanwise")
+    level = logger.level
+    monkeypatch.setattr(logging.root, "handlers", [*logging.root.handlers])
+    with patch.dict(os.environ):
+        yield
+    logging.disable(logging.NOTSET)
+    logger.setLevel(level)
+
+
 def load(name):
     """Import a script by its path, as some have the name of a recipe's module."""
     spec = importlib.util.spec_from_file_location(f"benchmark_{name}", FOLDER / f"{name}.py")
@@ -90,7 +105,7 @@ def load(name):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="several benchmarks read /proc")
-@pytest.mark.usefixtures("inputs", "one_round")
+@pytest.mark.usefixtures("inputs", "one_round", "own_settings")
 @pytest.mark.parametrize(("name", "line"), LINES, ids=[name for name, _ in LINES])
 def test_a_benchmark_runs_and_prints_figures(name, line, monkeypatch, capfd):
     words = shlex.split(line)
